@@ -1,0 +1,196 @@
+//! A code unit: the compiled body of one script, method, block or class.
+
+use crate::{ChildId, Insn, LineTable, Name, Offset, Params, Reg};
+use alloc::{borrow::Cow, boxed::Box, rc::Rc, vec::Vec};
+
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub kind: UnitKind,
+    pub flags: UnitFlags,
+    /// A method's name or a class's last segment; otherwise [`Name::EMPTY`].
+    pub name: Name,
+    /// The path as the source was named, such as `lib/a.rb` or `<internal:array>`.
+    pub file: Name,
+    /// The name of the source's encoding.
+    pub encoding: Name,
+    pub first_line: i32,
+    pub params: Params,
+    /// The arity that a core method reports in place of its parameters'.
+    pub declared_arity: Option<i16>,
+    /// The names of registers 1 and up. An anonymous parameter is named `*`, `**` or `&`, and a
+    /// local that Ruby code cannot name is [`Name::EMPTY`]. Those after the parameters start nil.
+    pub locals: Vec<Name>,
+    /// How many registers a frame has, `self` and temporaries included.
+    pub registers: u16,
+    pub insns: Cow<'static, [Insn]>,
+    pub literals: Vec<Literal>,
+    pub sites: Vec<CallSite>,
+    pub switches: Vec<SwitchTable>,
+    /// Innermost first.
+    pub handlers: Vec<Handler>,
+    pub children: Vec<Rc<Unit>>,
+    /// The body for calls that pass only the required arguments; it has only those parameters.
+    pub mandatory_only: Option<Rc<Unit>>,
+    pub lines: LineTable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnitKind {
+    /// The main script.
+    Main,
+    /// A required or loaded file.
+    File,
+    /// Source given to `eval`. Like a block, it has the scopes of its binding around it.
+    Eval,
+    Method,
+    Block,
+    Class,
+    Module,
+    SingletonClass,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct UnitFlags: u16 {
+        /// Part of the core library: its frames look like a C function's, it is transparent to
+        /// `$~`, `$_` and `binding`, and its Integer operators cannot be redefined.
+        const CORE = 1;
+        /// `Primitive.attr! :leaf`: it calls no Ruby method.
+        const LEAF = 1 << 1;
+        /// `Primitive.attr! :hidden`: backtraces leave its frame out.
+        const HIDDEN = 1 << 2;
+        /// `Primitive.attr! :atomic`: its loops do not switch threads.
+        const ATOMIC = 1 << 3;
+        /// A block whose one parameter is `it`.
+        const IT_PARAMETER = 1 << 4;
+        /// The body of a `for` loop.
+        const FOR_BODY = 1 << 5;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Literal {
+    Float(f64),
+    /// A magnitude in little-endian bytes.
+    Integer {
+        negative: bool,
+        magnitude: Box<[u8]>,
+    },
+    /// `encoding` is the encoding's name.
+    String {
+        bytes: Box<[u8]>,
+        encoding: Name,
+    },
+}
+
+/// The shape of a call's arguments. They follow the window in the order of these fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallSite {
+    pub name: Name,
+    pub style: CallStyle,
+    /// How many registers hold one positional argument each.
+    pub positional: u16,
+    /// Whether one more register holds an array of further positional arguments. It is not changed.
+    pub splat: bool,
+    pub keywords: SiteKeywords,
+    pub block: SiteBlock,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CallStyle {
+    /// `a.name`.
+    Public,
+    /// `name()`, `self.name` or `super()`: private methods are reachable.
+    Function,
+    /// A bare `name`, which could have been a variable, or a bare `super`.
+    Bare,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SiteKeywords {
+    None,
+    /// One register for each of these distinct names.
+    Named(Box<[Name]>),
+    /// One register holding a Hash or nil. It is not changed, and may be empty.
+    Splat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteBlock {
+    None,
+    Literal(ChildId),
+    /// One register holding a Proc or nil.
+    Passed,
+}
+
+impl CallSite {
+    /// How many registers after the window hold arguments, the block left out.
+    pub fn argument_registers(&self) -> usize {
+        let keywords = match &self.keywords {
+            SiteKeywords::None => 0,
+            SiteKeywords::Named(names) => names.len(),
+            SiteKeywords::Splat => 1,
+        };
+        self.positional as usize + self.splat as usize + keywords
+    }
+
+    /// Whether every argument is one positional register.
+    pub fn is_plain(&self) -> bool {
+        !self.splat && self.keywords == SiteKeywords::None
+    }
+}
+
+/// The targets of a `case` whose every `when` is a small integer or a symbol. All lie ahead.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SwitchTable {
+    /// Sorted by key, each key once.
+    pub cases: Vec<(SwitchKey, Offset)>,
+    /// Where any other small integer or symbol goes.
+    pub otherwise: Offset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SwitchKey {
+    Integer(i32),
+    Symbol(Name),
+}
+
+/// Where unwinding stops when it starts at a position in `start..end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub kind: HandlerKind,
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    /// Receives the exception, or for other unwinding an object that only `rethrow` understands.
+    pub caught: Reg,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HandlerKind {
+    /// Catches exceptions.
+    Rescue,
+    /// Also catches `break`, `return`, `throw` and a thread's end. Jumps within the frame, and the
+    /// `return` instruction, do not consult handlers: the compiler copies the clause before them.
+    Ensure,
+}
+
+impl Unit {
+    pub fn is_core(&self) -> bool {
+        self.flags.contains(UnitFlags::CORE)
+    }
+
+    /// Whether the scope around this unit is visible from it.
+    pub fn is_nested(&self) -> bool {
+        matches!(self.kind, UnitKind::Block | UnitKind::Eval)
+    }
+
+    pub fn line(&self, pc: usize) -> i32 {
+        self.lines.line(pc).unwrap_or(self.first_line)
+    }
+
+    /// The handlers that cover `pc`, innermost first.
+    pub fn handlers_at(&self, pc: usize) -> impl Iterator<Item = &Handler> {
+        self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&(pc as u32)))
+    }
+}
