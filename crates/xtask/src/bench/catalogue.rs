@@ -1,0 +1,68 @@
+//! Which benchmarks there are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::project_root;
+
+pub struct Benchmark {
+    pub name: String,
+    pub group: String,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    /// `-e 1`.
+    Startup,
+    /// A program timed as a whole process, beside its `.out`.
+    Program(PathBuf),
+    /// A ruby-bench script, whose iterations benchmarks/harness times.
+    Iterated { script: PathBuf, load_path: Vec<PathBuf>, check: String },
+}
+
+impl Benchmark {
+    pub fn matches(&self, filter: &str) -> bool {
+        self.name == filter || self.group == filter
+    }
+}
+
+/// Every benchmark that the given checkouts allow, in groups.
+pub fn all(ruby_bench: Option<&Path>, gems: Option<&Path>) -> Result<Vec<Benchmark>> {
+    let mut benchmarks = vec![Benchmark { name: "-e 1".into(), group: "startup".into(), kind: Kind::Startup }];
+    benchmarks.extend(programs()?);
+    if let Some(checkout) = ruby_bench {
+        benchmarks.extend(iterated(checkout, gems)?);
+    }
+    Ok(benchmarks)
+}
+
+fn programs() -> Result<Vec<Benchmark>> {
+    let mut programs = Vec::new();
+    for entry in fs::read_dir(project_root().join("benchmarks/programs"))? {
+        let entry = entry?;
+        if let Some(name) = entry.file_name().to_string_lossy().strip_suffix(".rb") {
+            programs.push(Benchmark { name: name.into(), group: "programs".into(), kind: Kind::Program(entry.path()) });
+        }
+    }
+    programs.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(programs)
+}
+
+fn iterated(checkout: &Path, gems: Option<&Path>) -> Result<Vec<Benchmark>> {
+    let mut benchmarks = Vec::new();
+    for line in fs::read_to_string(project_root().join("benchmarks/ruby-bench.tsv"))?.lines().skip(1) {
+        let [name, group, script, needs, check] = line.split('\t').collect::<Vec<_>>()[..] else {
+            bail!("benchmarks/ruby-bench.tsv: expected five columns in {line:?}");
+        };
+        let mut load_path = vec![project_root().join("benchmarks/harness")];
+        if group == "library" {
+            let Some(gems) = gems else { continue };
+            load_path.extend(needs.split(' ').filter(|gem| *gem != "-").map(|gem| gems.join(gem).join("lib")));
+        }
+        let kind = Kind::Iterated { script: checkout.join("benchmarks").join(script), load_path, check: check.into() };
+        benchmarks.push(Benchmark { name: name.into(), group: group.into(), kind });
+    }
+    Ok(benchmarks)
+}
