@@ -6,6 +6,7 @@
 extern crate alloc;
 
 mod builtin;
+pub mod image;
 mod insn;
 mod lines;
 mod name;
