@@ -1,0 +1,150 @@
+//! Compiles Prism's tree to register bytecode. It knows nothing of the VM, so a build script can run it.
+//!
+//! One pass walks the tree, telling each node where its value is wanted ([`Want`]). Locals are used
+//! in place and temporaries form a stack above them. Whatever has no instruction is a call to a
+//! singleton method of [`Builtin::Runtime`](balas_bytecode::Builtin::Runtime).
+
+/// Matches a node by its `as_*_node` accessors.
+macro_rules! cases {
+    ($node:ident { $($cast:ident($binding:pat) => $body:expr,)* _ => $otherwise:expr $(,)? }) => {
+        $(if let Some($binding) = $node.$cast() { $body } else)* { $otherwise }
+    };
+}
+
+mod arguments;
+mod assembler;
+mod assignment;
+mod call;
+mod collection;
+mod condition;
+mod defined;
+mod definition;
+mod expression;
+mod literal;
+mod parameters;
+mod parse;
+mod pattern;
+mod place;
+mod primitive;
+mod scope;
+mod unwind;
+
+pub use primitive::{CoreCompiler, Primitives};
+
+use balas_bytecode::{CompileRequest, Compiled, Insn, Interner, Name, Reg, SyntaxError, Unit};
+use corosensei::stack::DefaultStack;
+use scope::Scope;
+use std::rc::Rc;
+
+/// How deep expressions may nest, which is also Prism's limit.
+const MAX_DEPTH: usize = 10_000;
+/// Native stack for one level of nesting, in the parser or the compiler.
+const STACK_PER_LEVEL: usize = 16 << 10;
+
+/// Compiles a script or the source of an `eval`.
+pub fn compile(request: &CompileRequest, interner: &mut dyn Interner) -> Result<Compiled, SyntaxError> {
+    // The caller may be a fiber with little stack left. Only the pages that get used are committed.
+    let levels = request.source.len().clamp(64, MAX_DEPTH);
+    let stack = DefaultStack::new(levels * STACK_PER_LEVEL)
+        .map_err(|error| Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file))?;
+    corosensei::on_stack(stack, || {
+        let options = parse::options(request, interner);
+        let parsed = parse::Parsed::new(request.source, &options)?;
+        let mut compiler = Compiler::new(interner, request.file, parsed.encoding(), request.source.len());
+        compiler.binding = request.scopes;
+        compiler.line = request.first_line;
+        let unit = compiler.program(&parsed.program(), request.kind);
+        match compiler.failure {
+            Some(failure) => Err(failure.at(request.file)),
+            None => {
+                Ok(Compiled { unit: Rc::new(unit), warnings: parsed.warnings(), data_offset: parsed.data_offset() })
+            }
+        }
+    })
+}
+
+/// Source that parses but cannot be compiled.
+#[derive(Debug)]
+pub struct Failure {
+    pub line: i32,
+    pub message: String,
+}
+
+impl Failure {
+    pub fn new(line: i32, message: impl Into<String>) -> Failure {
+        Failure { line, message: message.into() }
+    }
+
+    fn at(self, file: &[u8]) -> SyntaxError {
+        let message = [file, format!(":{}: {}", self.line, self.message).as_bytes()].concat();
+        SyntaxError { message, bad_encoding: false }
+    }
+}
+
+/// What becomes of an expression's value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Want {
+    Nothing,
+    /// A local is written only once the whole expression has succeeded. A temporary may be used for
+    /// anything until then.
+    Into(Reg),
+    /// It is returned from the frame. Never asked for where an `ensure` clause would have to run.
+    Return,
+}
+
+struct Compiler<'a, 'pr> {
+    interner: &'a mut dyn Interner,
+    /// Present for core code only.
+    primitives: Option<&'a mut dyn Primitives>,
+    file: &'a [u8],
+    encoding: &'a str,
+    scope: Scope<'pr>,
+    /// The scopes being compiled around `scope`, outermost first.
+    outer: Vec<Scope<'pr>>,
+    /// The scopes around an `eval`, innermost first.
+    binding: &'a [Rc<Unit>],
+    line: i32,
+    depth: usize,
+    /// How many more nodes may be compiled. Copying nested `ensure` clauses can take exponential time.
+    budget: usize,
+    failure: Option<Failure>,
+}
+
+impl<'a> Compiler<'a, '_> {
+    fn new(interner: &'a mut dyn Interner, file: &'a [u8], encoding: &'a str, source_len: usize) -> Self {
+        Compiler {
+            interner,
+            primitives: None,
+            file,
+            encoding,
+            scope: Scope::default(),
+            outer: Vec::new(),
+            binding: &[],
+            line: 1,
+            depth: 0,
+            budget: 100_000 + source_len * 16,
+            failure: None,
+        }
+    }
+
+    fn is_core(&self) -> bool {
+        self.primitives.is_some()
+    }
+
+    /// Records the first failure. Compilation then winds down, and its result is dropped.
+    fn fail(&mut self, message: impl Into<String>) {
+        self.failure.get_or_insert_with(|| Failure::new(self.line, message));
+    }
+
+    fn name(&mut self, text: impl AsRef<[u8]>) -> Name {
+        self.interner.intern(text.as_ref(), self.encoding)
+    }
+
+    fn id(&mut self, id: ruby_prism::ConstantId) -> Name {
+        self.name(id.as_slice())
+    }
+
+    fn emit(&mut self, insn: Insn) {
+        self.scope.code.push(insn, self.line);
+    }
+}
