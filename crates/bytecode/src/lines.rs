@@ -16,7 +16,11 @@ impl LineTable {
         }
     }
 
+    /// `u32::MAX` stands for the place before any instruction, and has no line.
     pub fn line(&self, pc: usize) -> Option<i32> {
+        if pc == u32::MAX as usize {
+            return None;
+        }
         let after = self.runs.partition_point(|&(start, _)| start as usize <= pc);
         after.checked_sub(1).map(|run| self.runs[run].1)
     }

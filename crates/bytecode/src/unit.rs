@@ -65,6 +65,8 @@ bitflags::bitflags! {
         const IT_PARAMETER = 1 << 4;
         /// The body of a `for` loop.
         const FOR_BODY = 1 << 5;
+        /// `Primitive.attr! :packed` in a block of one parameter: several arguments arrive as an array.
+        const PACKED = 1 << 6;
     }
 }
 

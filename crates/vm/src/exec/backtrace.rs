@@ -1,0 +1,129 @@
+//! Backtraces: captured as code positions, and rendered only when asked for.
+
+use super::walk::FrameBody;
+use crate::*;
+use alloc::{format, string::String, vec::Vec};
+use balas_bytecode::{UnitFlags, UnitKind};
+
+#[derive(Clone, Copy)]
+pub struct Location {
+    /// Where it is. A core method is where the program's code called it.
+    pub place: Option<(Code, u32)>,
+    pub method: Option<Method>,
+    /// Whether it is a core method rather than the code at `place`.
+    pub is_core: bool,
+}
+
+pub struct Backtrace(pub Vec<Location>);
+
+impl Record for Backtrace {
+    const NAME: &'static str = "backtrace";
+
+    fn trace(&self, marker: &mut Marker) {
+        self.0.iter().for_each(|location| location.trace(marker));
+    }
+}
+
+impl Location {
+    pub fn trace(&self, marker: &mut Marker) {
+        marker.mark(self.place.map(|(code, _)| code));
+        marker.mark(self.method);
+    }
+
+    pub fn file(&self) -> Option<Name> {
+        self.place.map(|(code, _)| code.unit.file)
+    }
+
+    pub fn line(&self) -> i32 {
+        self.place.map_or(0, |(code, pc)| code.unit.line(pc as usize))
+    }
+
+    /// The code it is in, and those around that, innermost first.
+    fn nesting(&self) -> impl Iterator<Item = Code> {
+        core::iter::successors(self.place.filter(|_| !self.is_core).map(|(code, _)| code), |code| code.parent)
+    }
+
+    /// The method's bare name, or `<main>` and the like.
+    pub fn base_label(&self, vm: &Vm) -> String {
+        let Some(home) = self.nesting().last() else {
+            return self.method.map(|method| vm.name_text(method.original_name).into()).unwrap_or_default();
+        };
+        let name = vm.name_text(home.unit.name);
+        match home.unit.kind {
+            UnitKind::Method => name.into(),
+            UnitKind::Class => format!("<class:{name}>"),
+            UnitKind::Module => format!("<module:{name}>"),
+            UnitKind::SingletonClass => "singleton class".into(),
+            UnitKind::File => "<top (required)>".into(),
+            UnitKind::Main | UnitKind::Eval | UnitKind::Block => "<main>".into(),
+        }
+    }
+
+    /// Such as `block in Ledger#total`.
+    pub fn label(&self, vm: &Vm) -> String {
+        let named = |module: Module| module.name.filter(|_| module.name_is_permanent).map(Str::lossy);
+        // In a block given to `define_method`, the method is not the one it was written in.
+        let method = self.method.filter(|method| self.is_core || !matches!(method.body, Body::Proc(_)));
+        let owner = method.and_then(|method| match method.origin.attached() {
+            Some(attached) => Some(format!("{}.", named(attached.cast()?)?)),
+            None => Some(format!("{}#", named(method.origin)?)),
+        });
+        let blocks = match self.nesting().filter(|code| code.unit.kind == UnitKind::Block).count() {
+            0 => String::new(),
+            1 => "block in ".into(),
+            levels => format!("block ({levels} levels) in "),
+        };
+        format!("{blocks}{}{}", owner.unwrap_or_default(), self.base_label(vm))
+    }
+
+    /// Such as `a.rb:7:in 'Array#map'`.
+    pub fn render(&self, vm: &Vm) -> String {
+        match self.file() {
+            Some(file) => format!("{}:{}:in '{}'", vm.name_text(file), self.line(), self.label(vm)),
+            None => format!("balas:in '{}'", self.label(vm)),
+        }
+    }
+}
+
+impl Vm {
+    /// Up to `limit` locations of the running stack after the first `skip`. The innermost is that of
+    /// the core method that asks, unless it is `raise`.
+    pub fn backtrace(&mut self, skip: usize, limit: usize) -> Gc<Backtrace> {
+        self.backtrace_of(self.stack(), skip, limit)
+    }
+
+    pub fn backtrace_of(&mut self, stack: Stack, skip: usize, limit: usize) -> Gc<Backtrace> {
+        let (mut locations, mut unplaced) = (Vec::<Location>::new(), 0);
+        for frame in self.frames_of(stack) {
+            let method = match frame {
+                FrameBody::Ruby { code, pc, context, .. } if !code.unit.is_core() => {
+                    let place = Some((code, pc as u32));
+                    locations[unplaced..].iter_mut().for_each(|location| location.place = place);
+                    locations.push(Location { place, method: context.method, is_core: false });
+                    unplaced = locations.len();
+                    if unplaced >= skip.saturating_add(limit) {
+                        break;
+                    }
+                    continue;
+                }
+                FrameBody::Ruby { code, context, .. } => context
+                    .method
+                    .filter(|_| code.unit.kind == UnitKind::Method && !code.unit.flags.contains(UnitFlags::HIDDEN)),
+                FrameBody::Native(method) => Some(method),
+            };
+            if let Some(method) = method.filter(|&method| !self.is_hidden(method, locations.is_empty())) {
+                locations.push(Location { place: None, method: Some(method), is_core: true });
+            }
+        }
+        locations.drain(..skip.min(locations.len()));
+        locations.truncate(limit);
+        Gc::hidden(self, Backtrace(locations))
+    }
+
+    fn is_hidden(&self, method: Method, innermost: bool) -> bool {
+        let home = method.origin.attached().and_then(Value::cast).unwrap_or(method.origin);
+        let is = |builtin: Builtin| self.roots.core[builtin as usize] == Some(home);
+        let starts_raise = [Name::RAISE, Name::FAIL, Name::METHOD_MISSING, Name::CONST_MISSING].contains(&method.name);
+        is(Builtin::Runtime) || is(Builtin::Globals) || method.name == Name::ALLOCATOR || innermost && starts_raise
+    }
+}

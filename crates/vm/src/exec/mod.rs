@@ -1,0 +1,11 @@
+//! What running code is made of: code objects, scopes, closures, frames and stacks.
+
+pub mod backtrace;
+pub mod code;
+pub mod env;
+pub mod eval;
+pub mod frame;
+pub mod proc;
+pub mod scope;
+pub mod stack;
+pub mod walk;

@@ -1,0 +1,159 @@
+//! Blocks. A block is a code and an environment in one small cell, which is also its Proc.
+
+use crate::object::handle;
+use crate::shape::ShapeId;
+use crate::*;
+use core::cell::Cell;
+use core::mem::offset_of;
+
+/// The block of a call, if it has one.
+pub type Block = Option<Proc>;
+
+#[repr(C)]
+pub struct Layout {
+    header: Header,
+    code: Option<Code>,
+    /// The environment if there is code; otherwise what the body needs.
+    data: Cell<Value>,
+}
+
+handle! {
+    Proc(Layout), Header::KIND_MASK, Header::PROC
+}
+
+#[derive(Clone, Copy)]
+pub enum ProcBody {
+    Ruby(Code, Env),
+    /// From `Symbol#to_proc`.
+    Symbol(Name),
+    /// From `Method#to_proc`.
+    Method(Gc<BoundMethod>),
+    Function(Gc<Function>),
+}
+
+/// A Rust function as the body of a Proc.
+pub struct Function {
+    pub call: fn(&mut Vm, &Function, Args, Block) -> Result<Value>,
+    pub data: Value,
+    /// For the function's own use. The collector ignores it.
+    pub pointer: Cell<*mut ()>,
+}
+
+impl Record for Function {
+    const NAME: &'static str = "function";
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark(self.data);
+    }
+}
+
+impl Proc {
+    pub const CODE: usize = offset_of!(Layout, code);
+    pub const ENV: usize = offset_of!(Layout, data);
+    pub const SIZE: usize = size_of::<Layout>();
+    pub const LAMBDA: u32 = 1 << 15;
+
+    #[inline(always)]
+    pub fn new(vm: &mut Vm, body: ProcBody, lambda: bool) -> Proc {
+        let (code, data) = match body {
+            ProcBody::Ruby(code, env) => (Some(code), env.into()),
+            ProcBody::Symbol(name) => (None, name.into()),
+            ProcBody::Method(method) => (None, method.into()),
+            ProcBody::Function(function) => (None, Value::from(function)),
+        };
+        let flags = Header::PROC | if lambda { Proc::LAMBDA } else { 0 };
+        let header = Header::new(flags, ShapeId::PROC, vm.essential(Builtin::Proc).into());
+        let cell = vm.allocate_cell(Proc::SIZE);
+        // SAFETY: the cell is fresh.
+        unsafe { cell.write(Layout { header, code, data: data.into() }) };
+        Proc(cell)
+    }
+
+    #[inline(always)]
+    pub fn code(self) -> Option<Code> {
+        self.raw().code
+    }
+
+    #[inline(always)]
+    pub fn closure(self) -> Option<(Code, Env)> {
+        // SAFETY: a Proc with code has an environment, and a handle is its object's address.
+        self.code().map(|code| (code, unsafe { core::mem::transmute::<usize, Env>(self.raw().data.get().address()) }))
+    }
+
+    pub fn env(self) -> Option<Env> {
+        self.closure().map(|(_, env)| env)
+    }
+
+    #[inline]
+    pub fn body(self) -> ProcBody {
+        let data = self.raw().data.get();
+        let ruby = self.closure().map(|(code, env)| ProcBody::Ruby(code, env));
+        ruby.or_else(|| data.as_symbol().map(ProcBody::Symbol))
+            .or_else(|| data.cast().map(ProcBody::Method))
+            .or_else(|| data.cast().map(ProcBody::Function))
+            .expect("made by `new`")
+    }
+
+    #[inline(always)]
+    pub fn is_lambda(self) -> bool {
+        self.raw().header.has(Proc::LAMBDA)
+    }
+
+    pub(crate) fn trace(self, marker: &mut Marker) {
+        marker.mark(self.code());
+        marker.mark(self.raw().data.get());
+    }
+}
+
+impl Vm {
+    /// `name.to_proc`.
+    pub fn symbol_proc(&mut self, name: Name) -> Proc {
+        self.roots.symbol_procs.get(&name).copied().unwrap_or_else(|| {
+            let proc = Proc::new(self, ProcBody::Symbol(name), true);
+            self.roots.symbol_procs.insert(name, proc);
+            proc
+        })
+    }
+
+    /// `&value`.
+    pub fn to_block(&mut self, value: Value) -> Result<Block> {
+        if value.is_nil() || value.is::<Proc>() {
+            return Ok(value.cast());
+        }
+        if let Some(name) = value.as_symbol().filter(|_| self.intact.contains(interp::operators::Intact::TO_PROC)) {
+            return Ok(Some(self.symbol_proc(name)));
+        }
+        match self.try_convert_by(value, "Proc", Name::TO_PROC, Value::cast)? {
+            None => Err(self.error(
+                Builtin::TypeError,
+                alloc::format!("wrong argument type {} (expected Proc)", self.class_name_of(value)),
+            )),
+            block => Ok(block),
+        }
+    }
+
+    /// Runs `body` with a block that calls `each`. If Ruby code keeps the block and calls it later,
+    /// that raises. To stop an iteration early, [`jump`](Vm::jump) to a tag.
+    pub fn with_block<T>(
+        &mut self,
+        mut each: impl FnMut(&mut Vm, Args) -> Result<Value>,
+        body: impl FnOnce(&mut Vm, Proc) -> Result<T>,
+    ) -> Result<T> {
+        type Closure<'a> = &'a mut dyn FnMut(&mut Vm, Args) -> Result<Value>;
+        fn call(vm: &mut Vm, function: &Function, args: Args, _: Block) -> Result<Value> {
+            // SAFETY: the pointer is cleared before the closure goes out of scope.
+            match unsafe { function.pointer.get().cast::<Closure>().as_mut() } {
+                Some(closure) => closure(vm, args),
+                None => Err(vm.local_jump_error("block called after its method returned", "noreason", Value::NIL)),
+            }
+        }
+        let mut closure: Closure = &mut each;
+        let pointer = Cell::new((&raw mut closure).cast());
+        // The closure is on this stack, which must outlive an abandoned fiber's block.
+        let function = Gc::hidden(self, Function { call, data: self.stack().into(), pointer });
+        let block = Proc::new(self, ProcBody::Function(function), false);
+        let result = body(self, block);
+        function.pointer.set(core::ptr::null_mut());
+        result
+    }
+}

@@ -1,0 +1,167 @@
+//! The one walker over logical frames: interpreted, native, compiled and inlined alike.
+
+use super::env::{LAST_LINE, LAST_MATCH};
+use super::frame::{Frame, Link};
+use crate::*;
+use alloc::rc::Rc;
+use balas_bytecode::{CallSite, Insn};
+
+#[derive(Clone, Copy)]
+pub enum FrameBody {
+    Ruby {
+        code: Code,
+        /// The position of the instruction under way.
+        pc: usize,
+        context: Context,
+        /// Its environment, if it has one yet.
+        env: Option<Env>,
+    },
+    Native(Method),
+}
+
+#[derive(Clone, Copy)]
+enum Storage {
+    Interpreted(*mut Frame),
+    Linked(*const Link, usize),
+}
+
+/// A frame of Ruby code on the running stack. It is good until that frame goes on.
+#[derive(Clone, Copy)]
+pub struct RubyFrame {
+    pub code: Code,
+    pub pc: usize,
+    pub context: Context,
+    env: Option<Env>,
+    storage: Storage,
+}
+
+impl RubyFrame {
+    pub fn line(&self) -> i32 {
+        self.code.unit.line(self.pc)
+    }
+
+    /// The call that it is making.
+    pub fn site<'a>(&self) -> Option<&'a CallSite> {
+        let unit = &self.code.get().unit;
+        match unit.insns[self.pc] {
+            Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. } => {
+                Some(&unit.sites[site.index()])
+            }
+            _ => None,
+        }
+    }
+
+    /// Its environment, which has its `self`, locals and block.
+    pub fn env(&self, vm: &mut Vm) -> Env {
+        self.code.needs_env.set(true);
+        // SAFETY of both: the frame has not gone on.
+        match (self.env, self.storage, vm.tier.clone()) {
+            (Some(env), ..) => env,
+            (None, Storage::Interpreted(frame), _) => unsafe { (*frame).environment(vm) },
+            (None, Storage::Linked(link, index), Some(tier)) => tier.environment(vm, unsafe { &*link }, index),
+            (None, Storage::Linked(..), None) => unreachable!("compiled frames come from a tier"),
+        }
+    }
+
+    /// Its environment, if something has already asked for it.
+    pub fn existing_env(&self) -> Option<Env> {
+        self.env
+    }
+}
+
+/// Frames from the innermost outwards.
+pub struct Walker {
+    top: *mut Frame,
+    link: *const Link,
+    /// How many logical frames of `link` have been seen.
+    index: usize,
+    tier: Option<Rc<dyn Tier>>,
+}
+
+impl Walker {
+    #[inline]
+    fn step(&mut self) -> Option<(FrameBody, Storage)> {
+        loop {
+            // SAFETY: links and frames outlive a walk, during which the stack does not run.
+            let link = unsafe { self.link.as_ref() }?;
+            let body = match link.kind {
+                Link::INTERPRETER if self.top as usize != link.data => {
+                    let (pointer, frame) = (self.top, unsafe { &*self.top });
+                    self.top = self.top.wrapping_add(1);
+                    let body = FrameBody::Ruby {
+                        code: frame.code,
+                        pc: frame.position(),
+                        context: frame.context,
+                        env: frame.env,
+                    };
+                    return Some((body, Storage::Interpreted(pointer)));
+                }
+                Link::INTERPRETER => None,
+                Link::NATIVE => (self.index == 0).then(|| {
+                    FrameBody::Native(unsafe { Gc::from_value_unchecked(Value::from_bits(link.data as u64)) })
+                }),
+                _ => self.tier.as_ref().and_then(|tier| tier.frame(link, self.index)),
+            };
+            if let Some(body) = body {
+                self.index += 1;
+                return Some((body, Storage::Linked(link, self.index - 1)));
+            }
+            (self.link, self.index) = (link.previous, 0);
+        }
+    }
+
+    /// Only the frames of Ruby code, the core library's included.
+    pub fn ruby(mut self) -> impl Iterator<Item = RubyFrame> {
+        core::iter::from_fn(move || self.step()).filter_map(|(body, storage)| match body {
+            FrameBody::Ruby { code, pc, context, env } => Some(RubyFrame { code, pc, context, env, storage }),
+            FrameBody::Native(_) => None,
+        })
+    }
+}
+
+impl Iterator for Walker {
+    type Item = FrameBody;
+
+    fn next(&mut self) -> Option<FrameBody> {
+        self.step().map(|(body, _)| body)
+    }
+}
+
+impl Vm {
+    pub fn frames(&self) -> Walker {
+        self.frames_of(self.stack())
+    }
+
+    pub fn frames_of(&self, stack: Stack) -> Walker {
+        let state = self.state_of(stack);
+        Walker { top: state.top, link: state.link, index: 0, tier: self.tier.clone() }
+    }
+
+    /// The innermost frame of the program's own code: the caller, as a core method sees it.
+    #[inline]
+    pub fn caller(&self) -> Option<RubyFrame> {
+        self.frames().ruby().find(|frame| !frame.code.unit.is_core())
+    }
+
+    pub fn caller_env(&mut self) -> Option<Env> {
+        self.caller().map(|caller| caller.env(self))
+    }
+
+    /// The caller's `$~`.
+    pub fn last_match(&mut self) -> Value {
+        self.caller_env().map_or(Value::NIL, |env| env.special(self, LAST_MATCH))
+    }
+
+    pub fn set_last_match(&mut self, value: Value) {
+        self.caller_env().inspect(|env| env.set_special(self, LAST_MATCH, value));
+    }
+
+    /// The caller's `$_`.
+    pub fn last_line(&mut self) -> Value {
+        self.caller_env().map_or(Value::NIL, |env| env.special(self, LAST_LINE))
+    }
+
+    pub fn set_last_line(&mut self, value: Value) {
+        self.caller_env().inspect(|env| env.set_special(self, LAST_LINE, value));
+    }
+}

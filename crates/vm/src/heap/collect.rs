@@ -1,0 +1,178 @@
+//! When to collect, and the order of a collection's phases.
+
+use super::mark::{Liveness, Marker, StackHits};
+use super::page::Content;
+use super::{Heap, PAGE};
+use crate::object::record::vtable_of;
+use crate::object::{Header, Type};
+use crate::{Array, Set, Value, Vm};
+use alloc::vec::Vec;
+use core::mem::take;
+
+pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 4 << 20 } else { 8 * PAGE };
+const MAX_NURSERY: usize = 8 * MIN_NURSERY;
+pub const MIN_MAJOR_THRESHOLD: usize = 2 * MIN_NURSERY;
+/// Under stress, one collection in this many is major.
+const STRESS_MAJOR_PERIOD: u64 = 64;
+
+impl Vm {
+    pub(super) fn collect_if_due(&mut self) {
+        let heap = &self.heap;
+        if !heap.disabled && (heap.stress || heap.space.young_bytes >= heap.nursery_bytes) {
+            let collections = heap.stats.minor_collections + heap.stats.major_collections;
+            let stressed = heap.stress && collections.is_multiple_of(STRESS_MAJOR_PERIOD);
+            self.collect(stressed || heap.space.old_bytes >= heap.major_threshold);
+        }
+    }
+
+    /// Collects young objects, or all of them if `major`.
+    #[inline(never)]
+    pub fn collect(&mut self, major: bool) {
+        self.with_stack_published(|vm| vm.collect_published(major));
+    }
+
+    #[inline(never)]
+    fn collect_published(&mut self, major: bool) {
+        let disabled = core::mem::replace(&mut self.heap.disabled, true);
+        let old_before = self.heap.space.old_bytes;
+        self.heap.stats.allocated_bytes += self.heap.space.young_bytes as u64;
+        let held_records = self.mark(major);
+        if major {
+            self.prune_weak(&Liveness(()));
+        }
+        self.heap.drop_dead(major);
+        self.heap.space.reclaim();
+        // Rust code may be in the middle of editing a record that it has already touched.
+        held_records.into_iter().for_each(|record| self.heap.touch(record));
+        self.heap.resize(major, old_before);
+        self.heap.disabled = disabled;
+    }
+
+    /// Marks everything reachable, and returns the records that stacks point to.
+    fn mark(&mut self, major: bool) -> Vec<Value> {
+        let mut found = StackHits { space: &self.heap.space, hits: Vec::new(), scanned_buffers: Set::default() };
+        let scanned = self.stacks.scan(&mut found, major);
+        let hits = found.hits;
+        let heap = &mut self.heap;
+        let (remembered, logged, tenured) =
+            (take(&mut heap.remembered), take(&mut heap.logged_slots), take(&mut heap.tenured));
+        if major {
+            heap.space.clear_marks();
+        }
+        let mut marker = Marker {
+            space: &mut heap.space,
+            shapes: &self.shapes,
+            side_fields: &self.side_fields,
+            vtables: &heap.vtables,
+            foreign_hooks: heap.foreign_hooks,
+            pending: Vec::new(),
+            major,
+        };
+        if !major {
+            marker.pending = remembered;
+            marker.pending.extend(heap.unprotected.iter().filter(|&&object| Liveness(()).is_live(object)));
+            marker.mark_all(&tenured);
+            // SAFETY: a logged slot is in an old buffer, which only a major collection frees.
+            logged.into_iter().for_each(|slot| marker.mark(unsafe { *slot }));
+        }
+        self.roots.trace(&mut marker);
+        self.stacks.trace(&mut marker);
+        if let Some(tier) = &self.tier {
+            tier.trace(&mut marker);
+        }
+        // What a suspended stack points to lives only if the stack does.
+        let mut waiting = scanned;
+        loop {
+            marker.drain();
+            let reached: Vec<_> = waiting.extract_if(.., |(stack, _)| !major || Liveness(()).is_live(*stack)).collect();
+            if reached.is_empty() {
+                break;
+            }
+            reached.into_iter().flat_map(|(_, range)| &hits[range]).for_each(|&hit| marker.mark_hit(hit));
+        }
+        let objects = hits.iter().filter(|hit| hit.content == Content::Objects);
+        let objects = objects.map(|hit| Value::from_pointer(hit.start as *mut Header));
+        let is_record = |object: &Value| {
+            object.heap_type().is_some_and(|code| !code.is_plain() && !matches!(code, Type::Array | Type::Hash))
+        };
+        objects.filter(|&object| Liveness(()).is_live(object)).filter(is_record).collect()
+    }
+
+    fn prune_weak(&mut self, live: &Liveness) {
+        self.heap.weak_records.retain(|&record| live.is_live(record));
+        for &record in &self.heap.weak_records {
+            if let Some(prune) = vtable_of(record, &self.heap.vtables).and_then(|vtable| vtable.prune) {
+                // SAFETY: the table is the record's own.
+                unsafe { prune(record, live) }
+            }
+        }
+        self.side_fields.retain(|&owner, _| live.is_live(owner));
+        self.roots.symbol_procs.retain(|_, proc| live.is_live(*proc));
+        self.shapes.prune(live);
+        self.stacks.prune(live);
+        self.caches.prune(live);
+        if let Some(tier) = &self.tier {
+            tier.prune(live);
+        }
+    }
+
+    /// Every object that Ruby code can see and `wanted` accepts.
+    pub fn all_objects(&mut self, wanted: impl Fn(Value) -> bool) -> Array {
+        self.collect(true);
+        let pages = self.heap.space.pages().filter(|page| page.content == Content::Objects);
+        let cells = pages.flat_map(|page| {
+            (page.first_cell()..page.end()).step_by(page.cell_size as usize).filter(|&cell| page.is_marked(cell))
+        });
+        let objects = cells.map(|cell| Value::from_pointer(cell as *mut Header));
+        let objects: Vec<Value> = objects.filter(|&object| object.shape().is_visible() && wanted(object)).collect();
+        let disabled = core::mem::replace(&mut self.heap.disabled, true);
+        let array = Array::from_slice(self, &objects);
+        self.heap.disabled = disabled;
+        array
+    }
+}
+
+impl Heap {
+    fn drop_dead(&mut self, major: bool) {
+        let live = Liveness(());
+        self.unprotected.retain(|&object| live.is_live(object));
+        let first = if major { 0 } else { self.old_droppable };
+        let dead: Vec<Value> = self.droppable.extract_if(first.., |&mut object| !live.is_live(object)).collect();
+        self.old_droppable = self.droppable.len();
+        dead.into_iter().for_each(|object| self.destroy(object));
+    }
+
+    fn destroy(&self, object: Value) {
+        if let Some(hooks) = self.foreign_hooks.filter(|_| object.header().is_some_and(Header::is_foreign)) {
+            (hooks.free)(object);
+        } else if let Some(drop) = vtable_of(object, &self.vtables).and_then(|vtable| vtable.drop) {
+            // SAFETY: the record is dead, and has just left the only list that would drop it.
+            unsafe { drop(object) }
+        }
+    }
+
+    /// A small nursery stays in cache; a bigger one gives objects time to die. Survival decides.
+    fn resize(&mut self, major: bool, old_before: usize) {
+        let old = self.space.old_bytes;
+        self.stats.old_bytes = old;
+        if major {
+            self.stats.major_collections += 1;
+            self.major_threshold = (old * 2).max(old + self.nursery_bytes).max(MIN_MAJOR_THRESHOLD);
+            self.space.trim(self.major_threshold - old + self.nursery_bytes);
+            return;
+        }
+        self.stats.minor_collections += 1;
+        let survived = old - old_before;
+        if survived > self.nursery_bytes / 16 {
+            self.nursery_bytes = (self.nursery_bytes * 2).min(MAX_NURSERY).min((old * 2).max(MIN_NURSERY));
+        } else if survived < self.nursery_bytes / 128 {
+            self.nursery_bytes = (self.nursery_bytes / 8 * 7).max(MIN_NURSERY);
+        }
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        take(&mut self.droppable).into_iter().for_each(|object| self.destroy(object));
+    }
+}

@@ -1,0 +1,163 @@
+//! Marking: from a set of objects to everything they reach.
+
+use super::page::{Content, PAGE, Page};
+use super::space::{Hit, Space};
+use crate::object::fields::Object;
+use crate::object::record::{VTable, vtable_of};
+use crate::object::{Header, Type};
+use crate::shape::{ShapeId, Shapes};
+use crate::{Array, Bignum, Env, Hash, Map, Proc, Set, Str, Value};
+use alloc::vec::Vec;
+
+/// How to trace and free the data objects of C extensions.
+pub struct ForeignHooks {
+    pub trace: fn(Value, &mut Marker),
+    pub free: fn(Value),
+}
+
+pub struct Marker<'a> {
+    pub(super) space: &'a mut Space,
+    pub(super) shapes: &'a Shapes,
+    pub(super) side_fields: &'a Map<Value, Object>,
+    pub(super) vtables: &'a [Option<&'static VTable>],
+    pub(super) foreign_hooks: Option<&'static ForeignHooks>,
+    pub(super) pending: Vec<Value>,
+    pub(super) major: bool,
+}
+
+impl Marker<'_> {
+    #[inline(always)]
+    pub fn mark(&mut self, value: impl Into<Value>) {
+        let value = value.into();
+        // SAFETY: every object is in a page.
+        if value.is_heap() && unsafe { Page::containing(value.address()) }.mark(value.address()) {
+            self.pending.push(value);
+        }
+    }
+
+    #[inline]
+    pub fn mark_all<T: Copy + Into<Value>>(&mut self, values: &[T]) {
+        values.iter().for_each(|&value| self.mark(value));
+    }
+
+    /// For a reference that [`Record::prune`](crate::Record::prune) drops once nothing else needs it.
+    pub fn mark_weak(&mut self, value: impl Into<Value>) {
+        if !self.major {
+            self.mark(value);
+        }
+    }
+
+    /// Keeps a shape's number from being reused.
+    pub fn mark_shape(&mut self, shape: ShapeId) {
+        self.mark(self.shapes.try_class(shape));
+    }
+
+    /// Marks the buffer at `address`, unless that is inside `owner` itself.
+    #[inline(always)]
+    pub(crate) fn mark_buffer(&mut self, owner: Value, address: usize) {
+        if owner.address() / PAGE != address / PAGE {
+            self.space.mark_buffer(address);
+        }
+    }
+
+    pub(crate) fn shapes(&self) -> &Shapes {
+        self.shapes
+    }
+
+    pub(super) fn mark_hit(&mut self, hit: Hit) {
+        match hit.content {
+            Content::Objects => self.mark(Value::from_pointer(hit.start as *mut Header)),
+            Content::Bytes | Content::Values => self.space.mark_buffer(hit.start),
+        }
+    }
+
+    pub(super) fn drain(&mut self) {
+        while let Some(object) = self.pending.pop() {
+            self.trace(object);
+        }
+    }
+
+    #[inline(always)]
+    fn trace(&mut self, object: Value) {
+        let Some(header) = object.header() else { return };
+        // Writing only when needed keeps a forked process's pages shared.
+        if !header.has(Header::WATCHED) {
+            header.set(Header::OLD | Header::WATCHED, true);
+        }
+        self.mark(header.class_word());
+        match header.type_code() {
+            Type::Object | Type::Struct | Type::Complex | Type::Rational => {
+                object.cast::<Object>().inspect(|plain| plain.trace(self));
+                return;
+            }
+            Type::Array => _ = object.cast::<Array>().inspect(|array| array.trace(self)),
+            Type::String => _ = object.cast::<Str>().inspect(|string| string.trace(self)),
+            Type::Hash => _ = object.cast::<Hash>().inspect(|hash| hash.trace(self)),
+            Type::Bignum => _ = object.cast::<Bignum>().inspect(|bignum| bignum.trace(self)),
+            Type::Float => {}
+            _ => self.trace_data(object, header),
+        }
+        if header.has(Header::SIDE_FIELDS) {
+            self.mark(self.side_fields.get(&object).copied());
+        }
+    }
+
+    fn trace_data(&mut self, object: Value, header: &Header) {
+        if let Some(env) = object.cast::<Env>() {
+            env.trace(self);
+        } else if let Some(proc) = object.cast::<Proc>() {
+            proc.trace(self);
+        } else if let Some(hooks) = self.foreign_hooks.filter(|_| header.is_foreign()) {
+            (hooks.trace)(object, self);
+        } else if let Some(vtable) = vtable_of(object, self.vtables) {
+            // SAFETY: the table is the record's own.
+            unsafe { (vtable.trace)(object, self) }
+        }
+    }
+}
+
+/// What the words on stacks point to. Gathered before any mark changes.
+pub(crate) struct StackHits<'a> {
+    pub(super) space: &'a Space,
+    pub(super) hits: Vec<Hit>,
+    pub(super) scanned_buffers: Set<usize>,
+}
+
+impl StackHits<'_> {
+    pub fn count(&self) -> usize {
+        self.hits.len()
+    }
+
+    pub fn forget_buffers(&mut self) {
+        self.scanned_buffers.clear();
+    }
+
+    /// # Safety
+    /// `start..end` is readable and word-aligned.
+    pub unsafe fn scan(&mut self, start: usize, end: usize) {
+        let mut ranges = alloc::vec![start..end];
+        while let Some(range) = ranges.pop() {
+            for address in range.step_by(size_of::<usize>()) {
+                // Volatile, because the words may be uninitialised as far as Rust knows.
+                let word = unsafe { (address as *const usize).read_volatile() };
+                let Some(hit) = self.space.find(word) else { continue };
+                self.hits.push(hit);
+                // Rust may keep a slice of an array and forget the array.
+                if hit.content == Content::Values && self.scanned_buffers.insert(hit.start) {
+                    ranges.push(hit.start..hit.start + hit.size);
+                }
+            }
+        }
+    }
+}
+
+/// Says which objects a major collection reached.
+pub struct Liveness(pub(super) ());
+
+impl Liveness {
+    pub fn is_live(&self, value: impl Into<Value>) -> bool {
+        let value = value.into();
+        // SAFETY: every object is in a page.
+        !value.is_heap() || unsafe { Page::containing(value.address()) }.is_marked(value.address())
+    }
+}

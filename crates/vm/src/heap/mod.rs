@@ -1,0 +1,246 @@
+//! A generational heap that never moves an object.
+//!
+//! Mark bits are sticky: whatever survives a collection is old, and a minor collection traces only
+//! young objects. That is sound because of one invariant: **every pointer from an old object to a
+//! young one is in a remembered object or a logged slot.** The barriers below keep it.
+//!
+//! Nothing is swept. Allocation bumps through the runs of unmarked cells, so a dead object, and the
+//! buffer it owned, cost nothing. Stacks are scanned conservatively, and a hit counts only if the
+//! cell is allocated.
+
+mod collect;
+mod mark;
+mod page;
+mod space;
+
+pub(crate) use mark::StackHits;
+pub use mark::{ForeignHooks, Liveness, Marker};
+pub(crate) use page::{Content, PAGE};
+pub use page::{MAX_CELL, cell_size};
+
+use crate::object::record::VTable;
+use crate::object::{Header, Type};
+use crate::{Builtin, Module, Platform, Result, Value, Vm};
+use alloc::vec::Vec;
+use core::ptr::NonNull;
+use space::Space;
+
+/// Collections so far and what they left.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HeapStats {
+    pub minor_collections: u64,
+    pub major_collections: u64,
+    /// The bytes in marked cells and buffers.
+    pub old_bytes: usize,
+    /// The bytes handed to the allocator, up to the last collection.
+    pub allocated_bytes: u64,
+}
+
+pub struct Heap {
+    space: Space,
+    remembered: Vec<Value>,
+    /// Stores into big buffers, which are too dear to rescan whole.
+    logged_slots: Vec<*const Value>,
+    /// Young objects that a weak table holds. Weak references are cleared by major collections only.
+    tenured: Vec<Value>,
+    /// Objects that are written without barriers, and so are traced by every collection.
+    unprotected: Vec<Value>,
+    /// Objects with a destructor, the first `old_droppable` of them old.
+    droppable: Vec<Value>,
+    old_droppable: usize,
+    weak_records: Vec<Value>,
+    /// How to trace the records that have a type code of their own.
+    vtables: [Option<&'static VTable>; Header::TYPE_MASK as usize + 1],
+    pub foreign_hooks: Option<&'static ForeignHooks>,
+    nursery_bytes: usize,
+    major_threshold: usize,
+    stats: HeapStats,
+    /// Collect before every allocation.
+    pub stress: bool,
+    pub disabled: bool,
+}
+
+/// A buffer with more values than this logs its slots rather than remembering its owner.
+const RESCAN_LIMIT: usize = 256;
+
+impl Heap {
+    pub(crate) fn new(platform: &'static dyn Platform) -> Heap {
+        Heap {
+            space: Space::new(platform),
+            remembered: Vec::new(),
+            logged_slots: Vec::new(),
+            tenured: Vec::new(),
+            unprotected: Vec::new(),
+            droppable: Vec::new(),
+            old_droppable: 0,
+            weak_records: Vec::new(),
+            vtables: [None; _],
+            foreign_hooks: None,
+            nursery_bytes: collect::MIN_NURSERY,
+            major_threshold: collect::MIN_MAJOR_THRESHOLD,
+            stats: HeapStats::default(),
+            stress: false,
+            disabled: true,
+        }
+    }
+
+    pub fn stats(&self) -> HeapStats {
+        self.stats
+    }
+
+    /// The address of the cursor for objects of `size` bytes. The limit is the next word.
+    pub fn bump_cursor(&self, size: usize) -> *const usize {
+        self.space.cursor_address(size)
+    }
+
+    /// Call after storing `value` in `owner`.
+    #[inline(always)]
+    pub fn barrier(&mut self, owner: Value, value: Value) {
+        if is_watched(owner) && is_young(value) {
+            self.remember(owner);
+        }
+    }
+
+    /// Call after storing in `slot`, one of the `count` values in `owner`'s buffer.
+    #[inline(always)]
+    pub fn slot_barrier(&mut self, owner: Value, slot: &Value, count: usize) {
+        if is_watched(owner) && is_young(*slot) {
+            if count > RESCAN_LIMIT { self.log_slot(slot) } else { self.remember(owner) }
+        }
+    }
+
+    /// Call after storing anything at all in `owner`.
+    #[inline(always)]
+    pub fn touch(&mut self, owner: Value) {
+        if is_watched(owner) {
+            self.remember(owner);
+        }
+    }
+
+    #[cold]
+    fn remember(&mut self, owner: Value) {
+        if let Some(header) = owner.header() {
+            header.set(Header::WATCHED, false);
+            self.remembered.push(owner);
+        }
+    }
+
+    #[inline(never)]
+    fn log_slot(&mut self, slot: *const Value) {
+        if self.logged_slots.len() == self.logged_slots.capacity() {
+            // A loop may store to the same few slots for ever without allocating.
+            self.logged_slots.sort_unstable();
+            self.logged_slots.dedup();
+            self.logged_slots.reserve(self.logged_slots.len());
+        }
+        self.logged_slots.push(slot);
+    }
+
+    /// Keeps `value` until a major collection, so that a weak table may hold it.
+    pub fn tenure(&mut self, value: Value) {
+        if is_young(value) {
+            self.tenured.push(value);
+        }
+    }
+
+    /// Says that `object` is written without barriers from now on. Call once for each object.
+    pub fn unprotect(&mut self, object: Value) {
+        self.unprotected.push(object);
+    }
+
+    /// Counts memory that an object holds outside the heap towards the next collection.
+    pub fn add_pressure(&mut self, bytes: usize) {
+        self.space.young_bytes = self.space.young_bytes.saturating_add(bytes);
+    }
+
+    /// Counts memory that only a major collection can free towards the next of those.
+    pub fn add_old_pressure(&mut self, bytes: usize) {
+        self.add_pressure(bytes);
+        self.major_threshold = self.major_threshold.saturating_sub(bytes);
+    }
+
+    pub(crate) fn register_record(&mut self, record: Value, type_code: Type, vtable: &'static VTable) {
+        if type_code != Type::Data {
+            self.vtables[type_code as usize] = Some(vtable);
+        }
+        if vtable.drop.is_some() {
+            self.droppable.push(record);
+        }
+        if vtable.prune.is_some() {
+            self.tenure(record);
+            self.weak_records.push(record);
+        }
+    }
+}
+
+#[inline(always)]
+fn is_watched(owner: Value) -> bool {
+    owner.header().is_some_and(|header| header.has(Header::WATCHED))
+}
+
+#[inline(always)]
+fn is_young(value: Value) -> bool {
+    value.header().is_some_and(|header| !header.has(Header::OLD))
+}
+
+impl Vm {
+    /// A cell of at least `size` bytes, at most [`MAX_CELL`]. The caller fills it in before
+    /// anything else is allocated.
+    #[inline(always)]
+    pub fn allocate_cell<T>(&mut self, size: usize) -> NonNull<T> {
+        self.allocate_small(Content::Objects, size).cast()
+    }
+
+    #[inline(always)]
+    fn allocate_small(&mut self, content: Content, size: usize) -> NonNull<u8> {
+        match self.heap.space.bump(content, size) {
+            Some(cell) => cell,
+            None => self.refill(content, size),
+        }
+    }
+
+    #[inline(never)]
+    fn refill(&mut self, content: Content, size: usize) -> NonNull<u8> {
+        self.collect_if_due();
+        self.heap.space.refill(content, size, self.heap.stress)
+    }
+
+    /// A buffer and its real size. It lives as long as something points into it.
+    #[inline]
+    pub(crate) fn allocate_buffer(&mut self, content: Content, size: usize) -> (NonNull<u8>, usize) {
+        if size <= MAX_CELL {
+            return (self.allocate_small(content, size), cell_size(size));
+        }
+        self.allocate_large(content, size).unwrap_or_else(|| panic!("failed to allocate {size} bytes"))
+    }
+
+    /// As `allocate_buffer`, for a size that a program chose.
+    pub(crate) fn try_allocate_buffer(&mut self, content: Content, size: usize) -> Result<(NonNull<u8>, usize)> {
+        if size <= MAX_CELL {
+            return Ok(self.allocate_buffer(content, size));
+        }
+        self.allocate_large(content, size)
+            .ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))
+    }
+
+    #[inline(never)]
+    fn allocate_large(&mut self, content: Content, size: usize) -> Option<(NonNull<u8>, usize)> {
+        self.collect_if_due();
+        Some((self.heap.space.allocate_large(content, size)?, size))
+    }
+
+    /// A zeroed data object of `size` bytes for a C extension. [`Heap::foreign_hooks`] trace and
+    /// free it. `flags` are added to its header.
+    pub fn allocate_foreign(&mut self, class: Option<Module>, flags: u32, size: usize) -> Value {
+        let header = self.header_for(class, Type::Data as u32 | flags);
+        let cell = self.allocate_cell::<Header>(size);
+        // SAFETY: the cell is fresh and has `size` bytes.
+        unsafe {
+            cell.cast::<u8>().write_bytes(0, size);
+            cell.write(header);
+        }
+        let object = Value::from_pointer(cell.as_ptr());
+        self.heap.droppable.push(object);
+        object
+    }
+}

@@ -1,0 +1,111 @@
+//! The interpreter. Calls between Ruby methods push frames and stay in one native frame.
+//!
+//! [`dispatch`] holds the loop and the fast paths. Everything slower is a method of [`Vm`] in a
+//! sibling module, where compiled code can call it too.
+
+mod calls;
+mod dispatch;
+mod names;
+pub mod operators;
+mod unwind;
+
+use crate::exec::code::Side;
+use crate::exec::frame::{Activation, Frame, FrameFlags, Link};
+use crate::tier::Entry;
+use crate::*;
+
+bitflags::bitflags! {
+    /// What an instruction has met so far.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Seen: u32 {
+        /// Two small integers, with a result that fits.
+        const INTEGERS = 1;
+        const FLOATS = 1 << 1;
+        const INTEGER_FLOAT = 1 << 2;
+        const FLOAT_INTEGER = 1 << 3;
+        /// An Array, and for indexing an index within it.
+        const ARRAY = 1 << 4;
+        /// An Array and a small index outside `0...length`.
+        const OUTSIDE = 1 << 5;
+        const HASH = 1 << 6;
+        const STRINGS = 1 << 7;
+        /// Operands whose identity settles the answer.
+        const IDENTITY = 1 << 8;
+        /// Anything with no fast path.
+        const OTHER = 1 << 9;
+        /// More receivers than call caches list.
+        const VARIED = 1 << 10;
+        const TAKEN = 1 << 11;
+        const FELL_THROUGH = 1 << 12;
+        /// The cache holds a value.
+        const FILLED = 1 << 13;
+    }
+}
+
+impl Seen {
+    #[inline(always)]
+    pub fn at(side: &Side) -> Seen {
+        Seen::from_bits_retain(side.word.get())
+    }
+
+    #[inline(always)]
+    pub(crate) fn note(self, side: &Side) {
+        side.word.set(side.word.get() | self.bits());
+    }
+}
+
+/// How compiled code enters the interpreter, for a method or proc and for a lambda.
+pub(crate) const ENTRIES: [Entry; 2] = [entry::<false>, entry::<true>];
+
+unsafe extern "C" fn entry<const LAMBDA: bool>(
+    vm: &mut Vm,
+    given: *const Value,
+    context: Context,
+    block: Block,
+    outer: Option<Env>,
+    code: Code,
+) -> Outcome {
+    let mut run = || {
+        vm.check_stack()?;
+        let registers = vm.free_registers(code)?;
+        // SAFETY: the frame fits, and the caller has bound the parameters.
+        let step = unsafe {
+            (0..=code.bound as usize).for_each(|index| registers.add(index).write_volatile(*given.add(index)));
+            vm.enter(Activation { code, context, outer, block, lambda: LAMBDA }, registers)?
+        };
+        vm.finish(step)
+    };
+    run().into()
+}
+
+impl Vm {
+    /// Runs the frame that has just been pushed.
+    #[inline(never)]
+    pub(crate) fn interpret_top(&mut self) -> Result<Value> {
+        // SAFETY: it is on top.
+        unsafe { self.interpret(self.running.top, Ok(())) }
+    }
+
+    /// Runs the frames from the top down to `first`, starting by unwinding if `state` says so.
+    ///
+    /// # Safety
+    /// No other run of the interpreter owns those frames.
+    #[inline(always)]
+    pub unsafe fn interpret(&mut self, first: *mut Frame, mut state: Result<()>) -> Result<Value> {
+        unsafe { (*first).flags |= FrameFlags::ENTRY };
+        self.linked(Link::INTERPRETER, first.wrapping_add(1) as usize, |vm| {
+            loop {
+                if let Err(unwind) = state
+                    && let Some(result) = vm.unwind(unwind)?
+                {
+                    return Ok(result);
+                }
+                // SAFETY: there is a frame, and the compiler's code stays within its registers.
+                match unsafe { dispatch::run(vm) } {
+                    Ok(result) => return Ok(result),
+                    Err(unwind) => state = Err(unwind),
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! Leaving frames: by returning, and by unwinding to a handler or a jump's target.
+
+use crate::error::{Jump, JumpTarget};
+use crate::exec::frame::FrameFlags;
+use crate::*;
+use alloc::rc::Rc;
+use balas_bytecode::{HandlerKind, Insn, SiteBlock};
+
+impl Vm {
+    /// Pops the top frame. Returns its result if that goes to Rust; otherwise the caller has it, and
+    /// is still at its call.
+    #[inline(always)]
+    pub(super) fn leave(&mut self, mut value: Value) -> Option<Value> {
+        // SAFETY: there is a frame, and one below it unless it is an entry.
+        unsafe {
+            let frame = &*self.running.top;
+            if let Some(env) = frame.env {
+                env.close(self);
+            }
+            self.running.top = self.running.top.add(1);
+            if frame.flags.intersects(FrameFlags::CONSTRUCTOR | FrameFlags::ENTRY) {
+                if frame.flags.contains(FrameFlags::CONSTRUCTOR) {
+                    value = frame.this();
+                }
+                if frame.flags.contains(FrameFlags::ENTRY) {
+                    return Some(value);
+                }
+            }
+            *(*self.running.top).registers.add(frame.result.index()) = value;
+        }
+        None
+    }
+
+    /// Pops frames until one takes the exception or jump. `Ok(None)` means that the top frame is
+    /// ready to go on; otherwise the entry frame has returned or been unwound.
+    #[inline(never)]
+    pub(super) fn unwind(&mut self, unwind: Unwind) -> Result<Option<Value>> {
+        let thrown = self.catch(unwind);
+        let jump = thrown.cast::<Gc<Jump>>();
+        loop {
+            // SAFETY: the loop ends at the entry frame, and operands are within their frame.
+            unsafe {
+                let frame = &mut *self.running.top;
+                let arrives =
+                    |target: fn(Env) -> JumpTarget| jump.filter(|jump| frame.env.map(target) == Some(jump.target));
+                if let (Some(jump), Insn::Call { dst, .. } | Insn::Super { dst, .. }) =
+                    (arrives(JumpTarget::Break), *frame.pc)
+                {
+                    *frame.registers.add(dst.index()) = jump.value;
+                    frame.pc = frame.pc.add(1);
+                    return Ok(None);
+                }
+                let (returning, mut handlers) =
+                    (arrives(JumpTarget::Return), frame.code.get().unit.handlers_at(frame.position()));
+                if let Some(handler) = handlers.find(|handler| jump.is_none() || handler.kind == HandlerKind::Ensure) {
+                    *frame.registers.add(handler.caught.index()) = thrown;
+                    frame.jump_to(handler.target as usize);
+                    return Ok(None);
+                }
+                if let Some(jump) = returning {
+                    let result = self.leave(jump.value);
+                    if result.is_none() {
+                        (*self.running.top).pc = (*self.running.top).pc.add(1);
+                    }
+                    return Ok(result);
+                }
+                if self.leave(Value::NIL).is_some() {
+                    return Err(self.rethrow(thrown));
+                }
+            }
+        }
+    }
+
+    /// `break` in the block `code`, which is not running as a lambda, written in `outer`.
+    pub fn start_break(&mut self, code: Code, outer: Env, value: Value) -> Unwind {
+        let giver = self.frames().ruby().find(|frame| frame.existing_env() == Some(outer));
+        let is_giving = giver.is_some_and(|frame| match frame.site().map(|site| site.block) {
+            Some(SiteBlock::Literal(child)) => Rc::ptr_eq(&frame.code.unit.children[child.index()], &code.unit),
+            _ => false,
+        });
+        if is_giving {
+            return self.jump(JumpTarget::Break(outer), value);
+        }
+        self.local_jump_error("break from proc-closure", "break", value)
+    }
+
+    /// `return` in a block that is not running as a lambda, written in `outer`.
+    pub fn start_return(&mut self, outer: Env, value: Value) -> Unwind {
+        let is_running = |&target: &Env| self.frames().ruby().any(|frame| frame.existing_env() == Some(target));
+        match outer.return_target().filter(is_running) {
+            Some(target) => self.jump(JumpTarget::Return(target), value),
+            None => self.local_jump_error("unexpected return", "return", value),
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Method entries and the tables that hold them.
+
+use super::{Module, ModuleKind};
+use crate::*;
+use alloc::vec::Vec;
+use balas_bytecode::Params;
+
+/// An entry never changes: redefining a method, or changing its visibility, makes a new one.
+pub type Method = Gc<MethodData>;
+
+#[derive(Clone, Copy)]
+pub struct MethodData {
+    pub name: Name,
+    /// The name it was defined under, which an alias keeps and `super` looks for.
+    pub original_name: Name,
+    /// The module whose table has it.
+    pub owner: Module,
+    /// The module it was defined in, which an alias keeps and `super` continues after.
+    pub origin: Module,
+    /// Which appearance of `origin` among the receiver's ancestors this is, from zero.
+    pub occurrence: u16,
+    pub visibility: Visibility,
+    pub is_core: bool,
+    pub body: Body,
+    /// Where a `def` inside the body defines, if not on `owner`.
+    pub definee: Option<Definee>,
+    /// The file and line of a definition that has no code of its own to say so.
+    pub location: Option<(Name, i32)>,
+    /// What its frames run in. [`Vm::new_method`] makes it.
+    pub context: Option<Context>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Body {
+    Ruby(Code),
+    Native(&'static Native),
+    Foreign(Foreign),
+    /// Reads the instance variable or hidden field with this name.
+    Reader(Name),
+    Writer(Name),
+    /// From `define_method`.
+    Proc(Proc),
+    /// Whatever the next ancestor has, with this entry's visibility.
+    Inherited,
+    /// From `undef`.
+    Undefined,
+}
+
+/// A function made at run time, by a C extension or an embedder.
+#[derive(Clone, Copy)]
+pub struct Foreign {
+    /// Gets keywords as a last Hash, and a count that a non-negative `arity` has checked.
+    pub call: fn(&mut Vm, Foreign, Value, Args, Block) -> Result<Value>,
+    pub function: *const (),
+    pub data: Value,
+    pub arity: i32,
+}
+
+impl Record for MethodData {
+    const NAME: &'static str = "method entry";
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark_all(&[self.owner, self.origin]);
+        marker.mark(self.context);
+        marker.mark(self.definee.map(Definee::value));
+        match self.body {
+            Body::Ruby(code) => marker.mark(code),
+            Body::Proc(proc) => marker.mark(proc),
+            Body::Foreign(foreign) => marker.mark(foreign.data),
+            _ => {}
+        }
+    }
+}
+
+/// What `arity` reports for these parameters. `strict` is for a method or a lambda.
+pub fn arity_of(params: &Params, strict: bool) -> i32 {
+    let needs_keywords = params.keywords.iter().any(|keyword| keyword.required);
+    let min = params.min() as i32 + needs_keywords as i32;
+    let optional_keywords = strict && params.takes_keywords() && !needs_keywords;
+    let varies = params.rest || params.optional > 0 && (strict || min > 0) || optional_keywords;
+    if varies { -min - 1 } else { min }
+}
+
+impl MethodData {
+    pub fn new(owner: Module, name: Name, body: Body, visibility: Visibility) -> MethodData {
+        MethodData {
+            name,
+            original_name: name,
+            owner,
+            origin: owner,
+            occurrence: 0,
+            visibility,
+            is_core: false,
+            body,
+            definee: None,
+            location: None,
+            context: None,
+        }
+    }
+
+    /// The bytecode of a method from `def`, or from `define_method` with a block.
+    pub fn code(&self) -> Option<Code> {
+        match self.body {
+            Body::Ruby(code) => Some(code),
+            Body::Proc(proc) => proc.code(),
+            _ => None,
+        }
+    }
+
+    pub fn arity(&self) -> i32 {
+        match (self.body, self.code()) {
+            (_, Some(code)) => code.unit.declared_arity.map_or_else(|| arity_of(&code.unit.params, true), i32::from),
+            (Body::Native(native), _) => native.arity(),
+            (Body::Foreign(foreign), _) => foreign.arity.max(-1),
+            (Body::Reader(_), _) => 0,
+            (Body::Writer(_), _) => 1,
+            _ => -1,
+        }
+    }
+}
+
+impl Module {
+    /// The names in this module's own table, undefined ones included.
+    pub fn method_names(self) -> Vec<Name> {
+        let unused = self.image_methods.iter().map(|decl| decl.name).filter(|name| !self.methods.contains_key(name));
+        unused.chain(self.methods.keys().copied()).filter(|&name| name != Name::ALLOCATOR).collect()
+    }
+}
+
+impl Vm {
+    pub fn new_method(&mut self, data: MethodData) -> Method {
+        let method = Gc::hidden(self, MethodData { context: None, ..data });
+        let definee = match data.body {
+            Body::Ruby(_) => data.definee.unwrap_or(Definee::Module(data.owner)),
+            Body::Proc(proc) => proc.env().map_or(Definee::Module(data.owner), |env| env.context().definee),
+            _ => return method,
+        };
+        let context = ContextData { method: Some(method), definee, visibility: DefaultVisibility::Public };
+        let context = Gc::hidden(self, context);
+        method.edit(self).context = Some(context);
+        method
+    }
+
+    /// The entry in `module`'s own table, which may be `Undefined` or `Inherited`.
+    pub fn own_method(&mut self, module: Module, name: Name) -> Option<Method> {
+        if let Some(&method) = module.methods.get(&name) {
+            return Some(method);
+        }
+        let declared = module.image_methods.binary_search_by_key(&name, |decl| decl.name).ok()?;
+        let method = self.core_method(module, &module.get().image_methods[declared]);
+        module.edit(self).methods.insert(name, method);
+        Some(method)
+    }
+
+    /// Puts an entry in its owner's table. No hook is called.
+    pub fn add_method(&mut self, data: MethodData) -> Method {
+        let method = self.new_method(data);
+        data.owner.edit(self).methods.insert(data.name, method);
+        self.method_changed(data.owner, data.name);
+        method
+    }
+
+    /// Takes an entry out of `module`'s table. No hook is called.
+    pub fn remove_method(&mut self, module: Module, name: Name) -> Option<Method> {
+        // Otherwise the image's declaration would bring it back.
+        module.get().image_methods.iter().for_each(|decl| _ = self.own_method(module, decl.name));
+        module.edit(self).image_methods = &[];
+        let removed = module.edit(self).methods.shift_remove(&name)?;
+        self.method_changed(module, name);
+        Some(removed)
+    }
+
+    /// Adds a method as `def` does: checks that the owner is open, warns, and calls the hook.
+    pub fn define_method(&mut self, mut data: MethodData) -> Result<Method> {
+        self.check_open(data.owner)?;
+        let always_private = [
+            Name::INITIALIZE,
+            Name::INITIALIZE_COPY,
+            Name::INITIALIZE_CLONE,
+            Name::INITIALIZE_DUP,
+            Name::RESPOND_TO_MISSING,
+        ];
+        if always_private.contains(&data.name) && data.owner.attached().is_none() {
+            data.visibility = Visibility::Private;
+        }
+        if self.warnings.verbose == Some(true) {
+            self.warn_of_redefinition(&data)?;
+        }
+        let method = self.add_method(data);
+        match data.owner.kind {
+            ModuleKind::Singleton { attached } => {
+                self.call(attached, Name::SINGLETON_METHOD_ADDED, &[data.name.into()])?
+            }
+            _ => self.call(data.owner.into(), Name::METHOD_ADDED, &[data.name.into()])?,
+        };
+        Ok(method)
+    }
+
+    fn warn_of_redefinition(&mut self, data: &MethodData) -> Result<()> {
+        let Some(old) = self.own_method(data.owner, data.name) else { return Ok(()) };
+        let is_alias = |method: &Method| method.original_name == old.original_name && method.name != old.original_name;
+        if matches!(old.body, Body::Undefined | Body::Inherited)
+            || data.name != data.original_name
+            || data.owner.methods.values().any(is_alias)
+        {
+            return Ok(());
+        }
+        let name = self.name_text(data.name);
+        self.warn(alloc::format!("method redefined; discarding old {name}"))?;
+        let Some(code) = old.code().filter(|code| !code.unit.is_core()) else { return Ok(()) };
+        let place = Some((code.unit.file, code.unit.first_line));
+        self.warn_at(place, None, &alloc::format!("previous definition of {name} was here"))
+    }
+
+    /// Defines a method with the visibility in force in `context`, as a `def` there would.
+    pub fn define_in(&mut self, context: Context, data: MethodData) -> Result<()> {
+        let visibility = match context.visibility {
+            DefaultVisibility::Public => Visibility::Public,
+            DefaultVisibility::Protected => Visibility::Protected,
+            DefaultVisibility::Private | DefaultVisibility::ModuleFunction => Visibility::Private,
+        };
+        self.define_method(MethodData { visibility, ..data })?;
+        if context.visibility == DefaultVisibility::ModuleFunction {
+            let owner = self.singleton_class(data.owner.into())?;
+            self.define_method(MethodData { owner, origin: owner, visibility: Visibility::Public, ..data })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,292 @@
+//! Classes and modules.
+//!
+//! Functions here change the object model and keep caches right. Calling hooks such as `inherited`
+//! and checking arguments is the core library's part, except where a function says otherwise.
+
+mod allocate;
+mod ancestors;
+pub mod constants;
+mod image;
+pub mod method;
+pub mod resolve;
+
+use crate::shape::ShapeId;
+use crate::*;
+use alloc::{format, string::String, vec::Vec};
+use balas_bytecode::image::{ConstantDecl, MethodDecl};
+use constants::Constant;
+use resolve::Resolution;
+use smallvec::SmallVec;
+
+pub type Module = Gc<ModuleData>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ModuleKind {
+    Class,
+    Module,
+    Singleton { attached: Value },
+    Refinement { refined: Module, holder: Module },
+}
+
+pub struct ModuleData {
+    pub kind: ModuleKind,
+    /// Frozen.
+    pub name: Option<Str>,
+    /// Whether `name` is a path from the top level, which never changes again.
+    pub name_is_permanent: bool,
+    pub class_variables: OrderedMap<Name, Value>,
+    /// The refinements that this module holds.
+    pub refinements: Vec<Module>,
+    superclass: Option<Module>,
+    /// How many superclasses there are.
+    depth: u32,
+    /// Prepended modules, this one, and included modules, in the order they are searched.
+    chain: Vec<Module>,
+    /// Weak: the subclasses, and whatever has this module in its chain.
+    dependents: Vec<Module>,
+    methods: OrderedMap<Name, Method>,
+    constants: OrderedMap<Name, Constant>,
+    /// The image's declarations, of which the tables above hold those used so far.
+    image_methods: &'static [MethodDecl],
+    image_constants: &'static [ConstantDecl],
+    resolved: Map<Name, Resolution>,
+    root_shapes: SmallVec<[ShapeId; 2]>,
+    /// What a new plain instance starts as, once that is known.
+    instance_shape: ShapeId,
+    instance_type: Type,
+    fixed_fields: Vec<Name>,
+    expected_fields: usize,
+}
+
+impl Record for ModuleData {
+    const NAME: &'static str = "Module";
+    const TYPE: Type = Type::Class;
+    const WEAK: bool = true;
+
+    fn trace(&self, marker: &mut Marker) {
+        match self.kind {
+            ModuleKind::Singleton { attached } => marker.mark(attached),
+            ModuleKind::Refinement { refined, holder } => marker.mark_all(&[refined, holder]),
+            ModuleKind::Class | ModuleKind::Module => {}
+        }
+        marker.mark(self.name);
+        marker.mark(self.superclass);
+        marker.mark_all(&self.chain);
+        marker.mark_all(&self.refinements);
+        self.class_variables.values().for_each(|&value| marker.mark(value));
+        self.methods.values().for_each(|&method| marker.mark(method));
+        self.constants.values().for_each(|constant| constant.trace(marker));
+        self.resolved.values().for_each(|&resolution| marker.mark(resolution));
+    }
+
+    fn prune(&mut self, live: &Liveness) {
+        self.dependents.retain(|&dependent| live.is_live(dependent));
+    }
+}
+
+impl ModuleData {
+    pub fn is_class(&self) -> bool {
+        matches!(self.kind, ModuleKind::Class | ModuleKind::Singleton { .. })
+    }
+
+    /// The object whose singleton class this is.
+    pub fn attached(&self) -> Option<Value> {
+        if let ModuleKind::Singleton { attached } = self.kind { Some(attached) } else { None }
+    }
+
+    pub fn superclass(&self) -> Option<Module> {
+        self.superclass
+    }
+
+    /// Direct subclasses, singleton classes too, or what this module is mixed into. Oldest first.
+    /// Core classes that no program has used yet appear only after [`Vm::load_core_modules`].
+    pub fn dependents(&self) -> &[Module] {
+        &self.dependents
+    }
+}
+
+impl Vm {
+    /// A core class, made now if this is its first use.
+    #[inline]
+    pub fn class(&mut self, class: impl ClassRef) -> Module {
+        class.resolve(self)
+    }
+
+    /// One of the classes that every VM has from the start: those of [`Builtin`] up to `Proc`.
+    #[inline(always)]
+    pub fn essential(&self, class: Builtin) -> Module {
+        self.roots.core[class as usize].expect("made at boot")
+    }
+
+    /// Where method search starts: the singleton class, if there is one.
+    #[inline(always)]
+    pub fn dispatch_class(&self, value: Value) -> Module {
+        self.shapes.class(value.shape())
+    }
+
+    /// `value.class`.
+    #[inline]
+    pub fn class_of(&self, value: Value) -> Module {
+        let class = self.dispatch_class(value);
+        class.lineage().find(|class| class.kind == ModuleKind::Class).unwrap_or(class)
+    }
+
+    pub fn class_name_of(&self, value: Value) -> String {
+        self.module_name(self.class_of(value))
+    }
+
+    /// What `Module#to_s` shows.
+    pub fn module_name(&self, module: Module) -> String {
+        let address = |value: Value| format!("#<{}:{:#018x}>", self.class_name_of(value), value.bits());
+        match (module.kind, module.name) {
+            (ModuleKind::Singleton { attached }, _) => {
+                format!(
+                    "#<Class:{}>",
+                    attached.cast().map_or_else(|| address(attached), |inner| self.module_name(inner))
+                )
+            }
+            (_, Some(name)) => name.lossy().into_owned(),
+            (ModuleKind::Refinement { refined, holder }, None) => {
+                format!("#<refinement:{}@{}>", self.module_name(refined), self.module_name(holder))
+            }
+            (_, None) => address(module.into()),
+        }
+    }
+
+    /// An anonymous class. Only one that `Class.allocate` made has no superclass.
+    pub fn new_class(&mut self, superclass: Option<Module>) -> Module {
+        let class = self.bare_module(ModuleKind::Class, Some(self.essential(Builtin::Class)), superclass);
+        self.attach_singleton(class.into());
+        class
+    }
+
+    /// An anonymous module that is an instance of `class`.
+    pub fn new_module(&mut self, class: Module) -> Module {
+        let module = self.bare_module(ModuleKind::Module, Some(class), None);
+        self.attach_singleton(module.into());
+        module
+    }
+
+    fn bare_module(&mut self, kind: ModuleKind, class: Option<Module>, superclass: Option<Module>) -> Module {
+        let type_code = if kind == ModuleKind::Module { Type::Module } else { Type::Class };
+        // Extensions tell a singleton class by this bit.
+        let singleton = if matches!(kind, ModuleKind::Singleton { .. }) { 1 << 13 } else { 0 };
+        let header = self.header_for(class, type_code as u32 | singleton);
+        let data = ModuleData {
+            kind,
+            name: None,
+            name_is_permanent: false,
+            class_variables: OrderedMap::default(),
+            refinements: Vec::new(),
+            superclass: None,
+            depth: 0,
+            chain: Vec::new(),
+            dependents: Vec::new(),
+            methods: OrderedMap::default(),
+            constants: OrderedMap::default(),
+            image_methods: &[],
+            image_constants: &[],
+            resolved: Map::default(),
+            root_shapes: SmallVec::new(),
+            instance_shape: ShapeId::NONE,
+            instance_type: Type::Object,
+            fixed_fields: Vec::new(),
+            expected_fields: 0,
+        };
+        let module = Gc::with_header(self, header, data);
+        module.edit(self).chain.push(module);
+        if let Some(superclass) = superclass {
+            self.link_superclass(module, superclass);
+        }
+        module
+    }
+
+    fn link_superclass(&mut self, class: Module, superclass: Module) {
+        let data = class.edit(self);
+        (data.superclass, data.depth, data.instance_type) =
+            (Some(superclass), superclass.depth + 1, superclass.instance_type);
+        // SAFETY: the list is weak, so it needs no barrier.
+        unsafe { (*superclass.as_ptr()).dependents.push(class) };
+    }
+
+    /// Gives a superclass to a class that `Class.allocate` made.
+    pub fn set_superclass(&mut self, class: Module, superclass: Module) {
+        self.link_superclass(class, superclass);
+        let (meta, parent) = (self.dispatch_class(class.into()), self.own_singleton(superclass.into()));
+        if let Some(old) = meta.superclass {
+            old.edit(self).dependents.retain(|&dependent| dependent != meta);
+        }
+        self.link_superclass(meta, parent);
+        for name in meta.resolved.keys().copied().collect::<Vec<_>>() {
+            self.method_changed(meta, name);
+        }
+    }
+
+    /// `value.singleton_class`.
+    pub fn singleton_class(&mut self, value: Value) -> Result<Module> {
+        match value.shape() {
+            ShapeId::NIL | ShapeId::TRUE | ShapeId::FALSE => return Ok(self.dispatch_class(value)),
+            ShapeId::SMALL_INTEGER | ShapeId::BIG_INTEGER | ShapeId::FLOAT | ShapeId::SYMBOL => {}
+            _ if value.cast::<Str>().is_some_and(|string| self.is_interned(string)) => {}
+            _ => {
+                if value.is::<Str>() && !value.is_frozen() {
+                    self.check_frozen(value)?;
+                }
+                let singleton = self.own_singleton(value);
+                if value.cast::<Module>().is_some_and(|module| module.is_class()) {
+                    // A program can now call methods on it, and must find those of its ancestors' singletons.
+                    self.own_singleton(singleton.into());
+                }
+                return Ok(singleton);
+            }
+        }
+        Err(self.error(Builtin::TypeError, "can't define singleton"))
+    }
+
+    fn is_interned(&self, string: Str) -> bool {
+        Value::from(string).is_frozen()
+            && self.caches.strings.find(self.hash_bytes(string.bytes()), |&(_, other)| other == string).is_some()
+    }
+
+    /// The singleton class of `value`, if it has been made.
+    pub fn existing_singleton(&self, value: Value) -> Option<Module> {
+        Some(self.dispatch_class(value)).filter(|class| class.attached() == Some(value))
+    }
+
+    fn own_singleton(&mut self, object: Value) -> Module {
+        self.existing_singleton(object).unwrap_or_else(|| self.attach_singleton(object))
+    }
+
+    fn attach_singleton(&mut self, object: Value) -> Module {
+        let class_class = self.essential(Builtin::Class);
+        let superclass = match object.cast::<Module>().filter(|module| module.is_class()) {
+            Some(class) => class.superclass.map_or(class_class, |parent| self.own_singleton(parent.into())),
+            None => self.dispatch_class(object),
+        };
+        // Until it has a singleton class of its own, it answers as its superclass does.
+        let class = if object.is::<Module>() { class_class } else { self.dispatch_class(superclass.into()) };
+        let singleton = self.bare_module(ModuleKind::Singleton { attached: object }, Some(class), Some(superclass));
+        self.set_class(object, singleton);
+        if object.is_frozen() {
+            self.freeze(singleton);
+        }
+        singleton
+    }
+
+    /// Raises FrozenError unless methods and constants may be added to `module`.
+    pub fn check_open(&mut self, module: Module) -> Result<()> {
+        if !Value::from(module).is_frozen() {
+            return Ok(());
+        }
+        let owner = module.attached().unwrap_or(module.into());
+        let kind = match (module.attached().is_some(), owner.cast::<Module>().map(|module| module.is_class())) {
+            (false, Some(true)) => "class",
+            (false, _) => "module",
+            (true, Some(true)) => "Class",
+            (true, Some(false)) => "Module",
+            (true, None) => "object",
+        };
+        let message = format!("can't modify frozen {kind}: {}", self.to_s(owner)?.lossy());
+        Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, owner)]))
+    }
+}

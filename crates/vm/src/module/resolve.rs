@@ -1,0 +1,162 @@
+//! Finding the method for a name, and forgetting exactly the answers that a definition changes.
+
+use super::method::{Body, Method, MethodData};
+use super::{Module, ModuleKind};
+use crate::shape::ShapeId;
+use crate::tier::Dependency;
+use crate::*;
+use alloc::{boxed::Box, vec::Vec};
+use core::cell::Cell;
+use hashbrown::HashTable;
+
+/// What one class finds for one name. Call caches and compiled code hold it, and trust it while it
+/// is valid.
+pub type Resolution = Gc<ResolutionData>;
+
+pub struct ResolutionData {
+    pub valid: Cell<bool>,
+    pub class: Module,
+    pub method: Option<Method>,
+}
+
+impl Record for ResolutionData {
+    const NAME: &'static str = "resolution";
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark(self.class);
+        marker.mark(self.method);
+    }
+}
+
+const RECENT: usize = if cfg!(target_pointer_width = "64") { 2048 } else { 64 };
+
+/// Tables that only speed things up, and hold their objects weakly.
+pub(crate) struct Caches {
+    /// In front of each class's table of resolutions.
+    recent: Box<[(ShapeId, Name, Option<Resolution>); RECENT]>,
+    /// Names that have ever been resolved. Defining any other has nothing to invalidate.
+    resolved_names: Set<Name>,
+    /// The instructions that have cached a constant or a global, by its name.
+    pub name_sites: Map<Name, Set<(Code, u32)>>,
+    pub strings: HashTable<(u64, Str)>,
+}
+
+impl Caches {
+    pub fn new() -> Caches {
+        let recent = Box::new([(ShapeId::NONE, Name(0), None); _]);
+        Caches { recent, resolved_names: Set::default(), name_sites: Map::default(), strings: HashTable::new() }
+    }
+
+    pub fn prune(&mut self, live: &Liveness) {
+        self.recent.fill((ShapeId::NONE, Name(0), None));
+        self.name_sites.values_mut().for_each(|sites| sites.retain(|&(code, _)| live.is_live(code)));
+        self.strings.retain(|&mut (_, string)| live.is_live(string));
+    }
+}
+
+impl Vm {
+    /// The method that a call to `name` on `receiver` would run, whatever its visibility.
+    #[inline]
+    pub fn method_of(&mut self, receiver: Value, name: Name) -> Option<Method> {
+        self.resolve_shape(receiver.shape(), name).method
+    }
+
+    /// The instance method `name` of a class or module.
+    pub fn find_method(&mut self, module: Module, name: Name) -> Option<Method> {
+        self.resolve(module, name).method
+    }
+
+    #[inline(always)]
+    pub fn resolve_shape(&mut self, shape: ShapeId, name: Name) -> Resolution {
+        let slot = (shape.0.wrapping_mul(0x9e37) ^ name.0) as usize % RECENT;
+        match self.caches.recent[slot] {
+            (cached, key, Some(resolution)) if (cached, key) == (shape, name) && resolution.valid.get() => resolution,
+            _ => {
+                let resolution = self.resolve(self.shapes.class(shape), name);
+                self.caches.recent[slot] = (shape, name, Some(resolution));
+                resolution
+            }
+        }
+    }
+
+    #[inline(never)]
+    pub fn resolve(&mut self, class: Module, name: Name) -> Resolution {
+        if let Some(&resolution) = class.resolved.get(&name) {
+            return resolution;
+        }
+        let method = self.search(class, 0, name, &[]);
+        let resolution = Gc::hidden(self, ResolutionData { valid: true.into(), class, method });
+        self.heap.tenure(resolution.into());
+        class.edit(self).resolved.insert(name, resolution);
+        self.caches.resolved_names.insert(name);
+        resolution
+    }
+
+    /// Searches `class`'s ancestors after the first `skip`. Each is preceded by those of the active
+    /// `refinements` that refine it, latest first.
+    pub fn search(&mut self, class: Module, skip: usize, name: Name, refinements: &[Module]) -> Option<Method> {
+        let mut changed_visibility: Option<Method> = None;
+        for (position, ancestor) in class.ancestors().enumerate().skip(skip) {
+            let refines = |refinement: &&Module| refinement.refined() == Some(ancestor);
+            let refining = refinements.iter().rev().filter(refines).flat_map(|refinement| refinement.ancestors());
+            for module in refining.chain([ancestor]) {
+                let Some(method) = self.own_method(module, name) else { continue };
+                let occurrence =
+                    class.ancestors().take(position).filter(|&other| other == method.origin).count() as u16;
+                match (method.body, changed_visibility) {
+                    (Body::Undefined, _) => return None,
+                    (Body::Inherited, _) => changed_visibility = changed_visibility.or(Some(method)),
+                    (_, None) if occurrence == 0 => return Some(method),
+                    (_, entry) => {
+                        let MethodData { visibility, owner, .. } = *entry.unwrap_or(method);
+                        return Some(self.new_method(MethodData { visibility, owner, occurrence, ..*method }));
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    /// What `super` in `method` runs for a receiver whose dispatch class is `class`.
+    pub fn super_method(&mut self, class: Module, method: Method, refinements: &[Module]) -> Option<Method> {
+        let name = method.original_name;
+        if let Some(refined) = method.origin.refined() {
+            // Next come the refinements that were active where this one was written, then the class.
+            let earlier: Vec<Module> = refinements.iter().copied().filter(|&other| other != method.origin).collect();
+            let skip = class.ancestors().position(|ancestor| ancestor == refined)?;
+            return self.search(class, skip, name, &earlier);
+        }
+        let places = class.ancestors().enumerate().filter(|&(_, ancestor)| ancestor == method.origin);
+        // A module's method that was bound to an unrelated object continues from that object's class.
+        let skip = places.take(method.occurrence as usize + 1).last().map_or(0, |(position, _)| position + 1);
+        self.search(class, skip, name, refinements)
+    }
+
+    /// Invalidates every answer that a change to `name` in `module` could affect.
+    pub(super) fn method_changed(&mut self, module: Module, name: Name) {
+        let root = module.refined().unwrap_or(module);
+        let mut pending = if self.caches.resolved_names.contains(&name) { alloc::vec![root] } else { Vec::new() };
+        if name == Name::ALLOCATOR && pending.is_empty() {
+            pending.push(root);
+        }
+        while let Some(class) = pending.pop() {
+            pending.extend(&class.dependents);
+            if name == Name::ALLOCATOR {
+                class.attached().and_then(Value::cast).inspect(|&class| self.forget_instance_shape(class));
+            }
+            // SAFETY: removing needs no barrier.
+            if let Some(resolution) = unsafe { (*class.as_ptr()).resolved.remove(&name) } {
+                resolution.valid.set(false);
+                self.invalidate(Dependency::Method(resolution));
+            }
+        }
+        self.check_operators(module, name);
+    }
+}
+
+impl Module {
+    /// The class or module that this refinement refines.
+    pub fn refined(self) -> Option<Module> {
+        if let ModuleKind::Refinement { refined, .. } = self.kind { Some(refined) } else { None }
+    }
+}

@@ -1,0 +1,117 @@
+//! Numbers that are not immediate: boxed floats and big integers.
+
+use super::{Header, Type, handle};
+use crate::heap::Content;
+use crate::shape::ShapeId;
+use crate::{Builtin, Marker, Value, Vm};
+use core::cell::Cell;
+use dashu_int::{IBig, Sign, UBig, Word};
+
+#[repr(C)]
+struct BoxedFloat {
+    header: Header,
+    value: f64,
+}
+
+#[repr(C)]
+pub struct Layout {
+    header: Header,
+    len: Cell<usize>,
+    words: Cell<*mut Word>,
+}
+
+handle! {
+    /// An Integer outside the immediate range.
+    Bignum(Layout), Header::TYPE_MASK, Type::Bignum as u32
+}
+
+const POSITIVE: u32 = 1 << 13;
+const MAX_INLINE_WORDS: usize = 16;
+
+impl Bignum {
+    pub fn is_negative(self) -> bool {
+        !self.raw().header.has(POSITIVE)
+    }
+
+    /// The magnitude, least significant word first.
+    pub fn words<'a>(self) -> &'a [Word] {
+        // SAFETY: a pointer on a stack keeps the storage alive, and it never changes.
+        unsafe { core::slice::from_raw_parts(self.raw().words.get(), self.raw().len.get()) }
+    }
+
+    pub fn to_big(self) -> IBig {
+        let sign = if self.is_negative() { Sign::Negative } else { Sign::Positive };
+        IBig::from_parts(sign, UBig::from_words(self.words()))
+    }
+
+    pub(crate) fn trace(self, marker: &mut Marker) {
+        marker.mark_buffer(self.into(), self.raw().words.get() as usize);
+    }
+}
+
+impl Value {
+    /// Where a boxed float keeps its number.
+    pub const FLOAT_PAYLOAD: usize = core::mem::offset_of!(BoxedFloat, value);
+
+    /// The value of a Float.
+    #[inline(always)]
+    pub fn as_float(self) -> Option<f64> {
+        self.as_immediate_float().or_else(|| {
+            // SAFETY: the type code says so.
+            (self.heap_type()? == Type::Float).then(|| unsafe { (*(self.address() as *const BoxedFloat)).value })
+        })
+    }
+
+    #[inline]
+    pub fn is_integer(self) -> bool {
+        self.is_small() || self.is::<Bignum>()
+    }
+
+    /// The value of an Integer of any size.
+    pub fn as_big(self) -> Option<IBig> {
+        self.as_small().map(IBig::from).or_else(|| self.cast().map(Bignum::to_big))
+    }
+}
+
+impl Vm {
+    #[inline(always)]
+    pub fn float(&mut self, value: f64) -> Value {
+        Value::immediate_float(value).unwrap_or_else(|| self.box_float(value))
+    }
+
+    #[inline(never)]
+    fn box_float(&mut self, value: f64) -> Value {
+        let class = self.essential(Builtin::Float).into();
+        let header = Header::new(Type::Float as u32 | Header::FROZEN, ShapeId::FLOAT, class);
+        let cell = self.allocate_cell(size_of::<BoxedFloat>());
+        // SAFETY: the cell is fresh.
+        unsafe { cell.write(BoxedFloat { header, value }) };
+        Value::from_pointer(cell.as_ptr())
+    }
+
+    #[inline(always)]
+    pub fn int(&mut self, value: i64) -> Value {
+        Value::try_small(value).unwrap_or_else(|| self.big(&IBig::from(value)))
+    }
+
+    /// An Integer, immediate if it fits.
+    #[inline(never)]
+    pub fn big(&mut self, value: &IBig) -> Value {
+        if let Some(small) = i64::try_from(value).ok().and_then(Value::try_small) {
+            return small;
+        }
+        let (sign, words) = value.as_sign_words();
+        let flags = Type::Bignum as u32 | Header::FROZEN | if sign == Sign::Positive { POSITIVE } else { 0 };
+        let header = Header::new(flags, ShapeId::BIG_INTEGER, self.essential(Builtin::Integer).into());
+        let buffer =
+            (words.len() > MAX_INLINE_WORDS).then(|| self.allocate_buffer(Content::Bytes, size_of_val(words)).0);
+        let cell = self.allocate_cell::<Layout>(size_of::<Layout>() + buffer.map_or(size_of_val(words), |_| 0));
+        // SAFETY: the cell is fresh, and the words fit the buffer or the space after the layout.
+        unsafe {
+            let storage = buffer.unwrap_or(cell.add(1).cast()).cast::<Word>().as_ptr();
+            storage.copy_from_nonoverlapping(words.as_ptr(), words.len());
+            cell.write(Layout { header, len: words.len().into(), words: storage.into() });
+        }
+        Bignum(cell).into()
+    }
+}

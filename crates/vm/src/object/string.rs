@@ -1,0 +1,439 @@
+//! String storage: flat bytes and a zero after them, with an encoding and a cached code range.
+//!
+//! A capacity of zero means the bytes may be shared, so the first write copies them. Nothing here
+//! checks whether a string is frozen: methods call [`Vm::check_frozen`] first.
+
+use super::{Header, Type, handle};
+use crate::heap::{Content, cell_size};
+use crate::shape::ShapeId;
+use crate::{Builtin, Marker, Module, Result, Value, Vm};
+use alloc::{borrow::Cow, format, string::String};
+use balas_encoding::{CodeRange, Encoding};
+use core::cell::Cell;
+use core::mem::offset_of;
+use core::ops::Range;
+use core::ptr::NonNull;
+
+#[repr(C)]
+pub struct Layout {
+    header: Header,
+    len: Cell<usize>,
+    bytes: Cell<*mut u8>,
+    capacity: Cell<usize>,
+}
+
+#[cfg(target_pointer_width = "64")]
+const _: () = assert!(Str::LEN == 16 && Str::BYTES == 24);
+
+handle! {
+    /// A Ruby String, or an instance of a subclass.
+    Str(Layout), Header::TYPE_MASK, Type::String as u32
+}
+
+/// Tells extensions to follow the byte pointer.
+const POINTER: u32 = 1 << 13;
+const RANGE_SHIFT: u32 = 20;
+const RANGE_MASK: u32 = 3 << RANGE_SHIFT;
+const ENCODING_SHIFT: u32 = 22;
+const ENCODING_MASK: u32 = 0x7f << ENCODING_SHIFT;
+const INLINE: usize = size_of::<Layout>();
+const MAX_INLINE: usize = 256 - INLINE - 1;
+
+impl Str {
+    pub const LEN: usize = offset_of!(Layout, len);
+    pub const BYTES: usize = offset_of!(Layout, bytes);
+    /// Set on a literal from a file with no `frozen_string_literal` comment.
+    pub const CHILLED: u32 = 1 << 14;
+
+    #[inline]
+    pub fn new(vm: &mut Vm, bytes: &[u8], encoding: Encoding) -> Str {
+        let string = Str::with_capacity(vm, bytes.len(), encoding);
+        string.write_at(0, bytes);
+        string
+    }
+
+    pub fn utf8(vm: &mut Vm, text: &str) -> Str {
+        Str::new(vm, text.as_bytes(), Encoding::UTF_8)
+    }
+
+    /// A US-ASCII string, such as a formatted number.
+    pub fn ascii(vm: &mut Vm, text: &str) -> Str {
+        Str::new(vm, text.as_bytes(), Encoding::US_ASCII)
+    }
+
+    /// For a capacity that is bounded by data already in memory. Otherwise use [`reserve`](Str::reserve).
+    #[inline]
+    pub fn with_capacity(vm: &mut Vm, capacity: usize, encoding: Encoding) -> Str {
+        let flags = Type::String as u32 | POINTER | (encoding.index() as u32) << ENCODING_SHIFT;
+        let header = Header::new(flags, ShapeId::STRING, vm.essential(Builtin::String).into());
+        Str::allocate(vm, header, capacity)
+    }
+
+    pub fn with_class(vm: &mut Vm, class: Module) -> Str {
+        let header = vm.header_for(Some(class), Type::String as u32 | POINTER);
+        Str::allocate(vm, header, 0)
+    }
+
+    #[inline(always)]
+    fn allocate(vm: &mut Vm, header: Header, capacity: usize) -> Str {
+        let size = cell_size(INLINE + 1 + if capacity <= MAX_INLINE { capacity } else { 0 });
+        let cell = vm.allocate_cell::<Layout>(size);
+        // SAFETY: the cell is fresh, and has at least one byte after the layout.
+        unsafe {
+            let bytes = cell.add(1).cast::<u8>().as_ptr();
+            bytes.write(0);
+            cell.write(Layout { header, len: 0.into(), bytes: bytes.into(), capacity: (size - INLINE - 1).into() });
+        }
+        let string = Str(cell);
+        if capacity > MAX_INLINE {
+            let buffer = vm.allocate_buffer(Content::Bytes, capacity + 1);
+            string.move_to(vm, buffer);
+        }
+        string
+    }
+
+    /// A mutable String with the same bytes and encoding.
+    #[inline]
+    pub fn copy(self, vm: &mut Vm) -> Str {
+        let copy = self.substring(vm, 0..self.len());
+        copy.raw().header.replace(RANGE_MASK, self.raw().header.flags() & RANGE_MASK);
+        copy
+    }
+
+    /// The String that evaluating this literal makes.
+    #[inline]
+    pub fn copy_literal(self, vm: &mut Vm, chilled: bool) -> Str {
+        let copy = self.copy(vm);
+        copy.raw().header.set(Str::CHILLED, chilled);
+        copy
+    }
+
+    /// A String of the bytes in `range`. A long suffix shares this string's buffer.
+    #[inline]
+    pub fn substring(self, vm: &mut Vm, range: Range<usize>) -> Str {
+        let bytes = &self.bytes()[range.clone()];
+        let part = if bytes.len() > MAX_INLINE && range.end == self.len() {
+            let part = Str::with_capacity(vm, 0, self.encoding());
+            part.share(self, range.start);
+            part
+        } else {
+            Str::new(vm, bytes, self.encoding())
+        };
+        if self.known_code_range() == CodeRange::Ascii {
+            part.set_code_range(CodeRange::Ascii);
+        }
+        part
+    }
+
+    fn share(self, source: Str, from: usize) {
+        source.raw().capacity.set(0);
+        self.raw().capacity.set(0);
+        self.raw().bytes.set(source.pointer().wrapping_add(from));
+        self.raw().len.set(source.len() - from);
+    }
+
+    /// Takes on the bytes and encoding of `other`.
+    pub fn replace(self, vm: &mut Vm, other: Str) {
+        if self == other {
+            return;
+        }
+        if other.len() > MAX_INLINE {
+            self.share(other, 0);
+            vm.heap.touch(self.into());
+        } else {
+            self.raw().len.set(0);
+            self.extend(vm, other.bytes());
+        }
+        let mask = RANGE_MASK | ENCODING_MASK;
+        self.raw().header.replace(mask, other.raw().header.flags() & mask);
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.raw().len.get()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// How many bytes fit without copying.
+    #[inline(always)]
+    pub fn capacity(self) -> usize {
+        self.raw().capacity.get()
+    }
+
+    #[inline(always)]
+    fn pointer(self) -> *mut u8 {
+        self.raw().bytes.get()
+    }
+
+    /// The bytes. The slice survives allocation, but is stale once the string changes, so do not
+    /// keep it across a call into Ruby.
+    #[inline(always)]
+    pub fn bytes<'a>(self) -> &'a [u8] {
+        // SAFETY: a pointer on a stack keeps the storage alive.
+        unsafe { core::slice::from_raw_parts(self.pointer(), self.len()) }
+    }
+
+    /// The bytes as text for a message.
+    pub fn lossy<'a>(self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.bytes())
+    }
+
+    /// The bytes, unshared and with the code range forgotten.
+    pub fn bytes_mut<'a>(self, vm: &mut Vm) -> &'a mut [u8] {
+        self.make_room(vm, 0);
+        self.set_code_range(CodeRange::Unknown);
+        // SAFETY: as for `bytes`.
+        unsafe { core::slice::from_raw_parts_mut(self.pointer(), self.len()) }
+    }
+
+    #[inline(always)]
+    pub fn encoding(self) -> Encoding {
+        Encoding::from_index(((self.raw().header.flags() & ENCODING_MASK) >> ENCODING_SHIFT) as u8)
+    }
+
+    pub fn set_encoding(self, encoding: Encoding) {
+        let still_ascii = self.known_code_range() == CodeRange::Ascii && encoding.is_ascii_compatible();
+        let mask = if still_ascii { ENCODING_MASK } else { ENCODING_MASK | RANGE_MASK };
+        self.raw().header.replace(mask, (encoding.index() as u32) << ENCODING_SHIFT);
+    }
+
+    /// The code range if it is cached, without scanning.
+    #[inline(always)]
+    pub fn known_code_range(self) -> CodeRange {
+        match self.raw().header.flags() >> RANGE_SHIFT & 3 {
+            0 => CodeRange::Unknown,
+            1 => CodeRange::Ascii,
+            2 => CodeRange::Valid,
+            _ => CodeRange::Broken,
+        }
+    }
+
+    #[inline(always)]
+    pub fn code_range(self) -> CodeRange {
+        if self.known_code_range() == CodeRange::Unknown {
+            self.set_code_range(self.encoding().scan(self.bytes()));
+        }
+        self.known_code_range()
+    }
+
+    #[inline(always)]
+    pub fn set_code_range(self, range: CodeRange) {
+        self.raw().header.replace(RANGE_MASK, (range as u32) << RANGE_SHIFT);
+    }
+
+    #[inline(always)]
+    pub fn is_ascii(self) -> bool {
+        self.code_range() == CodeRange::Ascii
+    }
+
+    /// `String#==`: the same bytes in comparable encodings.
+    #[inline]
+    pub fn equals(self, other: Str) -> bool {
+        self.bytes() == other.bytes()
+            && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
+    }
+
+    /// The encoding that joining the two would have.
+    #[inline]
+    pub fn compatible_encoding(self, other: Str) -> Option<Encoding> {
+        let (mine, theirs) = (self.encoding(), other.encoding());
+        if mine == theirs || other.is_empty() {
+            Some(mine)
+        } else if self.is_empty() {
+            Some(if mine.is_ascii_compatible() && other.is_ascii() { mine } else { theirs })
+        } else if !mine.is_ascii_compatible() || !theirs.is_ascii_compatible() {
+            None
+        } else if other.is_ascii() {
+            Some(mine)
+        } else {
+            self.is_ascii().then_some(theirs)
+        }
+    }
+
+    /// As `compatible_encoding`, raising Encoding::CompatibilityError.
+    #[inline]
+    pub fn check_compatible(self, vm: &mut Vm, other: Str) -> Result<Encoding> {
+        self.compatible_encoding(other).ok_or_else(|| self.incompatible(vm, other))
+    }
+
+    #[cold]
+    fn incompatible(self, vm: &mut Vm, other: Str) -> crate::Unwind {
+        let (mine, theirs) = (self.encoding().inspect_name(), other.encoding().inspect_name());
+        vm.error("Encoding::CompatibilityError", format!("incompatible character encodings: {mine} and {theirs}"))
+    }
+
+    /// Appends a string, settling the encoding and keeping the code range known where it can be.
+    #[inline]
+    pub fn append(self, vm: &mut Vm, other: Str) -> Result<()> {
+        let encoding = self.check_compatible(vm, other)?;
+        let range = match (if self.is_empty() { CodeRange::Ascii } else { self.known_code_range() }, other) {
+            (CodeRange::Unknown | CodeRange::Broken, _) => CodeRange::Unknown,
+            (mine, _) if other.is_empty() => {
+                if self.is_empty() {
+                    CodeRange::Unknown
+                } else {
+                    mine
+                }
+            }
+            (mine, _) => match other.code_range() {
+                CodeRange::Ascii => mine,
+                CodeRange::Valid => CodeRange::Valid,
+                _ => CodeRange::Unknown,
+            },
+        };
+        self.extend(vm, other.bytes());
+        let bits = (encoding.index() as u32) << ENCODING_SHIFT | (range as u32) << RANGE_SHIFT;
+        self.raw().header.replace(ENCODING_MASK | RANGE_MASK, bits);
+        Ok(())
+    }
+
+    /// Appends bytes, which may be this string's own, and forgets the code range.
+    #[inline]
+    pub fn extend(self, vm: &mut Vm, bytes: &[u8]) {
+        self.make_room(vm, bytes.len());
+        self.write_at(self.len(), bytes);
+        self.set_code_range(CodeRange::Unknown);
+    }
+
+    /// Appends ASCII text to a string in an ASCII-compatible encoding.
+    #[inline]
+    pub fn extend_ascii(self, vm: &mut Vm, text: &[u8]) {
+        let range = if self.is_empty() { CodeRange::Ascii } else { self.known_code_range() };
+        self.extend(vm, text);
+        if range != CodeRange::Broken {
+            self.set_code_range(range);
+        }
+    }
+
+    /// Ends the string with `bytes` at `at`. There must be room.
+    #[inline(always)]
+    fn write_at(self, at: usize, bytes: &[u8]) {
+        // SAFETY: callers have made room, and the zero is beyond the capacity at worst.
+        unsafe {
+            self.pointer().add(at).copy_from(bytes.as_ptr(), bytes.len());
+            self.set_len(at + bytes.len());
+        }
+    }
+
+    /// # Safety
+    /// The string is unshared, and its first `len` bytes are within its capacity and written.
+    #[inline(always)]
+    pub unsafe fn set_len(self, len: usize) {
+        self.raw().len.set(len);
+        unsafe { self.pointer().add(len).write(0) }
+    }
+
+    /// Replaces `range`, which lies within the string, by `bytes`, which must not be its own.
+    pub fn splice(self, vm: &mut Vm, range: Range<usize>, bytes: &[u8]) {
+        let (tail, end) = (self.bytes()[range.end..].len(), range.start + bytes.len());
+        self.make_room(vm, end.saturating_sub(range.end));
+        // SAFETY: both copies end within the room just made.
+        unsafe {
+            self.pointer().add(end).copy_from(self.pointer().add(range.end), tail);
+            self.pointer().add(range.start).copy_from(bytes.as_ptr(), bytes.len());
+            self.set_len(end + tail);
+        }
+        self.set_code_range(CodeRange::Unknown);
+    }
+
+    pub fn truncate(self, vm: &mut Vm, len: usize) {
+        self.raw().len.set(len.min(self.len()));
+        self.make_room(vm, 0);
+        // SAFETY: no longer than it was.
+        unsafe { self.set_len(self.len()) };
+        if self.known_code_range() != CodeRange::Ascii {
+            self.set_code_range(CodeRange::Unknown);
+        }
+    }
+
+    /// Removes up to `count` leading bytes in constant time.
+    pub fn drop_front(self, count: usize) {
+        let (raw, count) = (self.raw(), count.min(self.len()));
+        raw.bytes.set(self.pointer().wrapping_add(count));
+        raw.len.set(self.len() - count);
+        raw.capacity.set(self.capacity().saturating_sub(count));
+        if self.known_code_range() != CodeRange::Ascii {
+            self.set_code_range(CodeRange::Unknown);
+        }
+    }
+
+    /// Sets the length, padding with zero bytes.
+    pub fn resize(self, vm: &mut Vm, len: usize) -> Result<()> {
+        let more = len.saturating_sub(self.len());
+        self.reserve(vm, more)?;
+        // SAFETY: reserved above.
+        unsafe {
+            self.pointer().add(self.len()).write_bytes(0, more);
+            self.set_len(len);
+        }
+        self.set_code_range(CodeRange::Unknown);
+        Ok(())
+    }
+
+    /// Unshares the string and makes room for `more` bytes, or raises if that is too many.
+    pub fn reserve(self, vm: &mut Vm, more: usize) -> Result<()> {
+        if more >= isize::MAX as usize - self.len() {
+            return Err(vm.error(Builtin::ArgumentError, "string size too big"));
+        }
+        if !self.has_room(more) {
+            let buffer = vm.try_allocate_buffer(Content::Bytes, self.grown_size(more))?;
+            self.move_to(vm, buffer);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn has_room(self, more: usize) -> bool {
+        self.len() + more <= self.capacity() && self.capacity() != 0
+    }
+
+    #[inline(always)]
+    fn make_room(self, vm: &mut Vm, more: usize) {
+        if !self.has_room(more) {
+            let buffer = vm.allocate_buffer(Content::Bytes, self.grown_size(more));
+            self.move_to(vm, buffer);
+        }
+    }
+
+    fn grown_size(self, more: usize) -> usize {
+        let doubled = if more == 0 { 0 } else { self.len() * 2 };
+        (self.len() + more + 1).max(doubled).max(64)
+    }
+
+    #[inline(never)]
+    fn move_to(self, vm: &mut Vm, (buffer, size): (NonNull<u8>, usize)) {
+        let bytes = self.bytes();
+        self.raw().bytes.set(buffer.as_ptr());
+        self.raw().capacity.set(size - 1);
+        self.write_at(0, bytes);
+        vm.heap.touch(self.into());
+    }
+
+    #[inline(always)]
+    pub(crate) fn trace(self, marker: &mut Marker) {
+        marker.mark_buffer(self.into(), self.pointer() as usize);
+    }
+}
+
+impl Vm {
+    /// The result of `"#{a}#{b}"`, from strings and values that `to_text` let through.
+    pub fn interpolate(&mut self, parts: &[Value], encoding: Encoding) -> Result<Str> {
+        let size = parts.iter().map(|part| part.cast::<Str>().map_or(12, Str::len)).sum();
+        let result = Str::with_capacity(self, size, encoding);
+        for &part in parts {
+            if let Some(text) = part.cast::<Str>() {
+                result.append(self, text)?;
+            } else if let Some(number) = part.as_small().filter(|_| result.encoding().is_ascii_compatible()) {
+                result.extend_ascii(self, itoa::Buffer::new().format(number).as_bytes());
+            } else {
+                let text = self.to_s(part)?;
+                result.append(self, text)?;
+            }
+        }
+        Ok(result)
+    }
+}

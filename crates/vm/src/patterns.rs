@@ -1,0 +1,3 @@
+//! What the core library asks of a regexp engine, when the build has one.
+
+pub trait Patterns {}

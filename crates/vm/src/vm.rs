@@ -1,0 +1,191 @@
+//! The state of one Ruby world, and its start.
+
+use crate::call::Refusal;
+use crate::error::Warnings;
+use crate::exec::stack::{Running, Stacks};
+use crate::heap::Heap;
+use crate::interp::operators::Intact;
+use crate::module::resolve::Caches;
+use crate::shape::Shapes;
+use crate::symbol::Symbols;
+use crate::*;
+use alloc::{boxed::Box, rc::Rc, vec::Vec};
+use balas_bytecode::image::Image;
+use core::any::TypeId;
+use core::sync::atomic::{AtomicBool, Ordering};
+
+pub struct Config {
+    pub image: Image,
+    /// The Rust functions that the image refers to by number.
+    pub natives: &'static [&'static Native],
+    pub platform: &'static dyn Platform,
+    pub compiler: Option<Compiler>,
+    pub patterns: Option<&'static dyn Patterns>,
+    pub tier: Option<Rc<dyn Tier>>,
+    /// The size of the main stack of interpreted frames.
+    pub stack_bytes: usize,
+}
+
+/// It does not move, since compiled code knows its address.
+#[repr(C)]
+pub struct Vm {
+    pub running: Running,
+    pub intact: Intact,
+    interrupt: Rc<AtomicBool>,
+    pub heap: Heap,
+    pub shapes: Shapes,
+    pub symbols: Symbols,
+    pub(crate) stacks: Stacks,
+    pub(crate) roots: Roots,
+    pub(crate) caches: Caches,
+    /// The fields of objects that are not plain. An entry lives as long as its key.
+    pub(crate) side_fields: Map<Value, Object>,
+    pub(crate) hash_seed: u64,
+    /// Why the call that last went to `method_missing` was refused.
+    pub(crate) refusal: Refusal,
+    pub(crate) thresholds: (i32, i32),
+    pub warnings: Warnings,
+    pub image: Image,
+    pub natives: &'static [&'static Native],
+    pub platform: &'static dyn Platform,
+    pub compiler: Option<Compiler>,
+    pub patterns: Option<&'static dyn Patterns>,
+    pub tier: Option<Rc<dyn Tier>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Roots {
+    /// The image's classes and modules that have been made so far.
+    pub core: Vec<Option<Module>>,
+    pub main: Value,
+    pub top_level: Option<Lexical>,
+    pub globals: OrderedMap<Name, Gc<Global>>,
+    pub symbol_procs: Map<Name, Proc>,
+    /// The exception or jump that an [`Unwind`] stands for.
+    pub unwinding: Value,
+    pub thread: Value,
+    states: Vec<(TypeId, Value)>,
+}
+
+impl Roots {
+    pub fn trace(&self, marker: &mut Marker) {
+        marker.mark_all(&self.core);
+        marker.mark_all(&[self.main, self.top_level.into(), self.unwinding, self.thread]);
+        self.globals.values().for_each(|&global| marker.mark(global));
+        self.symbol_procs.values().for_each(|&proc| marker.mark_weak(proc));
+        self.states.iter().for_each(|&(_, state)| marker.mark(state));
+    }
+}
+
+impl Vm {
+    /// A VM that runs on the calling thread's stack.
+    pub fn new(config: Config) -> Box<Vm> {
+        let Config { image, natives, platform, compiler, patterns, tier, stack_bytes } = config;
+        let hash_seed = platform.entropy();
+        let mut vm = Box::new(Vm {
+            running: Running::DETACHED,
+            intact: Intact::all(),
+            interrupt: Rc::default(),
+            heap: Heap::new(platform),
+            shapes: Shapes::new(),
+            symbols: Symbols::new(image, hash_seed),
+            stacks: Stacks::default(),
+            roots: Roots { core: alloc::vec![None; image.module_count()], ..Roots::default() },
+            caches: Caches::new(),
+            side_fields: Map::default(),
+            hash_seed,
+            refusal: Refusal::Undefined,
+            thresholds: tier.as_ref().map_or((i32::MAX, i32::MAX), |tier| tier.thresholds()),
+            warnings: Warnings::default(),
+            image,
+            natives,
+            platform,
+            compiler,
+            patterns,
+            tier,
+        });
+        vm.boot_classes();
+        let stack = Stack::create(&mut vm, stack_bytes);
+        // SAFETY: the platform describes the stack that we are on.
+        unsafe { vm.enter_stack(stack, platform.native_stack()) };
+        vm.heap.disabled = false;
+        vm
+    }
+
+    /// The top-level `self`.
+    pub fn main(&self) -> Value {
+        self.roots.main
+    }
+
+    /// The running Thread, or nil until something asks for one.
+    pub fn thread(&self) -> Value {
+        self.roots.thread
+    }
+
+    pub fn set_thread(&mut self, thread: Value) {
+        self.roots.thread = thread;
+    }
+
+    /// This VM's one `T`, made on first use: where a library keeps what would otherwise be global.
+    pub fn state<T: Record + Default>(&mut self) -> Gc<T> {
+        if let Some(&(_, state)) = self.roots.states.iter().find(|(id, _)| *id == TypeId::of::<T>()) {
+            // SAFETY: stored below, under its own type.
+            return unsafe { Gc::from_value_unchecked(state) };
+        }
+        let state = Gc::hidden(self, T::default());
+        self.roots.states.push((TypeId::of::<T>(), state.into()));
+        state
+    }
+
+    /// Any thread or signal handler may set this while the VM lives, to have it [poll](Vm::poll) soon.
+    pub fn interrupt_flag(&self) -> *const AtomicBool {
+        Rc::as_ptr(&self.interrupt)
+    }
+
+    /// Serves interrupts. Long loops in Rust call it, and must expect any Ruby code to run.
+    #[inline(always)]
+    pub fn poll(&mut self) -> Result<()> {
+        if self.is_interrupted() { self.serve_interrupt() } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Ordering::Relaxed)
+    }
+
+    #[cold]
+    fn serve_interrupt(&mut self) -> Result<()> {
+        self.interrupt.store(false, Ordering::SeqCst);
+        if let Some(tier) = self.tier.clone() {
+            tier.poll(self);
+        }
+        self.platform.interrupted(self)
+    }
+
+    pub fn freeze(&mut self, value: impl Into<Value>) {
+        let value = value.into();
+        let Some(header) = value.header() else { return };
+        header.set(Header::FROZEN, true);
+        if value.is::<Str>() {
+            header.set(Str::CHILLED, false);
+        }
+        if let Some(class) = header.class_word().cast::<Module>().filter(|class| class.attached() == Some(value)) {
+            self.freeze(class);
+        }
+    }
+
+    /// The one frozen String with these bytes and this encoding.
+    pub fn frozen_string(&mut self, bytes: &[u8], encoding: Encoding) -> Str {
+        let hash = self.hash_bytes(bytes);
+        let same = |string: &Str| string.encoding() == encoding && string.bytes() == bytes;
+        if let Some(&(_, string)) = self.caches.strings.find(hash, |(_, string)| same(string)) {
+            return string;
+        }
+        let string = Str::new(self, bytes, encoding);
+        string.code_range();
+        self.freeze(string);
+        self.heap.tenure(string.into());
+        self.caches.strings.insert_unique(hash, (hash, string), |&(hash, _)| hash);
+        string
+    }
+}
