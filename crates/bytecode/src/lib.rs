@@ -6,6 +6,7 @@
 extern crate alloc;
 
 mod builtin;
+mod disassemble;
 pub mod image;
 mod insn;
 mod lines;
@@ -16,6 +17,7 @@ mod request;
 mod unit;
 
 pub use builtin::Builtin;
+pub use disassemble::Listing;
 pub use insn::{Flow, Insn};
 pub use lines::LineTable;
 pub use name::{Interner, Name};
