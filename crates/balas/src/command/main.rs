@@ -1,0 +1,83 @@
+//! The `balas` command, which stands in for `ruby`.
+
+mod options;
+mod script;
+mod session;
+
+use std::env;
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::process::ExitCode;
+
+use balas::Ruby;
+use balas_os::identity;
+
+use options::{Action, Options};
+use script::Script;
+
+/// Why no Ruby code could run, and the class of exception that CRuby would name.
+struct Refusal(String, &'static str);
+
+impl Refusal {
+    fn on_path(error: io::Error, path: &[u8], class: &'static str) -> Refusal {
+        Refusal(format!("{} -- {}", balas_os::error::describe(&error), String::from_utf8_lossy(path)), class)
+    }
+}
+
+impl From<String> for Refusal {
+    fn from(message: String) -> Refusal {
+        Refusal(message, "RuntimeError")
+    }
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|Refusal(message, class)| {
+        _ = writeln!(io::stderr(), "balas: {message} ({class})");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode, Refusal> {
+    let mut options = Options::parse(env::args_os().skip(1), env::var_os("RUBYOPT"))?;
+    let idle = options.inline.is_none() && options.arguments.is_empty();
+    let say = |text: &str| if writeln!(io::stdout(), "{text}").is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    match options.action {
+        Action::Help => return Ok(say(include_str!("usage.txt").trim_end())),
+        Action::Copyright => return Ok(say(identity::COPYRIGHT)),
+        Action::Version => return Ok(say(&identity::description())),
+        _ if options.has('v') && idle => return Ok(say(&identity::description())),
+        _ if options.has('v') => _ = say(&identity::description()),
+        _ => {}
+    }
+    for folder in &options.folders {
+        let refusal = |_| Refusal(format!("Can't chdir to {}", String::from_utf8_lossy(folder)), "fatal");
+        env::set_current_dir(OsStr::from_bytes(folder)).map_err(refusal)?;
+    }
+    let script = Script::read(&mut options)?;
+
+    let mut ruby = Ruby::new(ruby_options(&options));
+    ruby.own_process();
+    let result = session::run(ruby.vm(), options, script);
+    ruby.finish(result).exit()
+}
+
+fn ruby_options(options: &Options) -> balas::Options {
+    let given = options.load_path.iter().filter(|folder| !folder.is_empty()).map(|folder| {
+        let here = env::current_dir().unwrap_or_default();
+        OsStr::from_bytes(&balas_os::resolve_path(here.as_os_str().as_bytes(), folder)).to_owned()
+    });
+    let inherited = env::var_os("RUBYLIB").unwrap_or_default();
+    balas::Options {
+        load_path: given
+            .chain(env::split_paths(&inherited).map(Into::into))
+            .filter(|folder| !folder.is_empty())
+            .collect(),
+        stdlib: env::var_os("BALAS_STDLIB").and_then(|prefix| std::path::absolute(prefix).ok()),
+        frozen_string_literal: options.frozen_string_literal,
+        disable_jit: options.disable_jit,
+        jit_stats: options.jit_stats,
+        stress_gc: options.stress_gc,
+        stress_jit: options.stress_jit,
+    }
+}

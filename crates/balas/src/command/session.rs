@@ -1,0 +1,154 @@
+//! Applying the command line to a new VM, and running the script in it.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use balas::vm::*;
+use balas_bytecode::{CompileRequest, Listing, NativeId, UnitKind};
+use balas_os::identity::Program;
+use balas_os::{load, text};
+use bstr::ByteSlice;
+
+use crate::options::{Action, Options, Verbosity};
+use crate::script::{Origin, Script};
+
+pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
+    set_encodings(vm, &options)?;
+    set_separators(vm, &options)?;
+    set_warnings(vm, &options)?;
+    set_arguments(vm, &mut options, &script)?;
+    for feature in &options.requires {
+        let feature = string(vm, feature);
+        vm.call(vm.main(), Name::REQUIRE, &[feature])?;
+    }
+
+    let locale = (script.origin != Origin::File).then(|| text::locale().name());
+    let request = CompileRequest {
+        encoding: options.source_encoding.as_deref().or(locale).unwrap_or("UTF-8"),
+        switches: &options.switches.replace('x', ""),
+        ..load::request(vm, UnitKind::Main, &script.name, &script.text[script.start..])
+    };
+    let compiled = vm.compile(&request)?;
+    let report = match options.action {
+        Action::CheckSyntax => "Syntax OK".into(),
+        Action::DumpInstructions => {
+            let (name, primitive) =
+                (|name| vm.name_text(name).into(), |id: NativeId| vm.natives[id.0 as usize].name.into());
+            Listing { unit: &compiled.unit, name: &name, primitive: &primitive }.to_string()
+        }
+        _ => {
+            if let Some(offset) = compiled.data_offset.filter(|_| script.origin != Origin::Inline) {
+                define_data(vm, &script, script.start + offset)?;
+            }
+            let real_path =
+                (script.origin == Origin::File).then(|| load::real_path(vm, OsStr::from_bytes(&script.name).as_ref()));
+            let env = vm.file_env(compiled.unit, real_path.flatten());
+            return vm.run_in(env).map(drop);
+        }
+    };
+    let report = Str::utf8(vm, &report);
+    vm.call(vm.main(), "puts", &[report.into()]).map(drop)
+}
+
+fn string(vm: &mut Vm, bytes: &[u8]) -> Value {
+    text::from_system(vm, OsStr::from_bytes(bytes)).into()
+}
+
+fn set_global(vm: &mut Vm, name: &str, value: Value) -> Result<()> {
+    vm.global(name).write(vm, value)
+}
+
+fn set_encodings(vm: &mut Vm, options: &Options) -> Result<()> {
+    for (setter, name) in
+        [("default_external=", &options.external_encoding), ("default_internal=", &options.internal_encoding)]
+    {
+        let Some(name) = name else { continue };
+        if Encoding::find(name.as_bytes()).is_none() {
+            return Err(vm.error(Builtin::RuntimeError, format!("unknown encoding name - {name}")));
+        }
+        let (class, name) = (vm.class(Builtin::Encoding), Str::utf8(vm, name));
+        vm.call(class.into(), setter, &[name.into()])?;
+    }
+    Ok(())
+}
+
+fn set_separators(vm: &mut Vm, options: &Options) -> Result<()> {
+    if let Some(separator) = &options.record_separator {
+        let separator = separator.as_ref().map(|bytes| string(vm, bytes));
+        set_global(vm, "$/", separator.into())?;
+    }
+    if options.has('l') {
+        let separator = vm.global("$/").read(vm)?;
+        set_global(vm, "$\\", separator)?;
+    }
+    if let Some(pattern) = &options.field_separator {
+        let (class, source) = (vm.class(Builtin::Regexp), string(vm, pattern));
+        let pattern = vm.call(class.into(), Name::NEW, &[source])?;
+        set_global(vm, "$;", pattern)?;
+    }
+    if let Some(suffix) = &options.in_place {
+        let suffix = string(vm, suffix);
+        set_global(vm, "$-i", suffix)?;
+    }
+    Ok(())
+}
+
+fn set_warnings(vm: &mut Vm, options: &Options) -> Result<()> {
+    let warnings = &mut vm.warnings;
+    warnings.verbose = match options.verbosity {
+        Some(Verbosity::Silent) => None,
+        level => Some(level == Some(Verbosity::Verbose)),
+    };
+    for (category, on) in &options.warnings {
+        *match category.as_str() {
+            "deprecated" => &mut warnings.deprecated,
+            "experimental" => &mut warnings.experimental,
+            "performance" => &mut warnings.performance,
+            _ => &mut warnings.strict_unused_block,
+        } = *on;
+    }
+    if options.has('d') {
+        set_global(vm, "$DEBUG", Value::TRUE)?;
+    }
+    options.complaints.iter().try_for_each(|complaint| vm.warn(complaint))
+}
+
+fn set_arguments(vm: &mut Vm, options: &mut Options, script: &Script) -> Result<()> {
+    let name = text::from_system(vm, OsStr::from_bytes(&script.name));
+    let original = vm.frozen_string(name.bytes(), name.encoding());
+    *vm.state::<Program>().edit(vm) =
+        Program { name: Some(name), script: Some(original), switches: options.switches.clone() };
+
+    while options.has('s')
+        && let Some(switch) = options.arguments.pop_front_if(|word| word.len() > 1 && word[0] == b'-')
+    {
+        let (name, value) = match switch[1..].split_once_str("=") {
+            _ if switch == b"--" => break,
+            Some((name, value)) => (name, string(vm, value)),
+            None => (&switch[1..], Value::TRUE),
+        };
+        set_global(vm, &format!("${}", name.to_str_lossy().replace('-', "_")), value)?;
+    }
+    if !options.arguments.is_empty() {
+        let argv = vm.global("$*").read(vm)?;
+        let argv: Array = vm.convert(argv)?;
+        for argument in &options.arguments {
+            let argument = string(vm, argument);
+            argv.push(vm, argument);
+        }
+    }
+    Ok(())
+}
+
+/// Sets `DATA` to the script, positioned after `__END__`.
+fn define_data(vm: &mut Vm, script: &Script, offset: usize) -> Result<()> {
+    let data = if script.origin == Origin::Stdin {
+        let (stdin, rest) = (vm.global("$stdin").read(vm)?, string(vm, &script.text[offset..]));
+        vm.call(stdin, "ungetbyte", &[rest]).map(|_| stdin)?
+    } else {
+        let (class, name) = (vm.class("File"), string(vm, &script.name));
+        let file = vm.call(class.into(), Name::NEW, &[name])?;
+        vm.call(file, "seek", &[Value::small(offset as i64)]).map(|_| file)?
+    };
+    vm.set_constant(vm.essential(Builtin::Object), "DATA", data)
+}

@@ -1,0 +1,3 @@
+class Object
+  include Kernel
+end

@@ -1,0 +1,71 @@
+# Making fibers, and the storage that they hand down.
+class Fiber
+  class << self
+    def [](key)
+      key = Primitive.to_symbol(key)
+      Primitive.fiber_storage&.[](key)
+    end
+
+    def []=(key, value)
+      Primitive.fiber_set_storage({ **Primitive.fiber_storage, Primitive.to_symbol(key) => value }.compact)
+    end
+
+    def blocking? = current.blocking? && 1
+
+    def blocking
+      was = current.blocking?
+      Primitive.fiber_set_blocking(current, true)
+      yield current
+    ensure
+      Primitive.fiber_set_blocking(current, was)
+    end
+
+    private def __exception(...)
+      Kernel.raise(...)
+    rescue Exception => error
+      error
+    end
+
+    def scheduler = nil
+    def current_scheduler = nil
+    def set_scheduler(scheduler) = (raise NotImplementedError, "fiber schedulers are not supported" if scheduler)
+    def schedule(*) = raise("No scheduler is available!")
+  end
+
+  def initialize(blocking: false, storage: true, &body)
+    Kernel.raise ArgumentError, "tried to create Proc object without a block" unless body
+
+    Primitive.fiber_initialize(body, blocking, true == storage ? Primitive.fiber_storage : __checked(storage))
+  end
+
+  def raise(...) = Primitive.fiber_raise(Fiber.__send__(:__exception, ...))
+  def backtrace(*range) = (Primitive.fiber_backtrace(self, false, range) if alive?)
+  def backtrace_locations(*range) = (Primitive.fiber_backtrace(self, true, range) if alive?)
+  def storage = __own && { **Primitive.fiber_storage }
+
+  def storage=(storage)
+    Primitive.fiber_set_storage(__own && __checked(storage))
+  end
+
+  def to_s
+    state, body = Primitive.fiber_description
+    origin = body&.source_location
+    "#{Primitive.default_to_s(self).chop}#{" #{origin[0]}:#{origin[1]}" if origin} (#{state})>"
+  end
+  alias inspect to_s
+
+  private
+
+  def __own
+    equal?(Fiber.current) or Kernel.raise ArgumentError, "Fiber storage can only be accessed from the Fiber it belongs to"
+  end
+
+  def __checked(storage)
+    return if storage.nil?
+
+    Kernel.raise ArgumentError, "storage must be a hash" unless Hash === storage
+    Kernel.raise FrozenError, "storage must not be frozen" if storage.frozen?
+    storage.each_key { |key| Kernel.raise TypeError, "wrong argument type #{key.class} (expected Symbol)" unless Symbol === key }
+    storage.compact
+  end
+end

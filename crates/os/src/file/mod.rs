@@ -1,0 +1,6 @@
+//! File: names, what they refer to, and changing the file system.
+
+mod change;
+pub mod names;
+pub mod pathname;
+mod stat;

@@ -1,0 +1,79 @@
+//! What this Ruby and its program are called.
+
+use balas_vm::*;
+
+use crate::text::CText;
+
+/// The release of CRuby whose language and libraries Balas follows.
+pub const RUBY_VERSION: &str = "4.0.6";
+pub const COPYRIGHT: &str = "balas - Copyright (C) the Balas authors";
+
+pub fn platform() -> String {
+    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
+}
+
+pub fn description() -> String {
+    format!("balas {} (ruby {RUBY_VERSION}) +PRISM [{}]", env!("CARGO_PKG_VERSION"), platform())
+}
+
+#[primitive]
+fn identity(vm: &mut Vm, aspect: Name) -> Str {
+    let text = match vm.symbols.text(aspect) {
+        b"ruby" => RUBY_VERSION.into(),
+        b"balas" => env!("CARGO_PKG_VERSION").into(),
+        b"platform" => platform(),
+        b"copyright" => COPYRIGHT.into(),
+        _ => description(),
+    };
+    vm.frozen_string(text.as_bytes(), Encoding::US_ASCII)
+}
+
+#[derive(Default)]
+pub struct Program {
+    /// `$0`.
+    pub name: Option<Str>,
+    /// What `$0` was at first.
+    pub script: Option<Str>,
+    /// The letters of the command line's switches.
+    pub switches: String,
+}
+
+impl Record for Program {
+    const NAME: &'static str = "program";
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark_all(&[self.name, self.script]);
+    }
+}
+
+#[method(Globals, "$0" | "$PROGRAM_NAME")]
+fn name(vm: &mut Vm) -> Option<Str> {
+    vm.state::<Program>().name
+}
+
+#[method(Globals, "$0=" | "$PROGRAM_NAME=")]
+fn set_name(vm: &mut Vm, name: Str) -> Result<()> {
+    vm.convert::<CText>(name.into())?;
+    vm.state::<Program>().edit(vm).name = Some(name.copy(vm));
+    Ok(())
+}
+
+#[method(Process, "argv0", module_function)]
+fn script(vm: &mut Vm) -> Option<Str> {
+    vm.state::<Program>().script
+}
+
+#[method(Globals, "$-a")]
+fn splits_lines(vm: &mut Vm) -> bool {
+    vm.state::<Program>().switches.contains('a')
+}
+
+#[method(Globals, "$-l")]
+fn ends_lines(vm: &mut Vm) -> bool {
+    vm.state::<Program>().switches.contains('l')
+}
+
+#[method(Globals, "$-p")]
+fn prints_lines(vm: &mut Vm) -> bool {
+    vm.state::<Program>().switches.contains('p')
+}

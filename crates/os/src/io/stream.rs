@@ -1,0 +1,271 @@
+//! The state of an IO, and the checks that come before using it.
+
+use std::io;
+use std::ops::{Deref, DerefMut};
+use std::os::fd::{BorrowedFd, RawFd};
+
+use balas_vm::*;
+use rustix::event::PollFlags;
+
+use super::poll;
+use crate::error::OrRaise;
+use crate::thread::interrupts::{self, Moment};
+use crate::thread::wait::{self, Waiters};
+use crate::{text, thread};
+
+pub const BUFFER_SIZE: usize = 16 << 10;
+pub const CLOSED: RawFd = -1;
+const UNINITIALIZED: RawFd = -2;
+
+bitflags::bitflags! {
+    /// CRuby's `FMODE` bits, which extensions read and write.
+    #[derive(Clone, Copy, Default, PartialEq)]
+    #[repr(transparent)]
+    pub struct Mode: u32 {
+        const READ = 1;
+        const WRITE = 2;
+        const BINARY = 4;
+        const SYNC = 8;
+        const TERMINAL = 0x10;
+        const DUPLEX = 0x20;
+        const APPEND = 0x40;
+        /// The descriptor stays open when the IO is collected.
+        const BORROWED = 0x1_0000;
+    }
+}
+
+/// Bytes that are taken from the front and added at the back.
+#[derive(Default)]
+pub struct Buffer {
+    pub storage: Vec<u8>,
+    start: usize,
+}
+
+impl Buffer {
+    #[inline]
+    pub fn consume(&mut self, count: usize) {
+        self.start += count;
+        if self.start == self.storage.len() {
+            self.clear();
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.storage.clear();
+        self.start = 0;
+    }
+
+    pub fn prepend(&mut self, bytes: &[u8]) {
+        match self.start.checked_sub(bytes.len()) {
+            Some(start) => {
+                self.storage[start..self.start].copy_from_slice(bytes);
+                self.start = start;
+            }
+            None => drop(self.storage.splice(..std::mem::take(&mut self.start), bytes.iter().copied())),
+        }
+    }
+
+    /// Moves the bytes to the front of the storage.
+    pub fn compact(&mut self) {
+        self.storage.drain(..std::mem::take(&mut self.start));
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.storage[self.start..]
+    }
+}
+
+/// It begins as CRuby's `rb_io` does.
+#[derive(Default)]
+#[repr(C)]
+pub struct Stream {
+    reserved: [usize; 2],
+    pub fd: RawFd,
+    pub mode: Mode,
+    /// The child of `popen`, or zero.
+    pub pid: i32,
+    pub lineno: i32,
+    pub path: Value,
+    pub input: Buffer,
+    pub output: Buffer,
+    /// Where a duplex stream writes.
+    pub writer: Option<Io>,
+    pub external: Option<Encoding>,
+    pub internal: Option<Encoding>,
+    /// Options for `String#encode`.
+    pub transcoding: Option<Hash>,
+    pub timeout: Value,
+    /// The thread that is writing, while others wait in `writers`.
+    pub writing: Option<thread::Thread>,
+    pub writers: Waiters,
+    /// Whether the list of streams to flush at exit has it.
+    pub listed: bool,
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.fd < 0 {
+            return;
+        }
+        while let Ok(written @ 1..) = rustix::io::write(self.descriptor(), &self.output) {
+            self.output.consume(written);
+        }
+        if !self.mode.contains(Mode::BORROWED) && self.fd > 2 {
+            // SAFETY: the descriptor is this stream's own.
+            unsafe { rustix::io::close(self.fd) };
+        }
+    }
+}
+
+impl Stream {
+    pub fn descriptor<'a>(&self) -> BorrowedFd<'a> {
+        descriptor(self.fd)
+    }
+
+    /// The encoding of the bytes that are read.
+    pub fn source_encoding(&self, vm: &mut Vm) -> Encoding {
+        self.external.unwrap_or_else(|| text::default_external(vm))
+    }
+}
+
+/// A descriptor that a program named. If it is not open, system calls say so.
+pub fn descriptor<'a>(fd: RawFd) -> BorrowedFd<'a> {
+    // SAFETY: Ruby programs may use any descriptor, and the number is never -1.
+    unsafe { BorrowedFd::borrow_raw(if fd < 0 { RawFd::MAX } else { fd }) }
+}
+
+/// Extensions expect a pointer right after the header.
+#[repr(transparent)]
+pub struct IoData(Box<Stream>);
+
+impl Deref for IoData {
+    type Target = Stream;
+
+    #[inline]
+    fn deref(&self) -> &Stream {
+        &self.0
+    }
+}
+
+impl DerefMut for IoData {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Stream {
+        &mut self.0
+    }
+}
+
+impl Record for IoData {
+    const NAME: &'static str = "IO";
+    const TYPE: Type = Type::File;
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark_all::<Value>(&[
+            self.path,
+            self.writer.into(),
+            self.transcoding.into(),
+            self.timeout,
+            self.writing.into(),
+        ]);
+        self.writers.trace(marker);
+    }
+}
+
+pub type Io = Gc<IoData>;
+
+#[method(IO, "<allocate>", singleton)]
+pub fn allocate(vm: &mut Vm, this: Module) -> Io {
+    let mut stream = Box::<Stream>::default();
+    stream.fd = UNINITIALIZED;
+    Gc::new(vm, this, IoData(stream))
+}
+
+#[primitive(leaf)]
+pub fn io_attached(this: Io) -> bool {
+    this.fd != UNINITIALIZED
+}
+
+#[primitive]
+pub fn io_attach(vm: &mut Vm, this: Io, fd: i32, bits: i64, path: Value) {
+    let stream = this.edit(vm);
+    (stream.fd, stream.mode, stream.path) = (fd, Mode::from_bits_retain(bits as u32), path);
+    let terminal = stream.mode.contains(Mode::WRITE) && rustix::termios::isatty(stream.descriptor());
+    stream.mode.set(Mode::TERMINAL, terminal);
+    stream.mode |= if fd == 2 { Mode::SYNC } else { Mode::empty() };
+}
+
+#[cold]
+pub fn io_error(vm: &mut Vm, message: &str) -> Unwind {
+    vm.error(Builtin::IOError, message)
+}
+
+#[cold]
+pub fn end_of_file(vm: &mut Vm) -> Unwind {
+    vm.error(Builtin::EOFError, "end of file reached")
+}
+
+pub fn check_initialized(vm: &mut Vm, io: Io) -> Result<Io> {
+    if io_attached(io) { Ok(io) } else { Err(io_error(vm, "uninitialized stream")) }
+}
+
+#[inline]
+pub fn check_open(vm: &mut Vm, io: Io) -> Result<Io> {
+    if io.fd >= 0 { Ok(io) } else { check_initialized(vm, io).and_then(|_| Err(io_error(vm, "closed stream"))) }
+}
+
+/// A parameter that must be an IO that is not closed.
+#[derive(Clone, Copy)]
+pub struct Open(pub Io);
+
+impl FromValue for Open {
+    #[inline]
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Open> {
+        let io = vm.convert(value)?;
+        check_open(vm, io).map(Open)
+    }
+}
+
+/// Makes a system call on the descriptor until it has an answer.
+pub fn transfer<T>(
+    vm: &mut Vm,
+    io: Io,
+    event: PollFlags,
+    mut call: impl FnMut(BorrowedFd) -> rustix::io::Result<T>,
+) -> Result<T> {
+    loop {
+        prepare(vm, io, event)?;
+        match attempt(vm, io, &mut call) {
+            Ok(answer) => return Ok(answer),
+            Err(error) => recover(vm, io, event, error)?,
+        }
+    }
+}
+
+/// Holds a call that would block to the stream's timeout.
+pub fn prepare(vm: &mut Vm, io: Io, event: PollFlags) -> Result<()> {
+    check_open(vm, io)?;
+    if io.timeout.is_nil() { Ok(()) } else { poll::wait_until_ready(vm, io, event) }
+}
+
+/// One try at a system call, which closing the stream interrupts.
+pub fn attempt<T>(vm: &mut Vm, io: Io, call: impl FnOnce(BorrowedFd) -> rustix::io::Result<T>) -> io::Result<T> {
+    let (thread, fd) = (thread::current(vm), io.descriptor());
+    thread.edit(vm).descriptor = Some(io.fd);
+    let result = wait::attempt(vm, || Ok(call(fd)?));
+    thread.edit(vm).descriptor = None;
+    result
+}
+
+/// Deals with a failed attempt so that another may follow, or raises.
+pub fn recover(vm: &mut Vm, io: Io, event: PollFlags, error: io::Error) -> Result<()> {
+    interrupts::serve(vm, Moment::Blocked)?;
+    match error.kind() {
+        io::ErrorKind::Interrupted => Ok(()),
+        io::ErrorKind::WouldBlock => poll::wait_until_ready(vm, io, event),
+        _ => Err(error).or_raise_in(vm, if event == PollFlags::IN { "io_fread" } else { "io_write" }, io.path),
+    }
+}

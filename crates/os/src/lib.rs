@@ -1,0 +1,29 @@
+//! The parts of Ruby's core library that need an operating system: streams, files, processes,
+//! signals, threads, fibers, the clock and `require`.
+//!
+//! Signals, the environment and the working directory belong to the process, so only one VM should
+//! [take signals](signal::take_over) or change those.
+
+mod dir;
+mod env;
+pub mod error;
+pub mod exit;
+mod fiber;
+mod file;
+pub mod identity;
+mod io;
+pub mod load;
+mod platform;
+mod process;
+pub mod signal;
+pub mod text;
+mod thread;
+mod time;
+
+pub use file::pathname::resolve as resolve_path;
+pub use platform::Host;
+
+/// Readies a new VM, which must have [`Host`] as its platform.
+pub fn start(vm: &mut balas_vm::Vm) {
+    thread::start_main(vm);
+}

@@ -1,0 +1,134 @@
+# Finding features and loading each once.
+module Kernel
+  class Loader
+    # What CRuby lists as loaded from the start, because it is part of core.
+    BUILT_IN = %w[enumerator.so thread.rb fiber.so rational.so complex.so ruby2_keywords.rb set.rb].freeze
+
+    # Features that describe this Ruby, so that another installation's must not stand in for them.
+    OWN = { "rbconfig.rb" => :RbConfig, "rbconfig/sizeof.so" => :RbConfig }.freeze
+
+    attr_reader :load_path, :features
+
+    def initialize
+      loader = self
+      @load_path = Primitive.load_initial_path
+      @load_path.define_singleton_method(:resolve_feature_path) { |name| loader.resolve(File.path(name)) }
+      @features = BUILT_IN.map(&:dup)
+      @loading = {}
+    end
+
+    def require(name)
+      return false if provided?(name)
+
+      own = candidates(name).find { |file| OWN.key?(file) }
+      return !!record(own) if own
+
+      kind, path = resolve(name)
+      raise not_found(name) unless path || candidates(name).any? { |file| index.key?(file) }
+
+      path ? exclusively(path) { load_once(kind, path) } : false
+    end
+
+    def load(name, wrap)
+      path = (folders.map { |folder| File.expand_path(name, folder) }.find { |file| loadable?(file) } unless explicit?(name))
+      path ||= name.start_with?("~") ? File.expand_path(name) : name
+      raise not_found(name) unless loadable?(path)
+
+      Primitive.load_file(path, Module === wrap && !(Class === wrap) ? wrap : (Module.new if wrap))
+      true
+    end
+
+    # The kind and path of the file that `name` stands for.
+    def resolve(name)
+      candidates(name).each do |file|
+        path = places(file).find { |place| loadable?(place) }
+        return [file.end_with?(".rb") ? :rb : :so, path] if path
+      end
+      nil
+    end
+
+    def provided?(name)
+      source, library = candidates(name)
+      return true if listed?(source) || (index.key?(name) && !resolve(name))
+
+      !!library && listed?(library) && places(source).none? { |place| loadable?(place) }
+    end
+
+    # The thread that is loading `name` now.
+    def loading_thread(name) = (@loading[resolve(name)&.last]&.last unless @loading.empty?)
+
+    private
+
+    def candidates(name) = name.end_with?(".rb", ".so") ? [name] : ["#{name}.rb", "#{name}.so"]
+    def explicit?(name) = name.start_with?("/", "./", "../", "~")
+    def loadable?(path) = Primitive.load_readable(path)
+    def places(file) = explicit?(file) ? [File.expand_path(file)] : folders.map { |folder| File.absolute_path(file, folder) }
+    def listed?(file) = index.key?(file) || places(file).any? { |place| index.key?(place) }
+
+    # The real path of each entry of the load path.
+    def folders
+      @real_folders ||= {}
+      @load_path.map do |entry|
+        folder = File.expand_path(entry)
+        @real_folders[folder] ||= (File.realpath(folder) if File.directory?(folder)) or folder
+      end
+    end
+
+    # The loaded features as a set. Programs may change the array at any time.
+    def index
+      return @index if @indexed == @features
+
+      @indexed = @features.map { |feature| -File.path(feature) }
+      @index = @indexed.to_h { |feature| [feature, true] }
+    end
+
+    def record(path)
+      index[path = -path] = true
+      @indexed << path
+      @features << path
+    end
+
+    def load_once(kind, path)
+      @real_paths ||= {}
+      real = File.realpath(path)
+      return false if index.key?(path) || index.key?(@real_paths[real])
+
+      kind == :rb ? Primitive.load_file(path, nil) : Primitive.load_extension(path)
+      @real_paths[real] = path
+      record(path)
+      true
+    end
+
+    # Other threads wait for the first to finish with `path`.
+    def exclusively(path)
+      while (entry = @loading[path])
+        if entry.last == Thread.current
+          warn "loading in progress, circular require considered harmful - #{path}", uplevel: 0 if $VERBOSE
+          return false
+        end
+        entry.first.synchronize { @loading.delete(path) if @loading[path].equal?(entry) }
+      end
+      lock = Thread::Mutex.new
+      lock.synchronize do
+        @loading[path] = [lock, Thread.current]
+        yield
+      ensure
+        @loading.delete(path)
+      end
+    end
+
+    def not_found(name) = Primitive.load_error("cannot load such file -- #{name}", name)
+  end
+  LOADER = Loader.new
+  private_constant :Loader, :LOADER
+
+  def require(name) = LOADER.require(File.path(name))
+  def load(name, wrap = false) = LOADER.load(File.path(name), wrap)
+
+  def require_relative(name)
+    base = Primitive.load_caller_path or raise LoadError, "cannot infer basepath"
+    LOADER.require(File.absolute_path(name, File.dirname(base)))
+  end
+
+  module_function :require, :load, :require_relative
+end

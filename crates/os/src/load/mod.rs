@@ -1,0 +1,141 @@
+//! Running files of source, and what loader.rb needs to find them.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use balas_bytecode::{CompileRequest, UnitKind};
+use balas_vm::module::constants::ConstantScope;
+use balas_vm::*;
+use rustix::fs::Access;
+
+use crate::error::OrRaise;
+use crate::text::{self, Path};
+
+/// The version in the names of an installation's folders.
+const LIBRARY_VERSION: &str = "4.0.0";
+
+/// Loads a compiled extension and runs its initialiser.
+pub type ExtensionLoader = fn(&mut Vm, &std::path::Path) -> Result<()>;
+
+/// How a VM loads code. Set it before running any.
+#[derive(Default)]
+pub struct Settings {
+    /// The folders to search before the standard library's.
+    pub load_path: Vec<OsString>,
+    /// The prefix of a Ruby installation.
+    pub stdlib: Option<PathBuf>,
+    pub frozen_string_literal: Option<bool>,
+    pub extensions: Option<ExtensionLoader>,
+}
+
+impl Record for Settings {
+    const NAME: &'static str = "load settings";
+
+    fn trace(&self, _: &mut Marker) {}
+}
+
+#[primitive]
+fn load_initial_path(vm: &mut Vm) -> Array {
+    let (settings, path) = (vm.state::<Settings>(), Array::new(vm));
+    let library = settings.stdlib.iter().flat_map(|prefix| {
+        ["lib/ruby/site_ruby", "lib/ruby/vendor_ruby", "lib/ruby"].into_iter().flat_map(move |tier| {
+            let folder = prefix.join(tier).join(LIBRARY_VERSION);
+            [folder.clone().into(), folder.join(crate::identity::platform()).into()]
+        })
+    });
+    for folder in settings.load_path.iter().cloned().chain(library) {
+        let folder = text::from_system(vm, folder);
+        path.push(vm, folder);
+    }
+    path
+}
+
+#[primitive]
+fn stdlib_prefix(vm: &mut Vm) -> Option<Str> {
+    vm.state::<Settings>().get().stdlib.as_ref().map(|prefix| text::from_system(vm, prefix))
+}
+
+#[primitive]
+fn load_readable(path: Path) -> bool {
+    path.native().metadata().is_ok_and(|file| !file.is_dir())
+        && rustix::fs::access(path.native(), Access::READ_OK).is_ok()
+}
+
+#[primitive]
+fn load_error(vm: &mut Vm, message: Str, path: Value) -> Unwind {
+    let class = vm.class(Builtin::LoadError);
+    vm.raise_new(class, message, &[(Name::PATH, path)])
+}
+
+/// The real path of a file, as `__dir__` and `require_relative` see it.
+pub fn real_path(vm: &mut Vm, path: &std::path::Path) -> Option<Str> {
+    path.canonicalize().ok().map(|real| text::from_system(vm, real))
+}
+
+/// A request to compile a whole file with the VM's settings.
+pub fn request<'a>(vm: &mut Vm, kind: UnitKind, file: &'a [u8], source: &'a [u8]) -> CompileRequest<'a> {
+    let frozen_string_literal = vm.state::<Settings>().frozen_string_literal;
+    CompileRequest {
+        source,
+        kind,
+        file,
+        first_line: 1,
+        encoding: "UTF-8",
+        scopes: &[],
+        frozen_string_literal,
+        switches: "",
+    }
+}
+
+#[primitive]
+fn load_file(vm: &mut Vm, path: Path, wrap: Nilable<Module>) -> Result<()> {
+    let source = std::fs::read(path.native()).or_raise_on(vm, path)?;
+    let request = request(vm, UnitKind::File, path.bytes(), &source);
+    let unit = vm.compile(&request)?.unit;
+    drop(source);
+    let real_path = real_path(vm, path.native());
+    let Some(module) = wrap.0 else {
+        let env = vm.file_env(unit, real_path);
+        return vm.run_in(env).map(drop);
+    };
+    let this = vm.call(vm.main(), "clone", &[])?;
+    vm.call(this, "extend", &[module.into()])?;
+    let lexical = Gc::hidden(vm, LexicalData::top_level(vm.essential(Builtin::Object), real_path)).nest(vm, module);
+    let code = Code::create(vm, unit, lexical, None);
+    vm.run_body(code, this, Definee::Module(module), DefaultVisibility::Private).map(drop)
+}
+
+#[primitive]
+fn load_extension(vm: &mut Vm, path: Path) -> Result<()> {
+    match vm.state::<Settings>().extensions {
+        Some(load) => load(vm, path.native()),
+        None => Err(vm.error(Builtin::LoadError, format!("this VM does not load extensions -- {}", path.0.lossy()))),
+    }
+}
+
+/// The file that `require_relative` was called in, or the name given to `eval`.
+#[primitive(reads_caller)]
+fn load_caller_path(vm: &mut Vm) -> Option<Str> {
+    let code = vm.caller()?.code;
+    let outermost = std::iter::successors(Some(code), |code| code.parent).find(|code| code.unit.kind == UnitKind::Eval);
+    match outermost {
+        Some(eval) => Some(vm.name_string(eval.unit.file)).filter(|file| !file.bytes().starts_with(b"(eval at ")),
+        None => code.lexical.real_path,
+    }
+}
+
+fn ask_loader(vm: &mut Vm, question: &str, arguments: &[Value]) -> Result<Value> {
+    let (kernel, name) = (vm.class(Builtin::Kernel), vm.intern("LOADER"));
+    let loader = vm.find_constant(ConstantScope::Own(kernel), name, true)?.and_then(|found| found.value());
+    vm.call(loader.into(), question, arguments)
+}
+
+#[method(Globals, "$LOAD_PATH" | "$:" | "$-I")]
+fn load_path(vm: &mut Vm) -> Result<Value> {
+    ask_loader(vm, "load_path", &[])
+}
+
+#[method(Globals, "$LOADED_FEATURES" | "$\"")]
+fn loaded_features(vm: &mut Vm) -> Result<Value> {
+    ask_loader(vm, "features", &[])
+}

@@ -1,0 +1,68 @@
+//! The system's clocks.
+
+use std::mem::MaybeUninit;
+
+use balas_vm::*;
+
+use crate::error::{OrRaise, check};
+use crate::text;
+
+/// A clock's number, or CRuby's name for a way of emulating it.
+struct Clock(libc::clockid_t);
+
+impl FromValue for Clock {
+    #[inline]
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Clock> {
+        let Some(name) = value.as_symbol() else { return vm.convert(value).map(Clock) };
+        let clocks = [
+            ("CLOCK_REALTIME", libc::CLOCK_REALTIME),
+            ("CLOCK_MONOTONIC", libc::CLOCK_MONOTONIC),
+            ("CLOCK_PROCESS_CPUTIME_ID", libc::CLOCK_PROCESS_CPUTIME_ID),
+            ("CLOCK_THREAD_CPUTIME_ID", libc::CLOCK_THREAD_CPUTIME_ID),
+        ];
+        let found = clocks.into_iter().find(|(suffix, _)| vm.name_text(name).ends_with(suffix));
+        found.map(|(_, id)| Clock(id)).ok_or(rustix::io::Errno::INVAL).or_raise(vm)
+    }
+}
+
+type Query = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32;
+
+#[inline]
+fn read(vm: &mut Vm, query: Query, clock: Clock, unit: Option<Nilable<Symbol>>) -> Result<Value> {
+    let mut time = MaybeUninit::uninit();
+    // SAFETY: success fills `time`.
+    let time = unsafe { check(query(clock.0, time.as_mut_ptr())).map(|_| time.assume_init()) }.or_raise(vm)?;
+    let nanos = time.tv_sec * 1_000_000_000 + time.tv_nsec;
+    Ok(match unit.and_then(|unit| unit.0).map_or(&b"float_second"[..], |unit| vm.symbols.text(unit.0)) {
+        b"float_second" => vm.float(nanos as f64 / 1e9),
+        b"float_millisecond" => vm.float(nanos as f64 / 1e6),
+        b"float_microsecond" => vm.float(nanos as f64 / 1e3),
+        b"second" => vm.int(time.tv_sec),
+        b"millisecond" => vm.int(nanos / 1_000_000),
+        b"microsecond" => vm.int(nanos / 1000),
+        b"nanosecond" => vm.int(nanos),
+        unit => return Err(vm.error(Builtin::ArgumentError, format!("unexpected unit: {}", unit.escape_ascii()))),
+    })
+}
+
+#[method(Process, "clock_gettime", module_function)]
+fn clock_gettime(vm: &mut Vm, clock: Clock, unit: Option<Nilable<Symbol>>) -> Result<Value> {
+    read(vm, libc::clock_gettime, clock, unit)
+}
+
+#[method(Process, "clock_getres", module_function)]
+fn clock_getres(vm: &mut Vm, clock: Clock, unit: Option<Nilable<Symbol>>) -> Result<Value> {
+    read(vm, libc::clock_getres, clock, unit)
+}
+
+/// User and system time, ours and then our children's.
+#[primitive]
+fn process_times(vm: &mut Vm) -> Result<Array> {
+    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|who| {
+        let mut usage = MaybeUninit::zeroed();
+        // SAFETY: zeroes are valid, and the call can only overwrite them.
+        let usage = unsafe { (libc::getrusage(who, usage.as_mut_ptr()), usage.assume_init()).1 };
+        [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
+    });
+    text::array(vm, times)
+}

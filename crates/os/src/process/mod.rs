@@ -1,0 +1,198 @@
+//! Process: identity, limits, forking and waiting.
+
+mod clock;
+mod launch;
+
+use std::mem::MaybeUninit;
+
+use balas_vm::*;
+use dashu_int::IBig;
+use rustix::process::{self as sys, Pid};
+
+use crate::error::{OrRaise, check};
+use crate::thread::{self, wait};
+use crate::{io, signal, text};
+
+#[method(Process, "pid", module_function, leaf)]
+#[method(Globals, "$$")]
+fn pid() -> u32 {
+    std::process::id()
+}
+
+#[method(Process, "ppid", module_function)]
+fn ppid() -> u32 {
+    std::os::unix::process::parent_id()
+}
+
+#[method(Process, "uid", module_function)]
+fn uid() -> u32 {
+    sys::getuid().as_raw()
+}
+
+#[method(Process, "euid", module_function)]
+fn euid() -> u32 {
+    sys::geteuid().as_raw()
+}
+
+#[method(Process, "gid", module_function)]
+fn gid() -> u32 {
+    sys::getgid().as_raw()
+}
+
+#[method(Process, "egid", module_function)]
+fn egid() -> u32 {
+    sys::getegid().as_raw()
+}
+
+// The C library's wrappers change every thread of the process, where the system calls change one.
+// SAFETY of the four: plain calls.
+
+#[method(Process, "uid=", module_function)]
+fn set_uid(vm: &mut Vm, id: i64) -> Result<i32> {
+    check(unsafe { libc::setresuid(id as u32, !0, !0) }).or_raise(vm)
+}
+
+#[method(Process, "euid=", module_function)]
+fn set_euid(vm: &mut Vm, id: i64) -> Result<i32> {
+    check(unsafe { libc::seteuid(id as u32) }).or_raise(vm)
+}
+
+#[method(Process, "gid=", module_function)]
+fn set_gid(vm: &mut Vm, id: i64) -> Result<i32> {
+    check(unsafe { libc::setresgid(id as u32, !0, !0) }).or_raise(vm)
+}
+
+#[method(Process, "egid=", module_function)]
+fn set_egid(vm: &mut Vm, id: i64) -> Result<i32> {
+    check(unsafe { libc::setegid(id as u32) }).or_raise(vm)
+}
+
+#[method(Process, "groups", module_function)]
+fn groups(vm: &mut Vm) -> Result<Array> {
+    let groups = sys::getgroups().or_raise(vm)?;
+    text::array(vm, groups.into_iter().map(|group| group.as_raw()))
+}
+
+/// A process, or zero for this one.
+struct Target(Option<Pid>);
+
+impl FromValue for Target {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Target> {
+        let pid: i32 = vm.convert(value)?;
+        if pid < 0 { Err(rustix::io::Errno::SRCH).or_raise(vm) } else { Ok(Target(Pid::from_raw(pid))) }
+    }
+}
+
+#[method(Process, "getpgrp", module_function)]
+fn getpgrp() -> i32 {
+    sys::getpgrp().as_raw_pid()
+}
+
+#[method(Process, "getpgid", module_function)]
+fn getpgid(vm: &mut Vm, process: Target) -> Result<i32> {
+    Ok(sys::getpgid(process.0).or_raise(vm)?.as_raw_pid())
+}
+
+#[method(Process, "setpgid", module_function)]
+fn setpgid(vm: &mut Vm, process: Target, group: Target) -> Result<i32> {
+    sys::setpgid(process.0, group.0).or_raise(vm).map(|()| 0)
+}
+
+#[method(Process, "setpgrp", module_function)]
+fn setpgrp(vm: &mut Vm) -> Result<i32> {
+    setpgid(vm, Target(None), Target(None))
+}
+
+#[method(Process, "getsid", module_function)]
+fn getsid(vm: &mut Vm, process: Option<Nilable<Target>>) -> Result<i32> {
+    Ok(sys::getsid(process.and_then(|process| process.0?.0)).or_raise(vm)?.as_raw_pid())
+}
+
+#[method(Process, "setsid", module_function)]
+fn setsid(vm: &mut Vm) -> Result<i32> {
+    Ok(sys::setsid().or_raise(vm)?.as_raw_pid())
+}
+
+#[method(Process, "getpriority", module_function)]
+fn getpriority(vm: &mut Vm, kind: i32, id: i32) -> Result<i64> {
+    // SAFETY: a plain system call. Unlike its wrapper, it never returns -1 as an answer.
+    Ok(20 - check(unsafe { libc::syscall(libc::SYS_getpriority, kind, id) }).or_raise(vm)?)
+}
+
+#[method(Process, "setpriority", module_function)]
+fn setpriority(vm: &mut Vm, kind: i32, id: i32, priority: i32) -> Result<i32> {
+    // SAFETY: a plain system call.
+    check(unsafe { libc::setpriority(kind as _, id as _, priority) }).or_raise(vm)
+}
+
+/// A resource limit.
+struct Limit(u64);
+
+impl FromValue for Limit {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Limit> {
+        u64::try_from(vm.convert::<IBig>(value)?)
+            .map(Limit)
+            .map_err(|_| vm.error(Builtin::RangeError, "resource limit out of range"))
+    }
+}
+
+fn set_limit(resource: i32, soft: &Limit, hard: &Limit) -> std::io::Result<()> {
+    // SAFETY: a plain system call.
+    check(unsafe { libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: soft.0, rlim_max: hard.0 }) }).map(drop)
+}
+
+#[primitive]
+fn process_setrlimit(vm: &mut Vm, resource: i32, soft: Limit, hard: Limit) -> Result<()> {
+    set_limit(resource, &soft, &hard).or_raise(vm)
+}
+
+#[primitive]
+fn process_getrlimit(vm: &mut Vm, resource: i32) -> Result<(u64, u64)> {
+    let mut limit = MaybeUninit::uninit();
+    // SAFETY: success fills `limit`.
+    let limit = unsafe { check(libc::getrlimit(resource as _, limit.as_mut_ptr())).map(|_| limit.assume_init()) }
+        .or_raise(vm)?;
+    Ok((limit.rlim_cur, limit.rlim_max))
+}
+
+#[primitive]
+fn process_executable(vm: &mut Vm) -> Result<Str> {
+    std::env::current_exe().or_raise(vm).map(|path| text::from_system(vm, path))
+}
+
+#[primitive]
+fn process_fork(vm: &mut Vm) -> Result<i32> {
+    io::flush_standard(vm)?;
+    let mut result = Ok(0);
+    // SAFETY: we hold the VM's lock, and the child forgets every other thread.
+    let mut fork = || result = check(unsafe { libc::fork() });
+    match &vm.tier {
+        Some(tier) => tier.around_fork(&mut fork),
+        None => fork(),
+    }
+    let pid = result.or_raise(vm)?;
+    if pid == 0 {
+        thread::after_fork(vm);
+        signal::after_fork(vm);
+    }
+    Ok(pid)
+}
+
+/// The child and its status bits, or nil if none has changed and the flags say not to wait.
+#[primitive]
+fn process_wait(vm: &mut Vm, pid: i32, flags: i32) -> Result<Option<(i32, i32)>> {
+    let mut status = 0;
+    // SAFETY: `status` is writable.
+    let child = wait::blocking(vm, || check(unsafe { libc::waitpid(pid, &mut status, flags) }))?.or_raise(vm)?;
+    Ok((child != 0).then_some((child, status)))
+}
+
+#[method(Globals, "$?")]
+fn last_status(vm: &Vm) -> Value {
+    thread::current(vm).last_status
+}
+
+#[primitive]
+fn set_last_status(vm: &mut Vm, status: Value) {
+    thread::current(vm).edit(vm).last_status = status;
+}

@@ -1,0 +1,146 @@
+# This process, its clocks and limits, and waiting for its children.
+module Process
+  WNOHANG = 1
+  WUNTRACED = 2
+  PRIO_PROCESS = 0
+  PRIO_PGRP = 1
+  PRIO_USER = 2
+  CLOCK_REALTIME = 0
+  CLOCK_MONOTONIC = 1
+  CLOCK_PROCESS_CPUTIME_ID = 2
+  CLOCK_THREAD_CPUTIME_ID = 3
+  CLOCK_MONOTONIC_RAW = 4
+  CLOCK_REALTIME_COARSE = 5
+  CLOCK_MONOTONIC_COARSE = 6
+  CLOCK_BOOTTIME = 7
+  CLOCK_REALTIME_ALARM = 8
+  CLOCK_BOOTTIME_ALARM = 9
+  CLOCK_TAI = 11
+  RLIM_INFINITY = 0xffff_ffff_ffff_ffff
+  RLIM_SAVED_CUR = RLIM_INFINITY
+  RLIM_SAVED_MAX = RLIM_INFINITY
+  RLIMIT_CPU = 0
+  RLIMIT_FSIZE = 1
+  RLIMIT_DATA = 2
+  RLIMIT_STACK = 3
+  RLIMIT_CORE = 4
+  RLIMIT_RSS = 5
+  RLIMIT_NPROC = 6
+  RLIMIT_NOFILE = 7
+  RLIMIT_MEMLOCK = 8
+  RLIMIT_AS = 9
+  RLIMIT_SIGPENDING = 11
+  RLIMIT_MSGQUEUE = 12
+  RLIMIT_NICE = 13
+  RLIMIT_RTPRIO = 14
+  RLIMIT_RTTIME = 15
+
+  Tms = Struct.new(:utime, :stime, :cutime, :cstime)
+
+  # The thread that `detach` leaves waiting for a child.
+  class Waiter < Thread
+    class << self
+      undef new
+    end
+
+    def pid = self[:pid]
+  end
+
+  class << self
+    def last_status = $?
+    def exit(...) = Kernel.exit(...)
+    def exit!(...) = Kernel.exit!(...)
+    def abort(...) = Kernel.abort(...)
+
+    def fork
+      pid = Primitive.to_int(Process._fork)
+      return pid unless pid == 0
+
+      Primitive.process_finish_with(proc { yield }) if block_given?
+    end
+
+    def wait(pid = -1, flags = 0)
+      child, bits = Primitive.process_wait(pid, flags || 0)
+      Primitive.set_last_status(child && Status.allocate.__send__(:__fill, child, bits))
+      child
+    end
+    alias waitpid wait
+
+    def wait2(pid = -1, flags = 0) = wait(pid, flags)&.then { |child| [child, $?] }
+    alias waitpid2 wait2
+
+    def waitall
+      all = []
+      all << wait2 while true
+    rescue Errno::ECHILD
+      all
+    end
+
+    def detach(pid)
+      pid = Primitive.to_int(pid)
+      waiter = Waiter.start do
+        wait2(pid)[1]
+      rescue Errno::ECHILD
+        Status.allocate.__send__(:__fill, pid, 0)
+      end
+      waiter[:pid] = pid
+      waiter
+    end
+
+    def daemon(keep_folder = nil, keep_streams = nil)
+      [keep_folder, keep_streams].zip(%w[nochdir noclose]) do |flag, name|
+        raise ArgumentError, "expected true or false as #{name}: #{flag.inspect}" unless [nil, true, false].include?(flag)
+      end
+      exit!(true) if Primitive.process_fork != 0
+      setsid
+      exit!(true) if Primitive.process_fork != 0
+      Dir.chdir("/") unless keep_folder
+      File.open(File::NULL, "r+") { |null| 3.times { |fd| Primitive.io_dup2(null.fileno, fd) } } unless keep_streams
+      0
+    end
+
+    def _fork = Primitive.process_fork
+    def times = Tms.new(*Primitive.process_times)
+    def getrlimit(resource) = Primitive.process_getrlimit(__limit_name(resource, "RLIMIT_", "name"))
+
+    def setrlimit(resource, soft, hard = soft)
+      soft, hard = [soft, hard].map { |limit| __limit_name(limit, "RLIM_", "value") }
+      Primitive.process_setrlimit(__limit_name(resource, "RLIMIT_", "name"), soft, hard)
+    end
+
+    def warmup
+      GC.start
+      true
+    end
+
+    private
+
+    def __limit_name(value, prefix, kind)
+      name = Symbol === value ? value.name : Primitive.try_string(value)
+      return Primitive.to_int(value) unless name
+      return const_get("#{prefix}#{name}") if name.match?(/\A[A-Z_]+\z/) && const_defined?("#{prefix}#{name}")
+
+      raise ArgumentError, "invalid resource #{kind}: #{name}"
+    end
+  end
+
+  module UID
+    def rid = Process.uid
+    def eid = Process.euid
+    module_function :rid, :eid
+  end
+
+  module GID
+    def rid = Process.gid
+    def eid = Process.egid
+    module_function :rid, :eid
+  end
+
+  module Sys
+    def getuid = Process.uid
+    def geteuid = Process.euid
+    def getgid = Process.gid
+    def getegid = Process.egid
+    module_function :getuid, :geteuid, :getgid, :getegid
+  end
+end

@@ -1,0 +1,162 @@
+//! Signals. A handler only notes that one came; the main thread acts on it at its next safe point.
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering::SeqCst};
+
+use balas_vm::*;
+
+use crate::error::{OrRaise, check};
+use crate::thread::parker::Parker;
+use crate::thread::{self, interrupts};
+
+const COUNT: usize = 65;
+
+/// Bit `n - 1` says that signal `n` may have arrived, and `ARRIVALS[n]` how often.
+static PENDING: AtomicU64 = AtomicU64::new(0);
+static ARRIVALS: [AtomicU32; COUNT] = [const { AtomicU32::new(0) }; COUNT];
+/// The owning VM's interrupt flag and main thread.
+static INTERRUPT: AtomicPtr<AtomicBool> = AtomicPtr::new(ptr::null_mut());
+static MAIN: AtomicPtr<Parker> = AtomicPtr::new(ptr::null_mut());
+
+/// The signals that raise an exception unless they are trapped.
+const RAISING: [i32; 7] =
+    [libc::SIGINT, libc::SIGHUP, libc::SIGQUIT, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2, libc::SIGTERM];
+
+#[derive(Default)]
+struct Signals {
+    /// The thread that is running a handler.
+    handling: Value,
+}
+
+impl Record for Signals {
+    const NAME: &'static str = "signals";
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark(self.handling);
+    }
+}
+
+extern "C" fn note(number: i32) {
+    ARRIVALS[number as usize].fetch_add(1, SeqCst);
+    PENDING.fetch_or(1 << (number - 1), SeqCst);
+    // SAFETY: both are cleared before the VM goes, and `errno` is this thread's own.
+    unsafe {
+        let errno = *libc::__errno_location();
+        INTERRUPT.load(SeqCst).as_ref().inspect(|flag| flag.store(true, SeqCst));
+        MAIN.load(SeqCst).as_ref().inspect(|parker| parker.wake());
+        *libc::__errno_location() = errno;
+    }
+}
+
+/// Unlike ignoring a signal, handling it is not inherited by the programs we start.
+extern "C" fn disregard(_: i32) {}
+
+/// Sets a signal's action and returns the old one.
+pub(crate) fn install(number: i32, handler: usize, flags: i32) -> usize {
+    // SAFETY: zeroes are a valid action, and our handlers are async-signal-safe.
+    unsafe {
+        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+        (new.sa_sigaction, new.sa_flags) = (handler, flags);
+        if libc::sigaction(number, &new, &mut old) == 0 { old.sa_sigaction } else { libc::SIG_ERR }
+    }
+}
+
+/// Makes `vm` the one that the process's signals go to, with Ruby's default actions.
+pub fn take_over(vm: &mut Vm) {
+    direct_to(vm);
+    for number in RAISING {
+        if install(number, note as *const () as usize, libc::SA_RESTART) == libc::SIG_IGN {
+            install(number, libc::SIG_IGN, 0);
+        }
+    }
+    install(libc::SIGPIPE, disregard as *const () as usize, libc::SA_RESTART);
+}
+
+fn direct_to(vm: &mut Vm) {
+    INTERRUPT.store(vm.interrupt_flag().cast_mut(), SeqCst);
+    MAIN.store(Arc::into_raw(thread::main(vm).parker.clone()).cast_mut(), SeqCst);
+}
+
+fn is_owner(vm: &Vm) -> bool {
+    INTERRUPT.load(SeqCst).cast_const() == vm.interrupt_flag()
+}
+
+/// Stops signals from reaching a VM that is about to go.
+pub fn release(vm: &Vm) {
+    if is_owner(vm) {
+        INTERRUPT.store(ptr::null_mut(), SeqCst);
+    }
+}
+
+pub(crate) fn after_fork(vm: &mut Vm) {
+    if is_owner(vm) {
+        direct_to(vm);
+    }
+}
+
+#[inline]
+pub(crate) fn any_pending() -> bool {
+    PENDING.load(SeqCst) != 0
+}
+
+pub(crate) fn is_handling(vm: &mut Vm) -> bool {
+    vm.state::<Signals>().handling == vm.thread()
+}
+
+pub(crate) fn run_handlers(vm: &mut Vm) -> Result<()> {
+    while any_pending() && is_owner(vm) && !is_handling(vm) {
+        let number = PENDING.load(SeqCst).trailing_zeros() as usize + 1;
+        PENDING.fetch_and(!(1 << (number - 1)), SeqCst);
+        let Ok(arrivals) = ARRIVALS[number].fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)) else {
+            continue;
+        };
+        PENDING.fetch_or(u64::from(arrivals > 1) << (number - 1), SeqCst);
+
+        let (signals, module) = (vm.state::<Signals>(), vm.class("Signal"));
+        signals.edit(vm).handling = vm.thread();
+        let raised = vm.call(module.into(), "__deliver", &[Value::small(number as i64)]);
+        signals.edit(vm).handling = Value::NIL;
+        if let Some(exception) = raised?.non_nil() {
+            interrupts::post(vm, thread::current(vm), exception);
+        }
+    }
+    Ok(())
+}
+
+/// Ends the process as the signal would have.
+pub fn die_of(number: i32) {
+    install(number, libc::SIG_DFL, 0);
+    // SAFETY: a plain system call.
+    unsafe { libc::raise(number) };
+}
+
+/// Sets an action, one of `:catch`, `:ignore`, `:system` and `:default`, and describes the old one.
+#[primitive]
+fn signal_act(vm: &mut Vm, number: i32, action: Name) -> Result<&'static str> {
+    if !is_owner(vm) {
+        return Err(vm.error(Builtin::ArgumentError, "this VM does not receive the process's signals"));
+    }
+    let handler = match vm.symbols.text(action) {
+        b"catch" => note as *const () as usize,
+        b"ignore" => libc::SIG_IGN,
+        b"default" if RAISING.contains(&number) => note as *const () as usize,
+        b"default" if number == libc::SIGPIPE => disregard as *const () as usize,
+        _ => libc::SIG_DFL,
+    };
+    match install(number, handler, libc::SA_RESTART) {
+        libc::SIG_ERR => Err(rustix::io::Errno::INVAL).or_raise(vm),
+        libc::SIG_IGN => Ok("IGNORE"),
+        old if old == note as *const () as usize || number == libc::SIGCHLD => Ok("DEFAULT"),
+        _ => Ok("SYSTEM_DEFAULT"),
+    }
+}
+
+#[primitive]
+fn signal_send(vm: &mut Vm, number: i32, pid: i32) -> Result<()> {
+    // Sent to this thread, a signal is certain to have arrived by the time the call returns.
+    let own = pid as u32 == std::process::id();
+    // SAFETY: plain system calls.
+    check(unsafe { if own { libc::raise(number) } else { libc::kill(pid, number) } }).or_raise(vm)?;
+    interrupts::serve(vm, interrupts::Moment::Running)
+}

@@ -1,0 +1,169 @@
+//! Starting threads, ending them and waiting for them.
+
+use std::sync::Arc;
+
+use balas_vm::*;
+
+use super::interrupts::{self, Moment};
+use super::lock::VmLock;
+use super::wait::{self, Deadline};
+use super::{Status, Thread, ThreadData, Threads, current, mutex, thread_error};
+use crate::fiber;
+
+const NATIVE_STACK: usize = 2 << 20;
+const VM_STACK: usize = 1 << 20;
+
+/// What a new native thread may touch once its turn has come.
+struct Start(*mut Vm, Thread);
+
+// SAFETY: it is used only under the VM's lock.
+unsafe impl Send for Start {}
+
+#[primitive]
+fn thread_allocate(vm: &mut Vm, this: Module) -> Thread {
+    Gc::new(vm, this, ThreadData::default())
+}
+
+#[method(Thread, "<allocate>", singleton)]
+fn refuse_to_allocate(vm: &mut Vm, this: Module) -> Unwind {
+    vm.error(Builtin::TypeError, format!("allocator undefined for {}", vm.module_name(this)))
+}
+
+#[primitive(leaf)]
+fn thread_is_started(thread: Thread) -> bool {
+    thread.status != Status::Unstarted
+}
+
+#[primitive]
+fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Result<()> {
+    let stack = Stack::create(vm, VM_STACK);
+    stack.edit(vm).home = body.env().map(Env::home);
+    fiber::make_root(vm, this, stack);
+    arguments.unshift(vm, &[body.into()]);
+    let masks = current(vm).masks.clone();
+    let data = this.edit(vm);
+    (data.work, data.masks) = (arguments.into(), masks);
+
+    let threads = vm.state::<Threads>().edit(vm);
+    let lock = threads.lock.get_or_insert_with(|| Arc::new(VmLock::held(vm.interrupt_flag()))).clone();
+    let (start, turn) = (Start(vm, this), lock.clone());
+    let spawned = std::thread::Builder::new().stack_size(NATIVE_STACK).spawn(move || {
+        turn.await_turn();
+        run(start);
+        turn.release();
+    });
+    let handle = spawned.map_err(|error| thread_error(vm, format!("can't create Thread: {error}")))?;
+    lock.enqueue(handle.thread().clone());
+    vm.state::<Threads>().edit(vm).living.push(this);
+    this.edit(vm).status = Status::Runnable;
+    Ok(())
+}
+
+fn run(Start(vm, thread): Start) {
+    // SAFETY: we hold the lock, and a VM ends its threads before it goes.
+    let vm = unsafe { &mut *vm };
+    let root = thread.root.expect("a started thread has a root fiber");
+    // SAFETY: every other stack is parked, and this one is reset before the native thread ends.
+    unsafe { vm.enter_stack(fiber::stack_of(root), vm.platform.native_stack()) };
+    vm.set_thread(thread.into());
+    thread.edit(vm).native_id = Some(rustix::thread::gettid().as_raw_pid());
+
+    let result = call_body(vm, thread);
+    let result = vm.catch_tag(result, thread.into());
+    if thread == super::main(vm) {
+        // It forked, and this is the child.
+        crate::exit::finish(vm, result.map(drop)).exit();
+    }
+    let data = thread.edit(vm);
+    data.dying = true;
+    data.work = result.unwrap_or_else(|unwind| {
+        let error = vm.catch(unwind);
+        let kept = error.shape().is_visible().then(|| vm.call(thread.into(), "__failed", &[error]));
+        thread.edit(vm).error =
+            kept.map_or(Value::NIL, |kept| kept.unwrap_or_else(|unwind| (vm.catch(unwind), error).1));
+        Value::NIL
+    });
+    vm.heap.touch(thread.into());
+    bury(vm, thread);
+    thread.parker.retire();
+    _ = wait::check_deadlock(vm).map_err(|unwind| vm.catch(unwind));
+    fiber::end(vm, root);
+}
+
+fn call_body(vm: &mut Vm, thread: Thread) -> Result<Value> {
+    let work: Array = vm.convert(thread.work)?;
+    let body = vm.convert(work.at(0))?;
+    interrupts::serve(vm, Moment::Running)?;
+    vm.call_proc(body, Args::splatted(&work.as_slice()[1..]), None)
+}
+
+fn bury(vm: &mut Vm, thread: Thread) {
+    wait::set_status(vm, thread, Status::Dead);
+    vm.state::<Threads>().edit(vm).living.retain(|&other| other != thread);
+    let data = thread.edit(vm);
+    data.native_id = None;
+    data.pending.clear();
+    while let Some(&held) = thread.held.last() {
+        mutex::release(vm, held);
+    }
+    thread.joiners.wake_all(vm);
+}
+
+/// Forgets the threads that a child process does not have.
+pub fn after_fork(vm: &mut Vm) {
+    let (survivor, threads) = (current(vm), vm.state::<Threads>());
+    survivor.parker.forget_timer();
+    survivor.edit(vm).native_id = Some(rustix::thread::gettid().as_raw_pid());
+    survivor.edit(vm).pending.clear();
+    let lost: Vec<Thread> = threads.living.iter().copied().filter(|&thread| thread != survivor).collect();
+    // None of them may be woken, so all are dead before any lock is released.
+    lost.iter().for_each(|&thread| wait::set_status(vm, thread, Status::Dead));
+    for thread in lost {
+        bury(vm, thread);
+        thread.edit(vm).work = Value::NIL;
+        thread.root.inspect(|&root| fiber::end(vm, root));
+    }
+    // Another thread may have been inside the old lock.
+    std::mem::forget(threads.edit(vm).lock.take());
+}
+
+/// Kills every other thread, and waits for them to finish.
+pub fn end_others(vm: &mut Vm) -> Result<()> {
+    let threads = vm.state::<Threads>();
+    while let Some(&last) = threads.living[1..].last() {
+        threads.living[1..].iter().copied().try_for_each(|thread| interrupts::kill(vm, thread).map(drop))?;
+        // One that sleeps in an `ensure` is killed again.
+        if !last.joiners.wait_for(vm, Deadline::after_seconds(Some(1.0)), || last.status == Status::Dead)? {
+            last.edit(vm).dying = false;
+        }
+    }
+    Ok(())
+}
+
+#[method(Thread, "join")]
+fn join(vm: &mut Vm, this: Thread, limit: Option<Value>) -> Result<Option<Thread>> {
+    let (limit, numeric) = (limit.and_then(Value::non_nil), vm.class(Builtin::Numeric));
+    if let Some(limit) = limit.filter(|&limit| !vm.is_a(limit, numeric)) {
+        let message = format!("timeout must be non-negative Float or Integer: {}", vm.class_name_of(limit));
+        return Err(vm.error(Builtin::TypeError, message));
+    }
+    let deadline = Deadline::after_seconds(limit.map(|limit| vm.convert(limit)).transpose()?);
+    if this == current(vm) {
+        return Err(thread_error(vm, "Target thread must not be current thread"));
+    }
+    if this == super::main(vm) {
+        return Err(thread_error(vm, "Target thread must not be main thread"));
+    }
+    if deadline.has_passed() {
+        wait::pass(vm)?;
+    }
+    match this.joiners.wait_for(vm, deadline, || this.status == Status::Dead)? {
+        true if !this.error.is_nil() => Err(vm.raise(this.error)),
+        ended => Ok(ended.then_some(this)),
+    }
+}
+
+#[method(Thread, "value")]
+fn value(vm: &mut Vm, this: Thread) -> Result<Value> {
+    join(vm, this, None).map(|_| this.work)
+}

@@ -1,0 +1,145 @@
+//! Blocking one native thread, asleep or in a system call, so that anyone can wake it.
+
+use std::cell::Cell;
+use std::io;
+use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::SeqCst};
+use std::time::Duration;
+use std::{ptr, thread};
+
+use rustix::thread::futex;
+
+/// Breaks into system calls. Ruby reserves it.
+pub const WAKE_SIGNAL: i32 = libc::SIGVTALRM;
+
+const IDLE: u32 = 0;
+/// A wake-up that the owner has yet to notice.
+const WOKEN: u32 = 1;
+const ASLEEP: u32 = 2;
+const CALLING: u32 = 3;
+/// A waker is starting the timer.
+const ARMING: u32 = 4;
+
+#[derive(Default)]
+pub struct Parker {
+    state: AtomicU32,
+    /// Signals the owner over and over, since one signal could land just before the call begins.
+    timer: AtomicPtr<libc::c_void>,
+    /// Only the owner touches it.
+    has_timer: Cell<bool>,
+}
+
+// SAFETY: other threads only call `wake`, which uses the atomic fields.
+unsafe impl Sync for Parker {}
+
+impl Parker {
+    /// Ends the owner's wait, or else its next one. A signal handler may call this.
+    pub fn wake(&self) {
+        let next = |state| match state {
+            ARMING => None,
+            CALLING => Some(ARMING),
+            _ => Some(WOKEN),
+        };
+        match self.state.fetch_update(SeqCst, SeqCst, next) {
+            Ok(ASLEEP) => _ = futex::wake(&self.state, futex::Flags::PRIVATE, 1),
+            Ok(CALLING) => {
+                self.set_timer(1, 1_000_000);
+                self.state.store(WOKEN, SeqCst);
+            }
+            _ => {}
+        }
+    }
+
+    /// Wakes the owner and waits until it has left any system call.
+    pub fn evict(&self) {
+        let calling = self.state.load(SeqCst) == CALLING;
+        self.wake();
+        while calling && self.state.load(SeqCst) != IDLE {
+            thread::yield_now();
+        }
+    }
+
+    /// Sleeps until woken, until `timeout`, or for no reason.
+    pub fn park(&self, timeout: Option<Duration>) {
+        if self.state.compare_exchange(IDLE, ASLEEP, SeqCst, SeqCst).is_ok() {
+            let timeout = timeout.and_then(|timeout| timeout.try_into().ok());
+            _ = futex::wait(&self.state, futex::Flags::PRIVATE, ASLEEP, timeout.as_ref());
+        }
+        self.state.store(IDLE, SeqCst);
+    }
+
+    /// Makes a system call that a wake-up ends with `EINTR`.
+    pub fn call<T>(&self, call: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        if !self.has_timer.get() {
+            self.create_timer()?;
+        }
+        if self.state.compare_exchange(IDLE, CALLING, SeqCst, SeqCst).is_err() {
+            self.state.store(IDLE, SeqCst);
+            return Err(rustix::io::Errno::INTR.into());
+        }
+        let result = call();
+        if self.state.compare_exchange(CALLING, IDLE, SeqCst, SeqCst).is_err() {
+            while self.state.load(SeqCst) == ARMING {
+                thread::yield_now();
+            }
+            self.set_timer(0, 0);
+            self.state.store(IDLE, SeqCst);
+        }
+        result
+    }
+
+    /// Timers do not survive `fork`.
+    pub fn forget_timer(&self) {
+        self.has_timer.set(false);
+    }
+
+    /// Gives the timer back as the owner ends.
+    pub fn retire(&self) {
+        if self.has_timer.take() {
+            // SAFETY: the timer exists, and no call is under way for a waker to interrupt.
+            unsafe { libc::timer_delete(self.timer.load(SeqCst)) };
+        }
+    }
+
+    #[cold]
+    fn create_timer(&self) -> io::Result<()> {
+        extern "C" fn interrupt(_: i32) {}
+        crate::signal::install(WAKE_SIGNAL, interrupt as *const () as usize, 0);
+        let mut timer = MaybeUninit::uninit();
+        // SAFETY: all zeroes is a valid event, and success fills `timer`.
+        unsafe {
+            let mut event: libc::sigevent = std::mem::zeroed();
+            (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, WAKE_SIGNAL);
+            event.sigev_notify_thread_id = libc::gettid();
+            crate::error::check(libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, timer.as_mut_ptr()))?;
+            self.timer.store(timer.assume_init(), SeqCst);
+        }
+        self.has_timer.set(true);
+        Ok(())
+    }
+
+    fn set_timer(&self, first_nanos: i64, period_nanos: i64) {
+        let time = |tv_nsec| libc::timespec { tv_sec: 0, tv_nsec };
+        let schedule = libc::itimerspec { it_value: time(first_nanos), it_interval: time(period_nanos) };
+        // SAFETY: the timer exists during any call, and this function is async-signal-safe.
+        unsafe { libc::timer_settime(self.timer.load(SeqCst), 0, &schedule, ptr::null_mut()) };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waking_interrupts_a_system_call() {
+        let (parker, (reader, _writer)) = (Parker::default(), io::pipe().unwrap());
+        thread::scope(|scope| {
+            let blocked = scope.spawn(|| parker.call(|| Ok(rustix::io::read(&reader, &mut [0; 1])?)));
+            while parker.state.load(SeqCst) != CALLING {
+                thread::yield_now();
+            }
+            parker.wake();
+            assert_eq!(blocked.join().unwrap().unwrap_err().kind(), io::ErrorKind::Interrupted);
+        });
+    }
+}

@@ -1,0 +1,239 @@
+# A thread's settings and variables, and the classes that threads coordinate with.
+class Thread
+  class << self
+    def new(...)
+      thread = Primitive.thread_allocate
+      thread.__send__(:initialize, ...)
+      raise ThreadError, "uninitialized thread - check '#{self}#initialize'" unless Primitive.thread_is_started(thread)
+
+      thread
+    end
+
+    def start(*arguments, **options, &body)
+      raise ArgumentError, "tried to create Proc object without a block" unless body
+
+      Primitive.thread_allocate.__send__(:__start, body, arguments, options)
+    end
+    alias fork start
+
+    def exit = current.kill
+    def kill(thread) = thread.kill
+    def pending_interrupt?(...) = current.pending_interrupt?(...)
+
+    def handle_interrupt(mask, &block)
+      raise ArgumentError, "block is needed." unless block
+
+      mask = Primitive.to_hash(mask).dup
+      raise ArgumentError, "unknown mask signature" unless (mask.values - %i[immediate on_blocking never]).empty?
+
+      Primitive.thread_masked(mask, block)
+    end
+
+    def each_caller_location(...)
+      raise LocalJumpError, "no block given (yield)" unless block_given?
+
+      __each_caller_location(...)
+      nil
+    end
+
+    def abort_on_exception = !!DEFAULTS[:abort]
+    def report_on_exception = DEFAULTS.fetch(:report, true)
+    def ignore_deadlock = !!DEFAULTS[:ignore_deadlock]
+
+    def abort_on_exception=(on)
+      DEFAULTS[:abort] = !!on
+    end
+
+    def report_on_exception=(on)
+      DEFAULTS[:report] = !!on
+    end
+
+    def ignore_deadlock=(on)
+      DEFAULTS[:ignore_deadlock] = !!on
+    end
+
+    private def __each_caller_location(start = 1, length = nil, &)
+      Primitive.fiber_backtrace(Fiber.current, true, Range === start ? [start] : [start + 1, length])&.each(&)
+    end
+  end
+
+  DEFAULTS = {}
+  private_constant :DEFAULTS
+
+  attr_reader :name
+
+  def initialize(*arguments, **options, &body)
+    Kernel.raise ThreadError, "must be called with a block" unless body
+    Kernel.raise ThreadError, "already initialized thread" if Primitive.thread_is_started(self)
+
+    __start(body, arguments, options)
+  end
+
+  def raise(*arguments, **options)
+    return unless alive?
+
+    arguments << "unhandled exception" if arguments.empty? && options.empty? && !(equal?(Thread.current) && $!)
+    Primitive.thread_post(self, Fiber.__send__(:__exception, *arguments, **options))
+  end
+
+  def pending_interrupt?(kind = Object) = Primitive.thread_pending(self).any? { |interrupt| kind === interrupt }
+
+  def run
+    wakeup
+    Thread.pass
+    self
+  end
+
+  def [](key) = __locals[Primitive.to_symbol(key)]
+  def key?(key) = __locals.key?(Primitive.to_symbol(key))
+  def keys = __locals.keys
+
+  def []=(key, value)
+    __store(__locals, key, value)
+  end
+
+  def fetch(key, default = (missing = true))
+    warn "block supersedes default value argument", uplevel: 0 if block_given? && !missing
+    __locals.fetch(Primitive.to_symbol(key)) do
+      next yield(key) if block_given?
+
+      missing ? Kernel.raise(KeyError.new("key not found: #{key.inspect}", receiver: self, key:)) : default
+    end
+  end
+
+  def thread_variable_get(key) = (key = Primitive.to_symbol(key); @variables&.[](key))
+  def thread_variable_set(key, value) = __store(@variables ||= {}, key, value)
+  def thread_variable?(key) = !thread_variable_get(key).nil?
+  def thread_variables = @variables ? @variables.keys : []
+
+  def abort_on_exception = !!@abort
+  def report_on_exception = @report != false
+  def priority = @priority || 0
+  def group = (@group || ThreadGroup::Default if alive?)
+
+  def abort_on_exception=(on)
+    @abort = !!on
+  end
+
+  def report_on_exception=(on)
+    @report = !!on
+  end
+
+  def priority=(priority)
+    @priority = Primitive.to_int(priority).clamp(-3, 3)
+  end
+
+  def name=(name)
+    unless name.nil?
+      name = -Primitive.to_str(name)
+      Kernel.raise ArgumentError, "ASCII incompatible encoding (#{name.encoding})" unless name.encoding.ascii_compatible?
+      Kernel.raise ArgumentError, "string contains null byte" if name.include?("\0")
+    end
+    @name = name
+  end
+
+  def backtrace(*range) = (Primitive.fiber_backtrace(Primitive.thread_fiber(self), false, range) if alive?)
+  def backtrace_locations(*range) = (Primitive.fiber_backtrace(Primitive.thread_fiber(self), true, range) if alive?)
+
+  def to_s
+    state = Primitive.thread_is_stuck(self) ? "sleep_forever" : status || "dead"
+    "#{Primitive.default_to_s(self).chop}#{"@#{@name}" if @name}#{" #{@origin.join(":")}" if @origin} #{state}>"
+  end
+  alias inspect to_s
+
+  private
+
+  def __locals = Primitive.fiber_locals(Primitive.thread_fiber(self))
+  def __join_group(group) = @group = group
+
+  def __store(table, key, value)
+    key = Primitive.to_symbol(key)
+    Primitive.check_frozen
+    value.nil? ? table.delete(key) : table[key] = value
+    value
+  end
+
+  def __start(body, arguments, options)
+    arguments << Hash.ruby2_keywords_hash(options) unless options.empty?
+    @origin = body.source_location&.first(2)
+    @group = Thread.current.group
+    @priority = Thread.current.priority
+    @report = Thread.report_on_exception
+    Primitive.thread_start(body, arguments)
+    self
+  end
+
+  # Deals with the exception that ended this thread, and returns what `join` is to raise.
+  def __failed(error)
+    return if SystemExit === error
+
+    if report_on_exception
+      $stderr.write("#{inspect} terminated with exception (report_on_exception is true):\n", error.full_message)
+    end
+    Primitive.thread_post(Thread.main, error) if abort_on_exception || Thread.abort_on_exception || $DEBUG
+    error
+  end
+
+  def __deadlock = (ThreadError.new("No live threads left. Deadlock?") unless Thread.ignore_deadlock)
+
+  class Mutex
+    def synchronize
+      raise ThreadError, "must be called with a block" unless block_given?
+
+      Primitive.mutex_lock
+      begin
+        yield
+      ensure
+        Primitive.mutex_unlock
+      end
+    end
+  end
+
+  class ConditionVariable
+    def marshal_dump = raise(TypeError, "can't dump #{self.class}")
+  end
+
+  class Queue
+    def pop(non_block = false, timeout: nil) = Primitive.queue_pop(non_block, timeout)
+    alias shift pop
+    alias deq pop
+
+    def freeze = raise(TypeError, "cannot freeze #{inspect}")
+    def marshal_dump = raise(TypeError, "can't dump #{self.class}")
+  end
+
+  class SizedQueue < Queue
+    def push(item, non_block = false, timeout: nil) = Primitive.queue_push(item, non_block, timeout)
+    alias << push
+    alias enq push
+  end
+end
+
+class ClosedQueueError < StopIteration; end
+
+class ThreadGroup
+  Default = new
+
+  def list = Thread.list.select { |thread| equal?(thread.group) }
+  def enclosed? = !!@enclosed
+
+  def enclose
+    @enclosed = true
+    self
+  end
+
+  def add(thread)
+    { "to" => self, "from" => thread.group }.each do |direction, group|
+      raise ThreadError, "can't move #{direction} the frozen thread group" if group&.frozen?
+      raise ThreadError, "can't move #{direction} the enclosed thread group" if group&.enclosed?
+    end
+    thread.__send__(:__join_group, self)
+  end
+end
+
+class Object
+  Mutex = Thread::Mutex
+  ConditionVariable = Thread::ConditionVariable
+  Queue = Thread::Queue
+  SizedQueue = Thread::SizedQueue
+end

@@ -1,0 +1,250 @@
+//! The ways for a thread to block. Each gives up the VM meanwhile, and can be interrupted.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::io;
+use std::time::{Duration, Instant};
+
+use balas_vm::*;
+
+use super::interrupts::{self, Moment};
+use super::{Status, Thread, Threads, current, thread_error};
+
+/// When to stop waiting, if ever.
+#[derive(Clone, Copy)]
+pub struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub const NEVER: Deadline = Deadline(None);
+
+    pub fn after(time: Duration) -> Deadline {
+        Deadline(Instant::now().checked_add(time))
+    }
+
+    /// After `seconds`, of which a negative number is none.
+    pub fn after_seconds(seconds: Option<f64>) -> Deadline {
+        let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok());
+        time.map_or(Deadline::NEVER, Deadline::after)
+    }
+
+    pub fn remaining(self) -> Option<Duration> {
+        self.0.map(|end| end.saturating_duration_since(Instant::now()))
+    }
+
+    pub fn has_passed(self) -> bool {
+        self.remaining() == Some(Duration::ZERO)
+    }
+}
+
+/// A time interval from now, or nil for none.
+impl FromValue for Deadline {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Deadline> {
+        if value.is_nil() {
+            return Ok(Deadline::NEVER);
+        }
+        let seconds: f64 = if value.is_integer() || value.as_float().is_some() {
+            vm.convert(value)?
+        } else if let Some(parts) = vm.try_call(value, "divmod", &[Value::small(1)])?.and_then(Value::cast::<Array>) {
+            let scaled = vm.call(parts.at(1), Name::STAR, &[Value::small(1_000_000_000)])?;
+            vm.convert::<i64>(parts.at(0))? as f64 + vm.convert::<i64>(scaled)? as f64 / 1e9
+        } else {
+            let message = format!("can't convert {} into time interval", vm.class_name_of(value));
+            return Err(vm.error(Builtin::TypeError, message));
+        };
+        match seconds {
+            ..0.0 => Err(vm.error(Builtin::ArgumentError, "time interval must not be negative")),
+            ..9.2e18 => Ok(Deadline::after_seconds(Some(seconds))),
+            _ if seconds.is_nan() => Err(vm.error(Builtin::FloatDomainError, "NaN out of Time range")),
+            _ => Err(vm.error(Builtin::RangeError, format!("{seconds} out of Time range"))),
+        }
+    }
+}
+
+/// Runs `body` while other threads use the VM.
+pub fn unlocked<T>(vm: &mut Vm, body: impl FnOnce() -> T) -> T {
+    let Some(lock) = vm.state::<Threads>().lock.clone() else { return body() };
+    let thread = current(vm);
+    let result = vm.parked(|vm| {
+        // Others change the VM through their own pointers, which the compiler must allow for.
+        std::hint::black_box(&mut *vm);
+        lock.release();
+        let result = body();
+        lock.acquire();
+        std::hint::black_box(vm);
+        result
+    });
+    vm.set_thread(thread.into());
+    if !thread.pending.is_empty() || crate::signal::any_pending() {
+        lock.interrupt();
+    }
+    result
+}
+
+/// Makes one system call that may block. If it fails with `EINTR`, serve interrupts and try again.
+pub fn attempt<T>(vm: &mut Vm, call: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    let thread = current(vm);
+    if interrupts::is_due(vm, thread) {
+        return Err(rustix::io::Errno::INTR.into());
+    }
+    set_status(vm, thread, Status::Sleeping);
+    let parker = &*thread.get().parker;
+    let result = unlocked(vm, || parker.call(call));
+    set_status(vm, thread, Status::Runnable);
+    result
+}
+
+/// Makes a system call that may block, serving interrupts until it has an answer.
+pub fn blocking<T, E: Into<io::Error>>(
+    vm: &mut Vm,
+    mut call: impl FnMut() -> std::result::Result<T, E>,
+) -> Result<io::Result<T>> {
+    loop {
+        match attempt(vm, || call().map_err(Into::into)) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => interrupts::serve(vm, Moment::Blocked)?,
+            result => return Ok(result),
+        }
+    }
+}
+
+pub(super) fn set_status(vm: &mut Vm, thread: Thread, status: Status) {
+    let old = std::mem::replace(&mut thread.edit(vm).status, status);
+    if (old == Status::Stuck) != (status == Status::Stuck) {
+        let threads = vm.state::<Threads>().edit(vm);
+        threads.stuck = if status == Status::Stuck { threads.stuck + 1 } else { threads.stuck - 1 };
+    }
+}
+
+/// Sleeps once. It may return early, so callers check what they wait for and come back.
+fn pause(vm: &mut Vm, deadline: Deadline, endless: Status) -> Result<()> {
+    let thread = current(vm);
+    if !interrupts::is_due(vm, thread) {
+        let timeout = deadline.remaining();
+        set_status(vm, thread, if timeout.is_some() { Status::Sleeping } else { endless });
+        check_deadlock(vm)?;
+        let parker = &*thread.get().parker;
+        unlocked(vm, || parker.park(timeout));
+        set_status(vm, thread, Status::Runnable);
+    }
+    interrupts::serve(vm, Moment::Blocked)
+}
+
+pub(super) fn check_deadlock(vm: &mut Vm) -> Result<()> {
+    let threads = vm.state::<Threads>();
+    if threads.stuck == threads.living.len() {
+        let main = threads.living[0];
+        if let Some(error) = vm.call(main.into(), "__deadlock", &[])?.non_nil() {
+            interrupts::post(vm, main, error);
+        }
+    }
+    Ok(())
+}
+
+/// Sleeps until [woken](wake), and says whether that was before the deadline.
+pub(super) fn sleep(vm: &mut Vm, deadline: Deadline, endless: Status) -> Result<bool> {
+    let thread = current(vm);
+    thread.edit(vm).woken = false;
+    loop {
+        pause(vm, deadline, endless)?;
+        if thread.woken || deadline.has_passed() {
+            return Ok(thread.woken);
+        }
+    }
+}
+
+pub(super) fn wake(vm: &mut Vm, thread: Thread) {
+    thread.edit(vm).woken = true;
+    rouse(vm, thread);
+}
+
+/// Has a thread look at its interrupts, and go back to sleep if they let it.
+pub(super) fn rouse(vm: &mut Vm, thread: Thread) {
+    if matches!(thread.status, Status::Sleeping | Status::Stuck) {
+        set_status(vm, thread, Status::Runnable);
+        thread.parker.wake();
+    }
+}
+
+/// Threads that wait for one thing. Adding one needs no write barrier, because [`Threads`] roots it.
+#[derive(Default)]
+pub struct Waiters(RefCell<VecDeque<Thread>>);
+
+impl Waiters {
+    /// Waits until `ready`, and says whether that was before the deadline.
+    pub fn wait_for(&self, vm: &mut Vm, deadline: Deadline, ready: impl Fn() -> bool) -> Result<bool> {
+        while !ready() {
+            if deadline.has_passed() {
+                return Ok(false);
+            }
+            self.among(vm, |vm| pause(vm, deadline, Status::Stuck))?;
+        }
+        Ok(true)
+    }
+
+    /// Runs `wait` with the current thread in the list.
+    pub fn among<T>(&self, vm: &mut Vm, wait: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
+        let thread = current(vm);
+        self.0.borrow_mut().push_back(thread);
+        let result = wait(vm);
+        let place = self.0.borrow().iter().position(|&waiter| waiter == thread);
+        match place {
+            Some(place) => _ = self.0.borrow_mut().remove(place),
+            // It was chosen, but will not take its turn.
+            None if result.is_err() => self.wake_one(vm),
+            None => {}
+        }
+        result
+    }
+
+    #[inline]
+    pub fn wake_one(&self, vm: &mut Vm) {
+        // The dead are those that `fork` left behind.
+        let next = std::iter::from_fn(|| self.0.borrow_mut().pop_front()).find(|thread| thread.status != Status::Dead);
+        next.into_iter().for_each(|thread| wake(vm, thread));
+    }
+
+    pub fn wake_all(&self, vm: &mut Vm) {
+        self.0.take().into_iter().for_each(|thread| wake(vm, thread));
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.borrow().iter().filter(|thread| thread.status != Status::Dead).count()
+    }
+
+    pub fn trace(&self, marker: &mut Marker) {
+        self.0.borrow().iter().for_each(|&thread| marker.mark(thread));
+    }
+}
+
+/// Runs `sleep` and returns how many seconds it took, as Ruby reports them.
+pub(super) fn timed<T>(sleep: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
+    let start = Instant::now();
+    Ok((sleep()?, start.elapsed().as_secs_f64().round() as u64))
+}
+
+#[method(Kernel, "sleep", module_function)]
+fn kernel_sleep(vm: &mut Vm, deadline: Option<Deadline>) -> Result<u64> {
+    Ok(timed(|| sleep(vm, deadline.unwrap_or(Deadline::NEVER), Status::Sleeping))?.1)
+}
+
+#[method(Thread, "pass", singleton)]
+pub fn pass(vm: &mut Vm) -> Result<()> {
+    unlocked(vm, || ());
+    interrupts::serve(vm, Moment::Running)
+}
+
+#[method(Thread, "stop", singleton)]
+fn stop(vm: &mut Vm) -> Result<()> {
+    if vm.state::<Threads>().living.len() == 1 {
+        return Err(thread_error(vm, "stopping only thread\n\tnote: use sleep to stop forever"));
+    }
+    sleep(vm, Deadline::NEVER, Status::Stuck).map(drop)
+}
+
+#[method(Thread, "wakeup")]
+fn wakeup(vm: &mut Vm, this: Thread) -> Result<Thread> {
+    if this.status == Status::Dead {
+        return Err(thread_error(vm, "killed thread"));
+    }
+    wake(vm, this);
+    Ok(this)
+}

@@ -1,0 +1,81 @@
+class Time
+  # How an instant looks from a zone.
+  class View
+    attr_reader :offset, :zone, :dst
+
+    # What `Time` keeps for a zone argument: :utc, an offset or a zone object.
+    def self.zone(owner, zone)
+      if (text = Primitive.try_string(zone))
+        named(text) || (owner.find_timezone(text) if owner.respond_to?(:find_timezone)) or
+          raise ArgumentError, "\"+HH:MM\", \"-HH:MM\", \"UTC\" or \"A\"..\"I\",\"K\"..\"Z\" expected for utc_offset: #{text.b}"
+      elsif !(Numeric === zone) && (zone.respond_to?(:utc_to_local) || zone.respond_to?(:local_to_utc))
+        zone
+      else
+        checked(Fields.exact(zone))
+      end
+    end
+
+    def self.named(text)
+      return unless text.ascii_only?
+
+      case text
+      when "UTC", "Z", "-00:00", "-0000" then :utc
+      when /\A[A-IK-M]\z/ then ("ABCDEFGHIKLM".index(text) + 1) * 3600
+      when /\A[N-Y]\z/ then ("M".ord - text.ord) * 3600
+      when /\A([-+])(\d\d)(?:(:?)(\d\d)(?:\3(\d\d))?)?\z/
+        raise ArgumentError, "argument out of range" if $2.to_i > 23 || $4.to_i > 59 || $5.to_i > 59
+
+        ($2.to_i * 3600 + $4.to_i * 60 + $5.to_i) * ($1 == "-" ? -1 : 1)
+      end
+    end
+
+    def self.checked(offset) = offset.abs < 86_400 ? offset : raise(ArgumentError, "utc_offset out of range")
+
+    # The instant at which clocks in `zone` show `wall`, and its view if that took asking the zone.
+    def self.resolve(wall, zone, earlier)
+      case zone
+      when :utc then [wall, nil]
+      when :local then [Primitive.time_instant(wall, earlier), nil]
+      when Numeric then [wall - zone, nil]
+      else
+        seconds = ask(zone, :local_to_utc, wall)
+        [seconds, new(seconds, zone, checked(wall - seconds))]
+      end
+    end
+
+    # What a zone object is handed: a time whose fields are those of `seconds`.
+    def self.reading(seconds) = Time.at(seconds).utc
+
+    def self.ask(zone, question, seconds)
+      raise TypeError, "can't convert #{zone.class} into an exact number" unless zone.respond_to?(question)
+
+      case answer = zone.__send__(question, reading(seconds))
+      when Integer then answer
+      when Time then answer.to_i + answer.utc_offset
+      else Primitive.time_seconds(answer.year, answer.mon, answer.mday, answer.hour, answer.min, answer.sec)
+      end
+    end
+
+    def initialize(seconds, zone, offset = nil)
+      @dst = false
+      case zone
+      when :utc then @offset, @zone = 0, "UTC".encode(Encoding::US_ASCII)
+      when :local then @offset, @dst, @zone = Primitive.time_observance(seconds)
+      when Numeric then @offset = zone
+      else @offset, @zone = offset || View.checked(View.ask(zone, :utc_to_local, seconds) - seconds), zone
+      end
+      @wall = (seconds + @offset).floor
+    end
+
+    # Second, minute, hour, day, month, year, day of the week and day of the year.
+    def fields = @fields ||= Primitive.time_fields(@wall)
+
+    def abbreviation(seconds)
+      return @zone || "" if @zone.nil? || String === @zone
+      return @zone.abbr(View.reading(seconds)).to_s if @zone.respond_to?(:abbr)
+
+      @zone.respond_to?(:name) ? @zone.name.to_s : ""
+    end
+  end
+  private_constant :View
+end
