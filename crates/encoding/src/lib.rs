@@ -1,9 +1,12 @@
 //! Ruby's character encodings: their names, and how their bytes form characters.
 #![no_std]
 
+extern crate alloc;
+
 mod chars;
 mod family;
 mod table;
+pub mod unicode;
 
 pub use chars::{Char, Chars};
 pub use family::{CharBytes, Family, Malformed};

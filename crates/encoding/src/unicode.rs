@@ -1,0 +1,61 @@
+//! What Unicode says about characters, for the encodings that can be mapped to it.
+
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::{Encoding, Family};
+
+/// The full case folding of `char`, which may be several characters.
+pub fn fold(char: char) -> impl Iterator<Item = char> {
+    let (kept, folded) = match char {
+        'ı' => (Some(char), None),
+        // Cherokee folds to upper case, which Unicode had first.
+        '\u{13a0}'..='\u{13fd}' | '\u{ab70}'..='\u{abbf}' => (char.to_uppercase().next(), None),
+        _ => (None, Some(char.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase))),
+    };
+    kept.into_iter().chain(folded.into_iter().flatten())
+}
+
+impl Encoding {
+    /// The Unicode character that `code` stands for.
+    pub fn to_unicode(self, code: u32) -> Option<char> {
+        (self.is_unicode() || code < 0x80 || self == Self::ISO_8859_1).then(|| char::from_u32(code))?
+    }
+
+    /// The code point that stands for `char`.
+    pub fn from_unicode(self, char: char) -> Option<u32> {
+        let code = u32::from(char);
+        (self.is_unicode() || code < 0x80 || (self == Self::ISO_8859_1 && code < 0x100)).then_some(code)
+    }
+
+    /// Whether `inspect` may show the character as it is.
+    pub fn is_printable(self, code: u32) -> bool {
+        use GeneralCategory::{Control, LineSeparator, ParagraphSeparator, Unassigned};
+        if code < 0x80 {
+            return (0x20..0x7f).contains(&code);
+        }
+        if !self.is_unicode() && !self.is_single_byte() {
+            return true;
+        }
+        self.to_unicode(code).is_some_and(|char| {
+            !matches!(char.general_category(), Control | Unassigned | LineSeparator | ParagraphSeparator)
+        })
+    }
+
+    /// The length of the grapheme cluster that `bytes` starts with.
+    pub fn grapheme_len(self, bytes: &[u8]) -> usize {
+        // Look through a growing window, so that the cost does not depend on the rest of the string.
+        let mut window = 4;
+        loop {
+            let chars = || self.chars(bytes).take(window);
+            let text: alloc::string::String = chars()
+                .map_while(|char| char.code.filter(|&code| self.is_unicode() || code < 0x80).and_then(char::from_u32))
+                .collect();
+            let count = text.graphemes(true).next().map_or(1, |cluster| cluster.chars().count());
+            if count < window || self.family() == Family::Dummy {
+                return chars().take(count).map(|char| char.bytes.len()).sum();
+            }
+            window *= 4;
+        }
+    }
+}

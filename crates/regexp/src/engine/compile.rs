@@ -1,0 +1,373 @@
+//! From a tree to a program.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use balas_encoding::Encoding;
+
+use super::UNSET;
+use super::class::Class;
+use super::first::{self, First};
+use super::program::{Backref, CALL_REGISTERS, Count, Insn, Pc, Program, Register, Run, Split};
+use crate::syntax::{CodeSet, Node, Repeat, Tree, UNBOUNDED};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Fast,
+    /// Every choice is a plain split, and remembers its failures.
+    Memoizing,
+}
+
+/// Counted repetitions are written out until a program is this long.
+const MAX_UNROLLED: u64 = 20_000;
+
+struct Compiler<'a> {
+    tree: &'a Tree,
+    encoding: Encoding,
+    style: Style,
+    insns: Vec<Insn>,
+    classes: HashMap<CodeSet, Arc<Class>>,
+    register_count: Register,
+    choice_count: u32,
+    /// Whether matching depends on registers as well as on the offset.
+    is_stateful: bool,
+    has_levels: bool,
+    /// Literal text cannot be appended to an instruction before this one, where a jump may land.
+    label: Pc,
+}
+
+pub fn compile(tree: &Tree, encoding: Encoding, style: Style) -> Program {
+    let mut compiler = Compiler {
+        tree,
+        encoding,
+        style,
+        insns: Vec::new(),
+        classes: HashMap::new(),
+        register_count: (tree.groups.len() * 2 + CALL_REGISTERS) as Register,
+        choice_count: 0,
+        is_stateful: !tree.references.is_empty(),
+        has_levels: tree.any(|node| matches!(node, Node::Backref { level: Some(_), .. })),
+        label: 0,
+    };
+    compiler.enter(0);
+    compiler.emit(Insn::Match);
+    compiler.subroutines();
+    let Compiler { mut insns, register_count, choice_count, is_stateful, .. } = compiler;
+    Program {
+        first: first::guard(&mut insns, encoding),
+        insns,
+        encoding,
+        group_count: tree.groups.len(),
+        register_count: register_count as usize,
+        memo_points: if is_stateful { 0 } else { choice_count as usize },
+    }
+}
+
+/// The characters that `node` matches, if it matches exactly one.
+fn single(node: &Node) -> Option<CodeSet> {
+    match node {
+        Node::Char(code) => Some(CodeSet::of([*code])),
+        Node::Set(set) => Some(set.clone()),
+        Node::Either(nodes) => {
+            let sets = nodes.iter().map(single).collect::<Option<Vec<_>>>()?;
+            Some(sets.iter().flat_map(CodeSet::ranges).copied().collect())
+        }
+        _ => None,
+    }
+}
+
+impl Compiler<'_> {
+    fn emit(&mut self, insn: Insn) -> Pc {
+        self.insns.push(insn);
+        self.insns.len() as Pc - 1
+    }
+
+    fn here(&mut self) -> Pc {
+        self.label = self.insns.len() as Pc;
+        self.label
+    }
+
+    /// Points the open jump of the instruction at `pc` here.
+    fn land(&mut self, pc: Pc) {
+        let here = self.here();
+        match &mut self.insns[pc as usize] {
+            Insn::Split(split) if split.other == pc => split.other = here,
+            Insn::Split(split) => split.preferred = here,
+            Insn::Count(count) => count.exit = here,
+            Insn::Mark { resume, .. } => *resume = Some(here),
+            Insn::Jump(target) | Insn::Unless { target, .. } | Insn::EndPass { exit: target, .. } => *target = here,
+            _ => {}
+        }
+    }
+
+    fn registers(&mut self, count: u32) -> Register {
+        self.register_count += count;
+        self.register_count - count
+    }
+
+    fn class(&mut self, set: CodeSet) -> Arc<Class> {
+        let encoding = self.encoding;
+        self.classes.entry(set).or_insert_with_key(|set| Arc::new(Class::new(set.clone(), encoding))).clone()
+    }
+
+    /// A choice between `target` (or else what comes next) and a place to be landed later.
+    fn split(&mut self, target: Option<Pc>, prefer_target: bool) -> Pc {
+        if self.style == Style::Memoizing {
+            self.emit(Insn::Memo(self.choice_count));
+        }
+        self.choice_count += 1;
+        let open = self.insns.len() as Pc;
+        let target = target.unwrap_or(open + 1);
+        let (preferred, other) = if prefer_target { (target, open) } else { (open, target) };
+        self.emit(Insn::Split(Box::new(Split {
+            preferred,
+            other,
+            preferred_first: First::ANY,
+            other_first: First::ANY,
+        })))
+    }
+
+    fn node(&mut self, node: &Node) {
+        let tree = self.tree;
+        match node {
+            Node::Empty => {}
+            Node::Char(code) => self.literal(*code),
+            Node::Set(set) => self.set(set.clone()),
+            Node::Grapheme => _ = self.emit(Insn::Grapheme),
+            Node::Assert(assertion) => _ = self.emit(Insn::Assert(*assertion)),
+            Node::Keep => _ = self.emit(Insn::Save(0)),
+            Node::Sequence(nodes) => nodes.iter().for_each(|node| self.node(node)),
+            Node::Either(nodes) => match single(node) {
+                Some(set) => self.set(set),
+                None => self.either(nodes, Self::node),
+            },
+            Node::Repeat(repeat) => self.repeat(repeat),
+            Node::Capture(group) => self.enter(*group),
+            Node::Call { reference } => self.enter(tree.references[*reference][0]),
+            Node::Atomic(body) => self.atomic(body),
+            Node::Look { body, behind, negated } => self.look(body, *behind, *negated),
+            Node::Absent(body) => self.absent(body),
+            &Node::Backref { reference, ignore_case, level } => {
+                let groups = tree.references[reference].clone();
+                self.emit(Insn::Backref(Box::new(Backref { groups, ignore_case, level })));
+            }
+            Node::Condition { reference, branches } => {
+                let test = self.emit(Insn::Unless { groups: tree.references[*reference][..].into(), target: 0 });
+                self.node(&branches[0]);
+                let done = self.emit(Insn::Jump(0));
+                self.land(test);
+                self.node(&branches[1]);
+                self.land(done);
+            }
+        }
+    }
+
+    fn set(&mut self, set: CodeSet) {
+        let class = self.class(set);
+        self.emit(Insn::Class(class));
+    }
+
+    fn literal(&mut self, code: u32) {
+        let Some(bytes) = self.encoding.encode(code) else { return self.set(CodeSet::of([code])) };
+        let is_open = self.insns.len() as Pc > self.label;
+        let mut text = match self.insns.pop_if(|last| is_open && matches!(last, Insn::Byte(_) | Insn::Bytes(_))) {
+            Some(Insn::Byte(byte)) => vec![byte],
+            Some(Insn::Bytes(bytes)) => bytes.into_vec(),
+            _ => Vec::new(),
+        };
+        text.extend_from_slice(&bytes);
+        self.emit(if let [byte] = text[..] { Insn::Byte(byte) } else { Insn::Bytes(text.into()) });
+    }
+
+    fn either(&mut self, nodes: &[Node], mut branch: impl FnMut(&mut Self, &Node)) {
+        let Some((last, others)) = nodes.split_last() else { return };
+        let mut exits = Vec::new();
+        for node in others {
+            let split = self.split(None, true);
+            branch(self, node);
+            exits.push(self.emit(Insn::Jump(0)));
+            self.land(split);
+        }
+        branch(self, last);
+        exits.into_iter().for_each(|exit| self.land(exit));
+    }
+
+    /// A call holds the number of its group until the subroutines are laid out.
+    fn enter(&mut self, group: usize) {
+        if self.tree.groups[group].is_called { _ = self.emit(Insn::Call(group as Pc)) } else { self.capture(group) }
+    }
+
+    fn subroutines(&mut self) {
+        let mut entries = vec![0; self.tree.groups.len()];
+        for (index, _) in self.tree.groups.iter().enumerate().filter(|(_, group)| group.is_called) {
+            entries[index] = self.here();
+            self.capture(index);
+            self.emit(Insn::Return);
+        }
+        for insn in &mut self.insns {
+            if let Insn::Call(target) = insn {
+                *target = entries[*target as usize];
+            }
+        }
+    }
+
+    fn capture(&mut self, index: usize) {
+        let (body, group) = (&self.tree.groups[index].body, index as u32);
+        if group == 0 {
+            self.node(body);
+        } else if self.tree.references.is_empty() {
+            self.emit(Insn::Save(group * 2));
+            self.node(body);
+            self.emit(Insn::Save(group * 2 + 1));
+        } else {
+            let start = self.registers(1);
+            self.emit(Insn::Save(start));
+            self.node(body);
+            self.emit(Insn::Close { group, start });
+            if self.has_levels {
+                self.emit(Insn::Record(group));
+            }
+        }
+    }
+
+    fn atomic(&mut self, body: &Node) {
+        if let Node::Repeat(repeat) = body
+            && repeat.greedy
+            && let Some(run) = self.run(repeat)
+        {
+            self.emit(Insn::Possessive(run));
+            return;
+        }
+        let register = self.registers(2);
+        self.emit(Insn::Mark { register, resume: None });
+        self.node(body);
+        self.emit(Insn::Cut { mark: register, rewind: false });
+    }
+
+    fn look(&mut self, body: &Node, behind: bool, negated: bool) {
+        if let Some(set) = single(body) {
+            let class = self.class(set);
+            self.emit(Insn::Peek { class, behind, negated });
+            return;
+        }
+        let register = self.registers(2);
+        let mark = self.emit(Insn::Mark { register, resume: None });
+        let escape = negated.then(|| self.split(None, true));
+        if behind {
+            self.either(body.alternatives(), |this, node| {
+                this.emit(Insn::Back(this.tree.min_len(node)));
+                this.node(node);
+            });
+        } else {
+            self.node(body);
+        }
+        self.emit(if negated { Insn::Reject(register) } else { Insn::Cut { mark: register, rewind: true } });
+        escape.into_iter().chain([mark]).for_each(|pc| self.land(pc));
+    }
+
+    /// At each offset, tries every way `body` can match to learn how far the span may reach.
+    fn absent(&mut self, body: &Node) {
+        self.is_stateful = true;
+        let limit = self.registers(1);
+        self.emit(Insn::Set(limit, UNSET));
+        let top = self.here();
+        let probe = self.split(None, true);
+        self.node(body);
+        self.emit(Insn::Limit(limit));
+        self.land(probe);
+        self.emit(Insn::Within(limit));
+        let stop = self.split(None, true);
+        self.set(CodeSet::all());
+        self.emit(Insn::Jump(top));
+        self.land(stop);
+    }
+
+    fn run(&mut self, repeat: &Repeat) -> Option<Box<Run>> {
+        if self.style == Style::Memoizing && repeat.max == UNBOUNDED {
+            return None;
+        }
+        let class = self.class(single(&repeat.body)?);
+        let extra = (repeat.max != UNBOUNDED).then(|| repeat.max - repeat.min);
+        if self.style == Style::Memoizing {
+            self.emit(Insn::Memo(self.choice_count));
+        }
+        self.choice_count += 1;
+        Some(Box::new(Run { class, min: repeat.min, extra, follow: First::ANY }))
+    }
+
+    /// Roughly how many instructions `node` takes with every repetition written out.
+    fn size(&self, node: &Node) -> u64 {
+        let inner = node.children().iter().fold(1u64, |sum, child| sum.saturating_add(self.size(child)));
+        match node {
+            Node::Repeat(repeat) if repeat.max == UNBOUNDED => inner.saturating_mul(repeat.min.max(1).into()),
+            Node::Repeat(repeat) if !matches!(repeat.body, Node::Char(_) | Node::Set(_)) => {
+                inner.saturating_mul(repeat.max.into())
+            }
+            Node::Capture(group) => self.size(&self.tree.groups[*group].body).saturating_add(2),
+            _ => inner,
+        }
+    }
+
+    fn repeat(&mut self, repeat: &Repeat) {
+        let &Repeat { ref body, min, max, greedy, .. } = repeat;
+        if let Some(run) = self.run(repeat) {
+            let kind = if min == max {
+                Insn::Possessive
+            } else if greedy {
+                Insn::Greedy
+            } else {
+                Insn::Lazy
+            };
+            self.emit(kind(run));
+            return;
+        }
+        let copies = if max == UNBOUNDED { min } else { max };
+        let is_nullable = self.tree.min_len(body) == 0;
+        let copies = if max == UNBOUNDED && is_nullable { copies + 1 } else { copies };
+        if copies > 1
+            && self.size(body).saturating_mul(copies.into()).saturating_add(self.insns.len() as u64) > MAX_UNROLLED
+        {
+            return self.counted(repeat);
+        }
+        // The last required pass doubles as the body of the loop.
+        let is_shared = max == UNBOUNDED && min > 0 && !is_nullable;
+        (u32::from(is_shared)..min).for_each(|_| self.node(body));
+        let mut exits = Vec::new();
+        if max == UNBOUNDED {
+            exits.extend((!is_shared).then(|| self.split(None, greedy)));
+            let top = self.here();
+            exits.extend(self.pass(repeat));
+            exits.push(self.split(Some(top), greedy));
+        } else {
+            for _ in min..max {
+                exits.push(self.split(None, greedy));
+                self.node(body);
+            }
+        }
+        exits.into_iter().for_each(|exit| self.land(exit));
+    }
+
+    /// The body of a loop. Gives the jump that leaves it after an empty pass, if there can be one.
+    fn pass(&mut self, repeat: &Repeat) -> Option<Pc> {
+        if self.tree.min_len(&repeat.body) > 0 {
+            self.node(&repeat.body);
+            return None;
+        }
+        let groups = repeat.groups.start as u32..repeat.groups.end as u32;
+        let register = self.registers(1 + 2 * groups.len() as u32);
+        self.emit(Insn::BeginPass { register, groups: groups.clone() });
+        self.node(&repeat.body);
+        Some(self.emit(Insn::EndPass { register, groups, exit: 0 }))
+    }
+
+    fn counted(&mut self, repeat: &Repeat) {
+        self.is_stateful = true;
+        let register = self.registers(1);
+        self.emit(Insn::Set(register, 0));
+        let &Repeat { min, max, greedy, .. } = repeat;
+        let head = self.emit(Insn::Count(Box::new(Count { register, min, max, greedy, exit: 0 })));
+        let empty = self.pass(repeat);
+        self.emit(Insn::Jump(head));
+        empty.into_iter().chain([head]).for_each(|exit| self.land(exit));
+    }
+}

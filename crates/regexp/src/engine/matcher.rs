@@ -1,0 +1,420 @@
+//! Runs a program at one offset.
+
+use super::class::is_self_synchronizing;
+use super::program::{Backref, Insn, Pc, Program, Register, Run};
+use super::text::Text;
+use super::{Poll, UNSET};
+
+/// How much work is done between polls.
+const FUEL: isize = 1 << 14;
+/// A stack that grew beyond this many frames is not kept for the next search.
+const KEPT_FRAMES: usize = 1 << 12;
+
+/// Memory that searches reuse, so that a match allocates nothing.
+#[derive(Default)]
+pub struct Scratch {
+    pub(super) registers: Vec<usize>,
+    stack: Vec<Frame>,
+    /// Linked records of calls (caller's record, depth, return address, locals) and of
+    /// captures (previous record, depth, group, start, end).
+    records: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Frame {
+    Choice {
+        pc: Pc,
+        at: usize,
+    },
+    Restore {
+        register: Register,
+        old: usize,
+    },
+    /// The greedy run at `pc` reaches `at`, and may shrink to `floor`.
+    Shrink {
+        pc: Pc,
+        at: usize,
+        floor: usize,
+    },
+    /// The lazy run at `pc` reaches `at`, and may take `left` more.
+    Grow {
+        pc: Pc,
+        at: usize,
+        left: usize,
+    },
+    /// Backtracking past this frame proves a memo point hopeless.
+    Memo {
+        bit: usize,
+    },
+}
+
+pub enum Outcome {
+    Matched,
+    Failed,
+    /// The search should carry on with a memo.
+    TooSlow,
+    Interrupted,
+}
+
+pub struct Matcher<'a> {
+    program: &'a Program,
+    text: Text<'a>,
+    scratch: &'a mut Scratch,
+    poll: Poll<'a>,
+    fuel: isize,
+    /// The work done so far, as of the last poll.
+    work: usize,
+    /// A bit for each memo point at each offset; empty until it is needed.
+    failures: Vec<u64>,
+}
+
+impl<'a> Matcher<'a> {
+    #[inline]
+    pub fn new(program: &'a Program, bytes: &'a [u8], origin: usize, scratch: &'a mut Scratch, poll: Poll<'a>) -> Self {
+        if scratch.stack.capacity() > KEPT_FRAMES {
+            *scratch = Scratch::default();
+        }
+        let text =
+            Text { bytes, encoding: program.encoding, is_plain: is_self_synchronizing(program.encoding), origin };
+        let mut matcher = Self { program, text, scratch, poll, fuel: FUEL, work: 0, failures: Vec::new() };
+        matcher.load(program);
+        matcher
+    }
+
+    #[inline]
+    fn load(&mut self, program: &'a Program) {
+        self.program = program;
+        if self.scratch.registers.len() < program.register_count {
+            self.scratch.registers.resize(program.register_count, UNSET);
+        }
+    }
+
+    pub fn memoize(&mut self, program: &'a Program) {
+        self.load(program);
+        self.failures = vec![0; program.memo_points * (self.text.bytes.len() + 1) / 64 + 1];
+    }
+
+    #[cold]
+    fn refuel(&mut self) -> Option<Outcome> {
+        self.work = self.work.saturating_add((FUEL - self.fuel) as usize);
+        self.fuel = FUEL;
+        let points = self.program.memo_points;
+        if (self.poll)().is_err() {
+            return Some(Outcome::Interrupted);
+        }
+        // The memo is slower by about this factor, so it has to save at least as much.
+        let is_superlinear = points > 0 && self.work / 8 / points > self.text.bytes.len();
+        (is_superlinear && self.failures.is_empty()).then_some(Outcome::TooSlow)
+    }
+
+    #[inline(always)]
+    fn get(&self, register: Register) -> usize {
+        self.scratch.registers[register as usize]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, register: Register, value: usize) {
+        let old = std::mem::replace(&mut self.scratch.registers[register as usize], value);
+        // With no choice left, failing ends the attempt and nothing needs undoing.
+        if !self.scratch.stack.is_empty() {
+            self.scratch.stack.push(Frame::Restore { register, old });
+        }
+    }
+
+    /// Passes over what a run must have and then all it may have. Gives both offsets.
+    #[inline(always)]
+    fn longest(&mut self, run: &Run, at: usize) -> Option<(usize, usize)> {
+        let bytes = self.text.bytes;
+        let (floor, 0) = run.class.take(bytes, at, run.min) else { return None };
+        let end = match run.extra {
+            Some(extra) => run.class.take(bytes, floor, extra).0,
+            None => run.class.skip(bytes, floor),
+        };
+        self.fuel -= (end - at) as isize;
+        Some((floor, end))
+    }
+
+    /// The last offset from `at` down to `floor` where the rest of the pattern could start.
+    #[inline(always)]
+    fn shrink(&mut self, run: &Run, pc: Pc, mut at: usize, floor: usize) -> Option<usize> {
+        while !run.follow.allows(self.text.bytes, at) {
+            if at <= floor {
+                return None;
+            }
+            at = self.text.previous(at);
+        }
+        if at > floor {
+            self.scratch.stack.push(Frame::Shrink { pc, at, floor });
+        }
+        Some(at)
+    }
+
+    /// The first offset from `start` on where the rest of the pattern could start.
+    #[inline(always)]
+    fn grow(&mut self, run: &Run, pc: Pc, start: usize, mut left: usize) -> Option<usize> {
+        let mut at = start;
+        while !run.follow.allows(self.text.bytes, at) {
+            self.fuel -= 1;
+            left = left.checked_sub(1)?;
+            at = run.class.step(self.text.bytes, at)?;
+        }
+        if left > 0 {
+            self.scratch.stack.push(Frame::Grow { pc, at, left });
+        }
+        Some(at)
+    }
+
+    pub fn attempt(&mut self, start: usize) -> Outcome {
+        let (insns, bytes) = (&self.program.insns[..], self.text.bytes);
+        self.scratch.stack.clear();
+        // The call registers are cleared with the captures.
+        self.scratch.registers[..self.program.locals().start].fill(UNSET);
+        self.scratch.registers[0] = start;
+        let (mut pc, mut at): (Pc, usize) = (0, start);
+        loop {
+            let next = match &insns[pc as usize] {
+                Insn::Match => {
+                    let registers = &mut self.scratch.registers;
+                    (registers[0], registers[1]) = (registers[0].min(at), at);
+                    return Outcome::Matched;
+                }
+                Insn::Byte(byte) => (bytes.get(at) == Some(byte)).then_some(at + 1),
+                Insn::Bytes(wanted) => {
+                    let end = at + wanted.len();
+                    bytes.get(at..end).is_some_and(|found| found.iter().zip(wanted).all(|(a, b)| a == b)).then_some(end)
+                }
+                Insn::Class(class) => class.step(bytes, at),
+                Insn::Possessive(run) => self.longest(run, at).map(|(_, end)| end),
+                Insn::Greedy(run) => self.longest(run, at).and_then(|(floor, end)| self.shrink(run, pc, end, floor)),
+                Insn::Lazy(run) => match run.class.take(bytes, at, run.min) {
+                    (at, 0) => self.grow(run, pc, at, run.extra.map_or(usize::MAX, |extra| extra as usize)),
+                    _ => None,
+                },
+                Insn::Assert(assertion) => self.text.holds(*assertion, at).then_some(at),
+                Insn::Peek { class, behind, negated } => {
+                    let place = if *behind { (at > 0).then(|| self.text.previous(at)) } else { Some(at) };
+                    (place.and_then(|place| class.step(bytes, place)).is_some() != *negated).then_some(at)
+                }
+                Insn::Jump(target) => {
+                    pc = *target;
+                    continue;
+                }
+                Insn::Split(split) => {
+                    self.fuel -= 1;
+                    pc = split.other;
+                    if split.preferred_first.allows(bytes, at) {
+                        if split.other_first.allows(bytes, at) {
+                            self.scratch.stack.push(Frame::Choice { pc, at });
+                        }
+                        pc = split.preferred;
+                    }
+                    continue;
+                }
+                Insn::Save(register) => {
+                    self.set(*register, at);
+                    Some(at)
+                }
+                insn => match self.rare(insn, pc, at) {
+                    Some(place) => {
+                        (pc, at) = place;
+                        continue;
+                    }
+                    None => None,
+                },
+            };
+            if let Some(next) = next {
+                (pc, at) = (pc + 1, next);
+                continue;
+            }
+            self.fuel -= 1;
+            if self.fuel < 0
+                && let Some(outcome) = self.refuel()
+            {
+                return outcome;
+            }
+            match self.backtrack() {
+                Some(place) => (pc, at) = place,
+                None => return Outcome::Failed,
+            }
+        }
+    }
+
+    /// Where the latest choice leads.
+    #[inline(always)]
+    fn backtrack(&mut self) -> Option<(Pc, usize)> {
+        let insns = &self.program.insns;
+        loop {
+            match self.scratch.stack.pop()? {
+                Frame::Choice { pc, at } => return Some((pc, at)),
+                Frame::Restore { register, old } => self.scratch.registers[register as usize] = old,
+                Frame::Shrink { pc, at, floor } => {
+                    if let Insn::Greedy(run) = &insns[pc as usize]
+                        && let Some(at) = self.shrink(run, pc, self.text.previous(at), floor)
+                    {
+                        return Some((pc + 1, at));
+                    }
+                }
+                Frame::Grow { pc, at, left } => {
+                    if let Insn::Lazy(run) = &insns[pc as usize]
+                        && let Some(at) = run.class.step(self.text.bytes, at)
+                        && let Some(at) = self.grow(run, pc, at, left - 1)
+                    {
+                        return Some((pc + 1, at));
+                    }
+                }
+                Frame::Memo { bit } => self.failures[bit / 64] |= 1 << (bit % 64),
+            }
+        }
+    }
+
+    /// The instructions that simple patterns do without, kept out of the main loop. Gives where to go on.
+    #[inline(never)]
+    fn rare(&mut self, insn: &Insn, pc: Pc, mut at: usize) -> Option<(Pc, usize)> {
+        let bytes = self.text.bytes;
+        match *insn {
+            Insn::Grapheme if at < bytes.len() => at += self.text.encoding.grapheme_len(&bytes[at..]),
+            Insn::Memo(point) => {
+                let bit = at * self.program.memo_points + point as usize;
+                // A program that needs its registers has no memo.
+                if self.program.memo_points > 0 {
+                    if self.failures[bit / 64] >> (bit % 64) & 1 != 0 {
+                        return None;
+                    }
+                    self.scratch.stack.push(Frame::Memo { bit });
+                }
+            }
+            Insn::Close { group, start } => {
+                self.set(group * 2, self.get(start));
+                self.set(group * 2 + 1, at);
+            }
+            Insn::Record(group) => {
+                let [start, end] = [group * 2, group * 2 + 1].map(|register| self.get(register));
+                self.link(self.program.call_register() + 1, &[self.depth(), group as usize, start, end], 0..0);
+            }
+            Insn::Backref(ref backref) => at = self.backref(backref, at)?,
+            Insn::Unless { ref groups, target } => {
+                if groups.iter().all(|group| self.scratch.registers[group * 2] == UNSET) {
+                    return Some((target, at));
+                }
+            }
+            Insn::Mark { register, .. } => {
+                self.set(register + 1, at);
+                self.set(register, 0);
+                self.scratch.registers[register as usize] = self.scratch.stack.len();
+            }
+            Insn::Cut { mark, rewind } => {
+                self.cut(self.get(mark));
+                if rewind {
+                    at = self.get(mark + 1);
+                }
+            }
+            Insn::Reject(mark) => {
+                self.cut(self.get(mark));
+                return None;
+            }
+            Insn::Back(count) => {
+                for _ in 0..count {
+                    at = (at > 0).then(|| self.text.previous(at))?;
+                }
+            }
+            Insn::BeginPass { register, ref groups } => {
+                self.set(register, at);
+                for (copy, capture) in (register + 1..).zip(groups.start * 2..groups.end * 2) {
+                    self.set(copy, self.get(capture));
+                }
+            }
+            Insn::EndPass { register, ref groups, exit } => {
+                let mut captures = (register + 1..).zip(groups.start * 2..groups.end * 2);
+                if self.get(register) == at && captures.all(|(copy, capture)| self.get(copy) == self.get(capture)) {
+                    return Some((exit, at));
+                }
+            }
+            Insn::Set(register, value) => self.set(register, value),
+            Insn::Count(ref count) => {
+                let passes = self.get(count.register);
+                if passes >= count.max as usize {
+                    return Some((count.exit, at));
+                }
+                self.set(count.register, passes + 1);
+                if passes >= count.min as usize {
+                    let (now, later) = if count.greedy { (pc + 1, count.exit) } else { (count.exit, pc + 1) };
+                    self.scratch.stack.push(Frame::Choice { pc: later, at });
+                    return Some((now, at));
+                }
+            }
+            Insn::Limit(register) => {
+                self.scratch.registers[register as usize] = self.get(register).min(at);
+                return None;
+            }
+            Insn::Within(register) if at < self.get(register) => {}
+            Insn::Call(target) => {
+                self.link(self.program.call_register(), &[self.depth() + 1, pc as usize + 1], self.program.locals());
+                return Some((target, at));
+            }
+            Insn::Return => {
+                let record = self.get(self.program.call_register());
+                for (saved, local) in (record + 3..).zip(self.program.locals()) {
+                    if self.scratch.registers[local] != self.scratch.records[saved] {
+                        self.set(local as Register, self.scratch.records[saved]);
+                    }
+                }
+                self.set(self.program.call_register(), self.scratch.records[record]);
+                return Some((self.scratch.records[record + 2] as Pc, at));
+            }
+            _ => return None,
+        }
+        Some((pc + 1, at))
+    }
+
+    /// Drops the choices above `height`, keeping what undoes register writes for the choices below.
+    fn cut(&mut self, height: usize) {
+        let stack = &mut self.scratch.stack;
+        let mut kept = height;
+        for index in height..stack.len() {
+            if height > 0 && matches!(stack[index], Frame::Restore { .. }) {
+                stack[kept] = stack[index];
+                kept += 1;
+            }
+        }
+        stack.truncate(kept);
+    }
+
+    /// How many calls are in progress.
+    fn depth(&self) -> usize {
+        match self.get(self.program.call_register()) {
+            UNSET => 0,
+            record => self.scratch.records[record + 1],
+        }
+    }
+
+    /// Puts a record of `fields` and `registers` at the front of the list that `head` holds.
+    fn link(&mut self, head: Register, fields: &[usize], registers: std::ops::Range<usize>) {
+        let top = self.program.call_register() + 2;
+        let (record, previous) = (Some(self.get(top)).filter(|&top| top != UNSET).unwrap_or(0), self.get(head));
+        let Scratch { records, registers: values, .. } = &mut *self.scratch;
+        records.truncate(record);
+        records.push(previous);
+        records.extend_from_slice(fields);
+        records.extend_from_slice(&values[registers]);
+        self.set(top, self.scratch.records.len());
+        self.set(head, record);
+    }
+
+    fn backref(&mut self, backref: &Backref, at: usize) -> Option<usize> {
+        let Scratch { registers, records, .. } = &*self.scratch;
+        let repeats =
+            |span: &[usize]| self.text.repeats(self.text.bytes.get(span[0]..span[1])?, at, backref.ignore_case);
+        let Some(level) = backref.level else {
+            return backref.groups.iter().rev().find_map(|group| repeats(&registers[group * 2..]));
+        };
+        let depth = self.depth().checked_add_signed(level as isize)?;
+        let mut record = self.get(self.program.call_register() + 1);
+        while record != UNSET {
+            if records[record + 1] == depth && backref.groups.contains(&records[record + 2]) {
+                return repeats(&records[record + 3..]);
+            }
+            record = records[record];
+        }
+        None
+    }
+}
