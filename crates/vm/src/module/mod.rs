@@ -98,6 +98,11 @@ impl ModuleData {
         self.superclass
     }
 
+    /// Prepended modules, this one, and included modules, in the order they are searched.
+    pub fn chain(&self) -> &[Module] {
+        &self.chain
+    }
+
     /// Direct subclasses, singleton classes too, or what this module is mixed into. Oldest first.
     /// Core classes that no program has used yet appear only after [`Vm::load_core_modules`].
     pub fn dependents(&self) -> &[Module] {
