@@ -88,6 +88,10 @@ impl Ruby {
     /// Makes this the Ruby that receives the process's signals and loads its C extensions.
     pub fn own_process(&mut self) {
         balas_os::signal::take_over(&mut self.vm);
+        #[cfg(target_arch = "x86_64")]
+        {
+            self.vm.state::<load::Settings>().edit(&mut self.vm).extensions = Some(balas_cext::load);
+        }
     }
 
     /// Runs `source` as a file of its own, and converts its value.

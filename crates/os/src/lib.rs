@@ -11,7 +11,7 @@ pub mod exit;
 mod fiber;
 mod file;
 pub mod identity;
-mod io;
+pub mod io;
 pub mod load;
 mod platform;
 mod process;

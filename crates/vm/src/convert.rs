@@ -89,7 +89,7 @@ impl Vm {
     }
 
     #[cold]
-    fn wrong_conversion(&mut self, value: Value, class: &str, method: Name, result: Value) -> Unwind {
+    pub fn wrong_conversion(&mut self, value: Value, class: &str, method: Name, result: Value) -> Unwind {
         let (from, method, got) = (self.class_name_of(value), self.name_text(method), self.class_name_of(result));
         self.error(Builtin::TypeError, format!("can't convert {from} to {class} ({from}#{method} gives {got})"))
     }

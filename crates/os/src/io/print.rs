@@ -51,6 +51,10 @@ fn put(vm: &mut Vm, target: Value, value: Value, outer: Option<&Nesting>) -> Res
 
 #[method(IO, "puts")]
 fn puts(vm: &mut Vm, this: Value, values: Rest) -> Result<()> {
+    write_lines(vm, this, &values)
+}
+
+pub fn write_lines(vm: &mut Vm, this: Value, values: &[Value]) -> Result<()> {
     if values.is_empty() {
         let empty = Str::ascii(vm, "");
         return write_line(vm, this, empty);
@@ -60,9 +64,13 @@ fn puts(vm: &mut Vm, this: Value, values: Rest) -> Result<()> {
 
 #[method(IO, "print", reads_caller)]
 fn print(vm: &mut Vm, this: Value, values: Rest) -> Result<()> {
+    write_fields(vm, this, &values)
+}
+
+pub fn write_fields(vm: &mut Vm, this: Value, values: &[Value]) -> Result<()> {
     let last_line = [if values.is_empty() { vm.last_line() } else { Value::NIL }];
     let between = if values.len() > 1 { vm.global("$,").read(vm)?.non_nil() } else { None };
-    for (index, &value) in if values.is_empty() { &last_line[..] } else { &values }.iter().enumerate() {
+    for (index, &value) in if values.is_empty() { &last_line[..] } else { values }.iter().enumerate() {
         between.filter(|_| index > 0).map(|between| vm.call(this, Name::WRITE, &[between])).transpose()?;
         vm.call(this, Name::WRITE, &[value])?;
     }
@@ -74,7 +82,7 @@ fn printf(vm: &mut Vm, this: Value, values: Rest) -> Result<()> {
     write_formatted(vm, this, &values)
 }
 
-fn write_formatted(vm: &mut Vm, this: Value, values: &[Value]) -> Result<()> {
+pub fn write_formatted(vm: &mut Vm, this: Value, values: &[Value]) -> Result<()> {
     if !values.is_empty() {
         let kernel = vm.class(Builtin::Kernel);
         let text = vm.call(kernel.into(), "format", values)?;
@@ -97,7 +105,7 @@ fn putc(vm: &mut Vm, this: Value, value: Value) -> Result<Value> {
 }
 
 #[method(IO, "<<")]
-fn push(vm: &mut Vm, this: Value, value: Value) -> Result<Value> {
+pub fn push(vm: &mut Vm, this: Value, value: Value) -> Result<Value> {
     vm.call(this, Name::WRITE, &[value]).map(|_| this)
 }
 

@@ -1,0 +1,127 @@
+//! Objects that wrap C data, their part in collection, and C's own memory.
+
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use balas_vm::heap::ForeignHooks;
+use balas_vm::*;
+
+use crate::boundary::{Text, enter};
+
+/// In an object's header.
+const TYPED: u32 = 1 << 6;
+/// In a descriptor: the extension calls the write barrier.
+const BARRIERS: usize = 1 << 5;
+/// In a descriptor: `mark` is a list of offsets.
+const DECLARATIVE: usize = 1 << 14;
+/// As a free function: the data needs only to be released.
+const PLAIN_FREE: usize = usize::MAX;
+
+type Hook = unsafe extern "C" fn(*mut c_void);
+
+/// `rb_data_type_t`.
+#[repr(C)]
+struct Descriptor {
+    name: Text,
+    mark: usize,
+    free: usize,
+    _size_compact_reserved: [usize; 3],
+    parent: Option<&'static Descriptor>,
+    _data: usize,
+    flags: usize,
+}
+
+/// `struct RTypedData`.
+#[repr(C)]
+struct TypedData {
+    header: Header,
+    _fields: usize,
+    descriptor: &'static Descriptor,
+    data: *mut c_void,
+}
+
+fn typed_data<'a>(object: Value) -> Option<&'a mut TypedData> {
+    let typed = object.header().is_some_and(|header| header.is_foreign() && header.has(TYPED));
+    // SAFETY: only `rb_data_typed_object_wrap` makes such an object.
+    typed.then(|| unsafe { &mut *(object.bits() as *mut TypedData) })
+}
+
+pub static HOOKS: ForeignHooks = ForeignHooks { trace, free };
+
+/// The marker that C's mark function is working for.
+static MARKER: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+
+fn trace(object: Value, marker: &mut Marker) {
+    let Some(&mut TypedData { descriptor, data, .. }) = typed_data(object) else { return };
+    // SAFETY of both: the descriptor says how to mark its data.
+    match descriptor.mark {
+        _ if data.is_null() => {}
+        0 => {}
+        list if descriptor.flags & DECLARATIVE != 0 => unsafe {
+            let offsets = (0..).map(|at| *(list as *const usize).add(at)).take_while(|&offset| offset != usize::MAX);
+            offsets.for_each(|offset| marker.mark(*data.byte_add(offset).cast::<Value>()));
+        },
+        function => unsafe {
+            MARKER.store(ptr::from_mut(marker).cast(), Relaxed);
+            std::mem::transmute::<usize, Hook>(function)(data);
+            MARKER.store(ptr::null_mut(), Relaxed);
+        },
+    }
+}
+
+fn free(object: Value) {
+    let Some(&mut TypedData { descriptor, data, .. }) = typed_data(object) else { return };
+    // SAFETY of both: the descriptor says how to free its data.
+    match descriptor.free {
+        _ if data.is_null() => {}
+        0 => {}
+        PLAIN_FREE => unsafe { libc::free(data) },
+        function => unsafe { std::mem::transmute::<usize, Hook>(function)(data) },
+    }
+}
+
+// The next two run during a collection, so they must not take the VM.
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rb_gc_mark(value: Value) {
+    // SAFETY: `trace` is further up the stack whenever it is set.
+    unsafe { MARKER.load(Relaxed).cast::<Marker>().as_mut() }.into_iter().for_each(|marker| marker.mark(value));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ruby_xfree(memory: *mut c_void) {
+    unsafe { libc::free(memory) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn ruby_xmalloc(size: usize) -> *mut c_void {
+    enter(|vm| {
+        vm.heap.add_pressure(size);
+        let memory = unsafe { libc::malloc(size.max(1)) };
+        if memory.is_null() { Err(vm.error(Builtin::NoMemoryError, "failed to allocate memory")) } else { Ok(memory) }
+    })
+}
+
+api! {
+    fn rb_data_typed_object_wrap(vm, class: Option<Module>, data: *mut c_void, descriptor: &'static Descriptor) -> Value {
+        let object = vm.allocate_foreign(class, TYPED, size_of::<TypedData>());
+        let fields = object.bits() as *mut TypedData;
+        ((*fields).descriptor, (*fields).data) = (descriptor, data);
+        if descriptor.flags & BARRIERS == 0 && descriptor.mark != 0 {
+            vm.heap.unprotect(object);
+        }
+        Ok(object)
+    }
+
+    fn rb_check_typeddata(vm, object: Value, wanted: &'static Descriptor) -> *mut c_void {
+        let is_wanted = |typed: &&mut TypedData| std::iter::successors(Some(typed.descriptor), |it| it.parent).any(|it| ptr::eq(it, wanted));
+        let expected = || String::from_utf8_lossy(wanted.name.bytes().unwrap_or_default());
+        typed_data(object).filter(is_wanted).map(|typed| typed.data).ok_or_else(|| vm.wrong_type(object, &expected()))
+    }
+
+    fn rb_gc_writebarrier(vm, owner: Value, value: Value) {
+        vm.heap.barrier(owner, value);
+        Ok(())
+    }
+}
