@@ -21,7 +21,11 @@ impl Splat {
 
     fn args(self, values: &[Value]) -> Args<'_> {
         let keywords = self.0 == 1 || self.0 == Splat::AS_CALLED.0 && invocation().keywords;
-        if keywords && values.last().is_some_and(|last| last.is::<Hash>()) { Args::with_keyword_hash(values) } else { Args::new(values) }
+        if keywords && values.last().is_some_and(|last| last.is::<Hash>()) {
+            Args::with_keyword_hash(values)
+        } else {
+            Args::new(values)
+        }
     }
 }
 

@@ -43,17 +43,33 @@ fn call(vm: &mut Vm, foreign: Foreign, this: Value, args: Args, block: Block) ->
     let mut buffer = call::ArgBuffer::new();
     let values = buffer.concat(vm, &[args.values]);
     // SAFETY: `define` recorded the function with its arity.
-    call_c(vm, Invocation { this, block, keywords: args.has_keywords() }, || unsafe { dispatch(foreign, this, values, array) })
+    call_c(vm, Invocation { this, block, keywords: args.has_keywords() }, || unsafe {
+        dispatch(foreign, this, values, array)
+    })
 }
 
-fn entry(vm: &mut Vm, owner: Module, name: Name, function: *const (), arity: c_int, visibility: Visibility) -> Result<MethodData> {
+fn entry(
+    vm: &mut Vm,
+    owner: Module,
+    name: Name,
+    function: *const (),
+    arity: c_int,
+    visibility: Visibility,
+) -> Result<MethodData> {
     if !(-2..=MAX_ARITY).contains(&arity) {
         return Err(vm.error(Builtin::ArgumentError, format!("arity out of range: {arity} for -2..{MAX_ARITY}")));
     }
     Ok(MethodData::new(owner, name, Body::Foreign(Foreign { call, function, data: Value::NIL, arity }), visibility))
 }
 
-fn define(vm: &mut Vm, owner: Module, name: Text, function: *const (), arity: c_int, visibility: Visibility) -> Result<()> {
+fn define(
+    vm: &mut Vm,
+    owner: Module,
+    name: Text,
+    function: *const (),
+    arity: c_int,
+    visibility: Visibility,
+) -> Result<()> {
     let name = name.name(vm);
     let data = entry(vm, owner, name, function, arity, visibility)?;
     vm.define_method(data).map(drop)
@@ -62,20 +78,28 @@ fn define(vm: &mut Vm, owner: Module, name: Text, function: *const (), arity: c_
 /// Opens a class or, with no superclass, a module, as the keywords do.
 fn open(vm: &mut Vm, outer: Module, name: Text, superclass: Option<Module>) -> Result<Module> {
     let name = name.name(vm);
-    let existing = vm.find_constant(module::constants::ConstantScope::Own(outer), name, true)?.and_then(|found| found.value());
+    let existing =
+        vm.find_constant(module::constants::ConstantScope::Own(outer), name, true)?.and_then(|found| found.value());
     let module = match existing.map(Value::cast::<Module>) {
         Some(Some(module)) if module.is_class() == superclass.is_some() => {
             if module.superclass() != superclass {
-                return Err(vm.error(Builtin::TypeError, format!("superclass mismatch for class {}", vm.name_text(name))));
+                return Err(
+                    vm.error(Builtin::TypeError, format!("superclass mismatch for class {}", vm.name_text(name)))
+                );
             }
             module
         }
         Some(_) => {
-            let message = format!("{} is not a {}", vm.name_text(name), if superclass.is_some() { "class" } else { "module" });
+            let message =
+                format!("{} is not a {}", vm.name_text(name), if superclass.is_some() { "class" } else { "module" });
             return Err(vm.error(Builtin::TypeError, message));
         }
         None => {
-            let module = if superclass.is_some() { vm.new_class(superclass) } else { vm.new_module(vm.essential(Builtin::Module)) };
+            let module = if superclass.is_some() {
+                vm.new_class(superclass)
+            } else {
+                vm.new_module(vm.essential(Builtin::Module))
+            };
             vm.assign_constant(outer, name, module.into())?;
             superclass.map(|superclass| vm.call(superclass.into(), Name::INHERITED, &[module.into()])).transpose()?;
             module

@@ -110,7 +110,13 @@ unsafe extern "C" fn encode(code: c_uint, buffer: *mut u8, record: &CEncoding) -
 }
 
 unsafe extern "C" fn character_start(start: *const u8, at: *const u8, end: *const u8, record: &CEncoding) -> *const u8 {
-    unsafe { if at >= end { at } else { start.add(record.encoding().char_start(between(start, end), at.offset_from_unsigned(start))) } }
+    unsafe {
+        if at >= end {
+            at
+        } else {
+            start.add(record.encoding().char_start(between(start, end), at.offset_from_unsigned(start)))
+        }
+    }
 }
 
 fn by_index(index: c_int) -> Option<Encoding> {
@@ -124,7 +130,10 @@ fn encoding_of(vm: &mut Vm, object: Value) -> Result<Option<Encoding>> {
         (Some(string), ..) => return Ok(Some(string.encoding())),
         (_, Some(name), _) => return Ok(Some(vm.symbols.encoding(name))),
         (.., Some(Type::Regexp)) => vm.call(object, "encoding", &[])?,
-        (.., Some(Type::File)) => vm.call(object, "internal_encoding", &[])?.non_nil().map_or_else(|| vm.call(object, "external_encoding", &[]), Ok)?,
+        (.., Some(Type::File)) => vm
+            .call(object, "internal_encoding", &[])?
+            .non_nil()
+            .map_or_else(|| vm.call(object, "external_encoding", &[]), Ok)?,
         _ if vm.is_a(object, class) => object,
         _ => Value::NIL,
     };
@@ -133,7 +142,9 @@ fn encoding_of(vm: &mut Vm, object: Value) -> Result<Option<Encoding>> {
 
 fn associate(vm: &mut Vm, object: Value, encoding: Encoding) -> Result<Value> {
     vm.check_frozen(object)?;
-    let string = object.cast::<Str>().ok_or_else(|| vm.error(Builtin::ArgumentError, "cannot set encoding on non-encoding capable object"))?;
+    let string = object
+        .cast::<Str>()
+        .ok_or_else(|| vm.error(Builtin::ArgumentError, "cannot set encoding on non-encoding capable object"))?;
     string.set_encoding(encoding);
     Ok(object)
 }

@@ -49,7 +49,9 @@ unsafe fn format_in_c(directive: &[u8], arguments: &mut VaList) -> Vec<u8> {
         Some(letter) if b"aAeEfFgG".contains(letter) => (0, unsafe { arguments.float() }),
         _ => (unsafe { arguments.word::<usize>() }, 0.0),
     };
-    let print = |buffer: *mut c_char, size| unsafe { libc::snprintf(buffer, size, spelled.as_ptr(), word, float) }.max(0) as usize;
+    let print = |buffer: *mut c_char, size| {
+        unsafe { libc::snprintf(buffer, size, spelled.as_ptr(), word, float) }.max(0) as usize
+    };
     let mut text = vec![0u8; print(std::ptr::null_mut(), 0) + 1];
     let len = print(text.as_mut_ptr().cast(), text.len());
     text.truncate(len);

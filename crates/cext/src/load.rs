@@ -38,9 +38,11 @@ pub fn load(vm: &mut Vm, path: &Path) -> Result<()> {
         // SAFETY: the loader has just failed, so it has a message.
         let reason = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
         return Err(match reason.split_once("undefined symbol: ") {
-            Some((_, name)) if ["rb_", "ruby_", "onig", "Onig"].iter().any(|prefix| name.starts_with(prefix)) => {
-                vm.error(Builtin::NotImplementedError, format!("{name} is not implemented, and {} needs it", path.display()))
-            }
+            Some((_, name)) if ["rb_", "ruby_", "onig", "Onig"].iter().any(|prefix| name.starts_with(prefix)) => vm
+                .error(
+                    Builtin::NotImplementedError,
+                    format!("{name} is not implemented, and {} needs it", path.display()),
+                ),
             _ => refuse(vm, &reason),
         });
     };

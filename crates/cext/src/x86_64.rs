@@ -33,7 +33,15 @@ pub unsafe extern "C" fn guard(landing: &Landing, body: unsafe extern "C" fn(*mu
 /// The `guard` that set `landing` is still running, and no frame since has a destructor.
 #[unsafe(naked)]
 pub unsafe extern "C" fn jump(landing: &Landing) -> ! {
-    naked_asm!("mov rsp, [rdi]", "pop rax", ".irp saved, r15, r14, r13, r12, rbx, rbp", "pop \\saved", ".endr", "mov eax, 1", "ret")
+    naked_asm!(
+        "mov rsp, [rdi]",
+        "pop rax",
+        ".irp saved, r15, r14, r13, r12, rbx, rbp",
+        "pop \\saved",
+        ".endr",
+        "mov eax, 1",
+        "ret"
+    )
 }
 
 /// C's `va_list`.

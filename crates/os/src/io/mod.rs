@@ -9,9 +9,9 @@ mod standard;
 mod stream;
 mod write;
 
-pub use standard::{flush_standard, is_closed_output};
-pub use stream::{Io, Open, descriptor};
-pub use write::{flush, flush_all, io_check_writable};
 pub use print::{push, write_fields, write_formatted, write_lines};
 pub use standard::input_separator;
+pub use standard::{flush_standard, is_closed_output};
 pub use stream::end_of_file;
+pub use stream::{Io, Open, descriptor};
+pub use write::{flush, flush_all, io_check_writable};

@@ -1,0 +1,22 @@
+# The command's switches, its reports and its exit status.
+require "rbconfig"
+
+def run(*arguments, input: "", **environment)
+  output = IO.popen([environment.transform_keys(&:to_s), RbConfig.ruby, *arguments], "r+", err: %i[child out]) do |child|
+    child.write input
+    child.close_write
+    child.read
+  end
+  p [output.sub(/\A\S*(ruby|balas):/, "ruby:"), $?.exitstatus || $?.termsig]
+end
+
+run "-e", "p ARGV, $0", "--", "-x", "y"
+run "-w", "-Ia", "-e", "p $VERBOSE, File.basename($:[0]), $:[1]", RUBYLIB: "b"
+run "-e", "p $VERBOSE", RUBYOPT: "-W0"
+run "-", "last", input: "p ARGV, DATA.read\n__END__\ndata"
+run "-lane", "print $F.last", input: "a b\nc d\n"
+run "-c", input: "exit 3"
+run "-e", "at_exit { puts $!.status }; exit 3"
+run "-e", "def f = raise(KeyError, 'lost')", "-e", "f"
+run "-e", "Process.kill :TERM, $$; sleep"
+run "absent.rb"
