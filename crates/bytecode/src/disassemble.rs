@@ -19,7 +19,8 @@ impl Display for Listing<'_> {
 }
 
 impl Listing<'_> {
-    fn label(&self, parent: &str) -> String {
+    /// What the unit is called. A block is named after its `parent`.
+    pub fn label(&self, parent: &str) -> String {
         let name = (self.name)(self.unit.name);
         match self.unit.kind {
             UnitKind::Main => "<main>".into(),

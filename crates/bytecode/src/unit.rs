@@ -178,6 +178,30 @@ pub enum HandlerKind {
 }
 
 impl Unit {
+    /// A unit with no locals and no instructions.
+    pub fn empty(kind: UnitKind) -> Unit {
+        Unit {
+            kind,
+            flags: UnitFlags::empty(),
+            name: Name::EMPTY,
+            file: Name::EMPTY,
+            encoding: Name::EMPTY,
+            first_line: 0,
+            params: Params::default(),
+            declared_arity: None,
+            locals: Vec::new(),
+            registers: 1,
+            insns: Vec::new().into(),
+            literals: Vec::new(),
+            sites: Vec::new(),
+            switches: Vec::new(),
+            handlers: Vec::new(),
+            children: Vec::new(),
+            mandatory_only: None,
+            lines: LineTable::default(),
+        }
+    }
+
     pub fn is_core(&self) -> bool {
         self.flags.contains(UnitFlags::CORE)
     }

@@ -42,28 +42,8 @@ pub enum MandatoryOnly {
 
 impl Default for Scope<'_> {
     fn default() -> Self {
-        let unit = Unit {
-            kind: UnitKind::File,
-            flags: UnitFlags::empty(),
-            name: Name::EMPTY,
-            file: Name::EMPTY,
-            encoding: Name::EMPTY,
-            first_line: 0,
-            params: Params::default(),
-            declared_arity: None,
-            locals: Vec::new(),
-            registers: 1,
-            insns: Vec::new().into(),
-            literals: Vec::new(),
-            sites: Vec::new(),
-            switches: Vec::new(),
-            handlers: Vec::new(),
-            children: Vec::new(),
-            mandatory_only: None,
-            lines: LineTable::default(),
-        };
         Scope {
-            unit,
+            unit: Unit::empty(UnitKind::File),
             code: Assembler::default(),
             regions: Vec::new(),
             temporaries: 0,

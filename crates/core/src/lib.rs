@@ -4,4 +4,20 @@
 
 extern crate alloc;
 
+mod binding;
+mod class;
 mod conversion;
+pub mod exception;
+mod gc;
+mod identifier;
+mod kernel;
+mod method;
+mod module;
+pub mod object_space;
+mod parameters;
+mod proc;
+pub mod recursion;
+pub mod ruby_vm;
+mod runtime;
+mod special_constants;
+mod warning;

@@ -96,6 +96,12 @@ impl Vm {
         self.forget_instance_shape(class);
     }
 
+    /// Makes the instances of a copy of a class like those of the original.
+    pub fn copy_layout(&mut self, original: Module, copy: Module) {
+        copy.edit(self).instance_type = original.instance_type;
+        self.fix_fields(copy, &original.fixed_fields);
+    }
+
     /// Notes that an instance outgrew its slots, so that later ones get more.
     pub(crate) fn expect_fields(&mut self, class: Module, count: usize) {
         let roomier = Object::capacity_for(count) > self.shapes.capacity(class.instance_shape);

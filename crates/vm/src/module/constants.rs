@@ -196,6 +196,12 @@ impl Vm {
         Ok(None)
     }
 
+    /// Whether an autoload of `path` has nothing left to do: it is loaded, or this thread is loading it.
+    pub fn is_feature_provided(&mut self, path: Str) -> Result<bool> {
+        let runtime = self.class(Builtin::Runtime).into();
+        Ok(self.try_call(runtime, "feature_provided?", &[path.into()])?.is_some_and(Value::is_truthy))
+    }
+
     fn constant_in(&mut self, owner: Module, name: Name, load: bool) -> Result<Option<Found>> {
         let Some(constant) = self.own_constant(owner, name)? else { return Ok(None) };
         let ConstantState::Autoload { path, loader } = constant.state else {

@@ -158,6 +158,14 @@ impl Vm {
         }
     }
 
+    /// A module's name for an error message, through its own `name` method if it has one.
+    pub fn display_name(&mut self, module: Module) -> String {
+        let own = self.method_of(module.into(), Name::NAME).filter(|method| !method.is_core);
+        let answer = own.map(|own| self.call_method(own, module.into(), crate::Args::NONE, None));
+        let name = answer.and_then(|answer| answer.map_err(|unwind| self.catch(unwind)).ok()?.cast::<Str>());
+        name.map_or_else(|| self.module_name(module), |name| name.lossy().into_owned())
+    }
+
     /// An anonymous class. Only one that `Class.allocate` made has no superclass.
     pub fn new_class(&mut self, superclass: Option<Module>) -> Module {
         let class = self.bare_module(ModuleKind::Class, Some(self.essential(Builtin::Class)), superclass);

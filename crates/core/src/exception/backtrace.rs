@@ -1,0 +1,167 @@
+//! Backtraces as programs see them: `caller`, `Exception#backtrace` and Thread::Backtrace::Location.
+
+use alloc::{format, string::String};
+use balas_vm::exec::backtrace::{Backtrace, Location};
+use balas_vm::*;
+
+struct Place(Location);
+
+impl Record for Place {
+    const NAME: &'static str = "Thread::Backtrace::Location";
+
+    fn trace(&self, marker: &mut Marker) {
+        self.0.trace(marker);
+    }
+}
+
+/// How each entry of a backtrace is shown.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Strings,
+    Locations,
+}
+
+fn render(vm: &mut Vm, backtrace: Gc<Backtrace>, form: Form) -> Array {
+    let (entries, class) = (Array::with_capacity(vm, backtrace.0.len()), vm.class(Place::NAME));
+    for index in 0..backtrace.0.len() {
+        let location = backtrace.0[index];
+        let entry: Value = match form {
+            Form::Strings => Str::utf8(vm, &location.render(vm)).into(),
+            Form::Locations => Gc::new(vm, class, Place(location)).into(),
+        };
+        entries.push(vm, entry);
+    }
+    entries
+}
+
+/// The part of a stack's backtrace that `(start, length)` or `(range)` selects, after `hidden` frames.
+pub fn select(
+    vm: &mut Vm,
+    stack: Stack,
+    hidden: usize,
+    start: Value,
+    length: Option<Value>,
+    form: Form,
+) -> Result<Value> {
+    let length = length.and_then(Value::non_nil);
+    if length.is_none() && vm.range_parts(start).is_some() {
+        let whole = vm.backtrace_of(stack, hidden, usize::MAX);
+        let whole = render(vm, whole, form);
+        return vm.call(whole.into(), Name::INDEX, &[start]);
+    }
+    let mut count = |value: Value, what: &str| {
+        let count: i64 = vm.convert(value)?;
+        usize::try_from(count).map_err(|_| vm.error(Builtin::ArgumentError, format!("negative {what} ({count})")))
+    };
+    let (skip, limit) = (count(start, "level")?, length.map_or(Ok(usize::MAX), |length| count(length, "size"))?);
+    let selected = vm.backtrace_of(stack, hidden.saturating_add(skip), limit);
+    if selected.0.is_empty() && vm.backtrace_of(stack, hidden, skip).0.len() < skip {
+        return Ok(Value::NIL);
+    }
+    Ok(render(vm, selected, form).into())
+}
+
+#[method(Kernel, "caller", module_function)]
+fn caller(vm: &mut Vm, start: Option<Value>, length: Option<Value>) -> Result<Value> {
+    select(vm, vm.stack(), 1, start.unwrap_or(Value::small(1)), length, Form::Strings)
+}
+
+#[method(Kernel, "caller_locations", module_function)]
+fn caller_locations(vm: &mut Vm, start: Option<Value>, length: Option<Value>) -> Result<Value> {
+    select(vm, vm.stack(), 1, start.unwrap_or(Value::small(1)), length, Form::Locations)
+}
+
+fn captured(vm: &Vm, exception: Value) -> Option<Gc<Backtrace>> {
+    vm.field(exception, Name::LOCATIONS)?.cast()
+}
+
+/// Renders an exception's backtrace once, so that a change to the Array lasts.
+fn rendered(vm: &mut Vm, exception: Value, field: Name, form: Form) -> Option<Value> {
+    vm.field(exception, field).and_then(Value::non_nil).or_else(|| {
+        let entries = render(vm, captured(vm, exception)?, form).into();
+        vm.init_field(exception, field, entries);
+        Some(entries)
+    })
+}
+
+#[method(Exception, "backtrace")]
+fn backtrace(vm: &mut Vm, this: Value) -> Option<Value> {
+    rendered(vm, this, Name::BACKTRACE, Form::Strings)
+}
+
+#[method(Exception, "backtrace_locations")]
+fn backtrace_locations(vm: &mut Vm, this: Value) -> Option<Value> {
+    let field = vm.intern("backtrace_locations");
+    rendered(vm, this, field, Form::Locations)
+}
+
+#[method(Exception, "set_backtrace")]
+fn set_backtrace(vm: &mut Vm, this: Value, given: Value) -> Result<Value> {
+    vm.check_frozen(this)?;
+    let entries = given.cast::<Array>().unwrap_or_else(|| Array::from_slice(vm, &[given]));
+    let places: Option<_> = entries.iter().map(|entry| Some(entry.cast::<Gc<Place>>()?.0)).collect();
+    let strings = if given.is_nil() {
+        // With no backtrace, the next `raise` captures one. The locations stay as they were.
+        backtrace_locations(vm, this);
+        vm.init_field(this, Name::LOCATIONS, Value::NIL);
+        Value::NIL
+    } else if entries.iter().all(Value::is::<Str>) {
+        entries.into()
+    } else if let Some(places) = places.filter(|_| given.is::<Array>()) {
+        let (backtrace, field) = (Gc::hidden(vm, Backtrace(places)), vm.intern("backtrace_locations"));
+        vm.init_field(this, Name::LOCATIONS, backtrace.into());
+        vm.init_field(this, field, Value::NIL);
+        vm.init_field(this, Name::BACKTRACE, Value::NIL);
+        return Ok(given);
+    } else {
+        let message = "backtrace must be an Array of String or an Array of Thread::Backtrace::Location";
+        return Err(vm.error(Builtin::TypeError, message));
+    };
+    vm.init_field(this, Name::BACKTRACE, strings);
+    Ok(strings)
+}
+
+#[method(Thread::Backtrace::Location, "<allocate>", singleton)]
+fn allocate(vm: &mut Vm) -> Unwind {
+    vm.error(Builtin::TypeError, "allocator undefined for Thread::Backtrace::Location")
+}
+
+#[method(Thread::Backtrace::Location, "path")]
+fn path(vm: &mut Vm, this: Gc<Place>) -> Option<Str> {
+    this.0.file().map(|file| vm.name_string(file))
+}
+
+#[method(Thread::Backtrace::Location, "absolute_path")]
+fn absolute_path(this: Gc<Place>) -> Option<Str> {
+    let (code, _) = this.0.place?;
+    let is_eval = core::iter::successors(Some(code), |code| code.parent)
+        .any(|code| code.unit.kind == balas_bytecode::UnitKind::Eval);
+    code.lexical.real_path.filter(|_| !is_eval)
+}
+
+#[method(Thread::Backtrace::Location, "lineno")]
+fn lineno(this: Gc<Place>) -> i32 {
+    this.0.line()
+}
+
+#[method(Thread::Backtrace::Location, "label")]
+fn label(vm: &mut Vm, this: Gc<Place>) -> String {
+    this.0.label(vm)
+}
+
+#[method(Thread::Backtrace::Location, "base_label")]
+fn base_label(vm: &mut Vm, this: Gc<Place>) -> String {
+    this.0.base_label(vm)
+}
+
+#[method(Thread::Backtrace::Location, "to_s")]
+fn to_s(vm: &mut Vm, this: Gc<Place>) -> String {
+    this.0.render(vm)
+}
+
+/// Where a report says that an exception with no backtrace is from.
+#[primitive]
+fn report_origin(vm: &mut Vm) -> Str {
+    let file = vm.caller().map(|caller| caller.code.unit.file);
+    file.map(|file| vm.name_string(file)).unwrap_or_else(|| Str::utf8(vm, "balas"))
+}

@@ -1,0 +1,16 @@
+module GC
+  def self.start(full_mark: true, immediate_mark: true, immediate_sweep: true) = Primitive.collect_garbage(full_mark)
+  def garbage_collect(...) = GC.start(...)
+
+  def self.stat(target = nil)
+    figures = Primitive.heap_statistics
+    case target
+    when nil then figures
+    when Symbol then figures.fetch(target) { raise ArgumentError, "unknown key: #{target}" }
+    when Hash then target.update(figures)
+    else raise TypeError, "non-hash or symbol given"
+    end
+  end
+
+  def self.count = stat(:count)
+end

@@ -1,0 +1,60 @@
+//! `catch` and `throw`, and what a method can ask about its own frame.
+
+use alloc::format;
+use balas_vm::error::JumpTarget;
+use balas_vm::*;
+
+/// The tags that the running fiber is catching, innermost last.
+fn active_tags(vm: &mut Vm) -> Array {
+    let stack = vm.stack().into();
+    vm.field(stack, Name::KEY).and_then(Value::cast).unwrap_or_else(|| {
+        let tags = Array::new(vm);
+        vm.init_field(stack, Name::KEY, tags.into());
+        tags
+    })
+}
+
+#[method(Kernel, "catch", module_function)]
+fn catch(vm: &mut Vm, tag: Option<Value>, block: Block) -> Result<Value> {
+    let tag = tag.unwrap_or_else(|| vm.allocate_plain(vm.essential(Builtin::Object)).into());
+    let tags = active_tags(vm);
+    tags.push(vm, tag);
+    let result = vm.yield_to(block, &[tag]);
+    tags.pop();
+    vm.catch_tag(result, tag)
+}
+
+#[method(Kernel, "throw", module_function)]
+fn throw(vm: &mut Vm, tag: Value, value: Option<Value>) -> Unwind {
+    let value = value.unwrap_or_default();
+    if active_tags(vm).as_slice().contains(&tag) {
+        return vm.jump(JumpTarget::Tag(tag), value);
+    }
+    let message = format!("uncaught throw {}", vm.inspect_safely(tag));
+    let fields = [(vm.intern("tag"), tag), (vm.intern("value"), value)];
+    vm.error_with(Builtin::UncaughtThrowError, message, &fields)
+}
+
+#[method(Kernel, "block_given?", module_function, reads_caller)]
+fn block_given(vm: &mut Vm) -> bool {
+    vm.caller_env().is_some_and(|env| env.block().is_some())
+}
+
+#[method(Kernel, "__method__", module_function, reads_caller)]
+fn method_name(vm: &mut Vm) -> Option<Name> {
+    Some(vm.caller()?.context.method?.original_name)
+}
+
+#[method(Kernel, "__callee__", module_function, reads_caller)]
+fn callee_name(vm: &mut Vm) -> Option<Name> {
+    Some(vm.caller()?.context.method?.name)
+}
+
+#[method(Kernel, "__dir__", module_function, reads_caller)]
+fn directory(vm: &mut Vm) -> Option<Str> {
+    let path = vm.caller()?.code.lexical.real_path?;
+    Some(match path.bytes().iter().rposition(|&byte| byte == b'/') {
+        Some(slash) => path.substring(vm, 0..slash.max(1)),
+        None => Str::utf8(vm, "."),
+    })
+}

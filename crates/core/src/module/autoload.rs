@@ -1,0 +1,61 @@
+//! Registering constants that load a file when they are first used. The VM does the loading.
+
+use crate::identifier::{self, Kind};
+use alloc::format;
+use balas_vm::module::constants::{Constant, ConstantScope, ConstantState, Found};
+use balas_vm::*;
+
+/// The file that using the constant would load, unless it has been loaded some other way.
+pub fn pending_path(vm: &mut Vm, found: Found) -> Result<Option<Str>> {
+    let ConstantState::Autoload { path, .. } = found.constant.state else { return Ok(None) };
+    Ok((!vm.is_feature_provided(path)?).then_some(path))
+}
+
+#[method(Module, "autoload")]
+fn autoload(vm: &mut Vm, this: Module, name: Name, path: Value) -> Result<()> {
+    let path = vm.try_call(path, Name::TO_PATH, &[])?.unwrap_or(path);
+    let path: Str = vm.convert(path)?;
+    if identifier::kind(vm, name) != Some(Kind::Constant) {
+        return Err(vm.name_error(
+            format!("autoload must be constant name: {}", vm.name_text(name)),
+            this.into(),
+            name,
+        ));
+    }
+    if path.is_empty() {
+        return Err(vm.error(Builtin::ArgumentError, "empty file name"));
+    }
+    vm.check_frozen(this)?;
+    if vm.own_constant(this, name)?.is_some() {
+        return Ok(());
+    }
+    let state = ConstantState::Autoload { path: vm.frozen_string(path.bytes(), path.encoding()), loader: None };
+    let location = vm.caller().map(|caller| (caller.code.unit.file, caller.line()));
+    vm.put_constant(this, name, Constant { state, private: false, deprecated: false, location });
+    vm.call(this.into(), Name::CONST_ADDED, &[name.into()]).map(drop)
+}
+
+#[method(Module, "autoload?")]
+fn autoload_path(vm: &mut Vm, this: Module, name: Name, inherit: Option<bool>) -> Result<Option<Str>> {
+    let scope = if inherit == Some(false) { ConstantScope::Own(this) } else { ConstantScope::Qualified(this) };
+    vm.find_constant(scope, name, false)?.map_or(Ok(None), |found| pending_path(vm, found))
+}
+
+/// The class or module whose body the caller is in.
+fn caller_module(vm: &Vm) -> Module {
+    let module = match vm.caller().map(|caller| (caller.context.definee, caller.code.lexical.module)) {
+        Some((Definee::Module(module), _) | (_, module)) => module,
+        None => vm.essential(Builtin::Object),
+    };
+    module.lineage().find(|module| module.attached().is_none()).unwrap_or(module)
+}
+
+#[method(Kernel, "autoload", module_function, reads_caller)]
+fn autoload_here(vm: &mut Vm, name: Name, path: Value) -> Result<()> {
+    autoload(vm, caller_module(vm), name, path)
+}
+
+#[method(Kernel, "autoload?", module_function, reads_caller)]
+fn autoload_path_here(vm: &mut Vm, name: Name, inherit: Option<bool>) -> Result<Option<Str>> {
+    autoload_path(vm, caller_module(vm), name, inherit)
+}

@@ -1,0 +1,24 @@
+class Module
+  def ==(other) = Primitive.identical(self, other)
+  def ===(object) = Primitive.is_a(object, self)
+
+  private
+
+  def included(base) = nil
+  def extended(object) = nil
+  def prepended(base) = nil
+  def const_added(name) = nil
+  def method_added(name) = nil
+  def method_removed(name) = nil
+  def method_undefined(name) = nil
+end
+
+class Class
+  undef module_function, refine, append_features, prepend_features, extend_object
+
+  private def inherited(subclass) = nil
+end
+
+class Refinement
+  undef append_features, prepend_features, extend_object
+end

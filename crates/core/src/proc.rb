@@ -1,0 +1,62 @@
+class Proc
+  def to_proc = self
+
+  def curry(arity = nil)
+    least, most = Primitive.argument_limits
+    count = arity.nil? ? least : Primitive.to_int(arity)
+    if lambda? && (count < least || (most && count > most))
+      expected = most == least ? least : most ? "#{least}..#{most}" : "#{least}+"
+      raise ArgumentError, "wrong number of arguments (given #{count}, expected #{expected})"
+    end
+    Runtime.curried(self, count, [])
+  end
+
+  def >>(other) = Runtime.compose(self, Runtime.callable(other), lambda?)
+
+  def <<(other)
+    Runtime.compose(Runtime.callable(other), self, Primitive.is_a(other, Proc) ? other.lambda? : true)
+  end
+end
+
+class Method
+  class << self
+    undef new
+  end
+
+  def curry(arity = nil) = to_proc.curry(arity)
+  def >>(other) = Runtime.compose(self, Runtime.callable(other), true)
+  def <<(other) = Runtime.compose(Runtime.callable(other), self, true)
+end
+
+class UnboundMethod
+  class << self
+    undef new
+  end
+end
+
+class Binding
+  class << self
+    undef new
+  end
+end
+
+module Runtime
+  def self.callable(object)
+    return object if Primitive.is_a(object, Proc) || Primitive.is_a(object, Method) || object.respond_to?(:call, true)
+
+    raise TypeError, "callable object is expected"
+  end
+
+  def self.compose(first, second, strict)
+    return proc { |*arguments, **keywords, &block| second.call(first.call(*arguments, **keywords, &block)) } unless strict
+
+    ->(*arguments, **keywords, &block) { second.call(first.call(*arguments, **keywords, &block)) }
+  end
+
+  def self.curried(target, count, given)
+    return target.call(*given) if given.length >= count && !given.empty?
+    return ->(*more) { count == 0 ? target.call(*more) : curried(target, count, given + more) } if target.lambda?
+
+    proc { |*more| count == 0 ? target.call(*more) : curried(target, count, given + more) }
+  end
+end

@@ -1,0 +1,36 @@
+//! Noticing that an operation on an object has come back to that object, as `inspect` of a cycle does.
+
+use balas_vm::*;
+
+/// The operations under way on one fiber. The callers on its stack keep the objects alive.
+#[derive(Default)]
+struct UnderWay(Set<(Name, Value, Value)>);
+
+impl Record for UnderWay {
+    const NAME: &'static str = "recursion guard";
+
+    fn trace(&self, _: &mut Marker) {}
+}
+
+/// Runs `body`, unless this fiber is already doing `operation` on `object` and `other`.
+pub fn guard<T>(
+    vm: &mut Vm,
+    operation: Name,
+    object: Value,
+    other: Value,
+    body: impl FnOnce(&mut Vm) -> Result<T>,
+) -> Result<Option<T>> {
+    vm.check_stack()?;
+    let (stack, key) = (vm.stack().into(), (operation, object, other));
+    let under_way = vm.field(stack, Name::INSPECT).and_then(Value::cast).unwrap_or_else(|| {
+        let fresh = Gc::hidden(vm, UnderWay::default());
+        vm.init_field(stack, Name::INSPECT, fresh.into());
+        fresh
+    });
+    if !under_way.edit(vm).0.insert(key) {
+        return Ok(None);
+    }
+    let result = body(vm);
+    under_way.edit(vm).0.remove(&key);
+    result.map(Some)
+}
