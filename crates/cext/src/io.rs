@@ -51,7 +51,7 @@ api! {
     }
 
     fn rb_io_extract_modeenc(vm, mode: &mut Value, _permissions: *mut Value, options: Value, flags: &mut c_int, bits: &mut c_int, conversion: *mut Conversion) {
-        let (class, options) = (vm.class("IO::Mode"), options.cast().unwrap_or_else(|| Hash::new(vm)));
+        let (class, options) = (vm.class("Runtime::OpenMode"), options.cast().unwrap_or_else(|| Hash::new(vm)));
         let parsed = vm.call(class.into(), Name::NEW, &[*mode, options.into()])?;
         let mut ask = |name: &str| vm.call(parsed, name, &[]);
         let [open_flags, mode_bits, external, internal, transcoding] = [ask("flags")?, ask("bits")?, ask("external")?, ask("internal")?, ask("transcoding")?];

@@ -4,7 +4,7 @@
 
 extern crate alloc;
 
-mod binding;
+pub mod binding;
 mod class;
 mod conversion;
 pub mod exception;

@@ -161,15 +161,16 @@ module Errno
   ESHLIBVERS = NOERROR
 end
 
-class SystemCallError < StandardError
-  CLASSES = ::Errno.constants.to_h { |name| ::Errno.const_get(name).then { |kind| [kind::Errno, kind] } }
-  private_constant :CLASSES
+module Runtime
+  ERRNO_CLASSES = Errno.constants.to_h { |name| Errno.const_get(name).then { |kind| [kind::Errno, kind] } }
+end
 
+class SystemCallError < StandardError
   class << self
     def new(*arguments)
       number = Primitive.to_int(arguments.size == 1 ? arguments[0] : arguments[1]) if equal?(SystemCallError) &&
         (arguments.size == 1 ? Integer === arguments[0] : !arguments[1].nil?)
-      kind = CLASSES[number] if number
+      kind = Runtime::ERRNO_CLASSES[number] if number
       kind ? kind.new(*([arguments[0], arguments[2]] if arguments.size > 1)) : super
     end
 

@@ -60,7 +60,7 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Ending {
         last = exception(vm, result).inspect(|&late| report(vm, late)).or(last);
     }
     vm.running.error = Value::NIL;
-    let result = thread::end_others(vm);
+    let result = thread::end_others(vm).and_then(|()| balas_core::object_space::finalizers::run_all(vm));
     last = last.or(exception(vm, result));
     error.inspect(|&error| report(vm, error));
     let ending = last.map_or(Ending::Status(0), |last| ending_for(vm, last));

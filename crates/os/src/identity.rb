@@ -9,6 +9,7 @@ class Object
   RUBY_PLATFORM = Primitive.identity(:platform)
   RUBY_COPYRIGHT = Primitive.identity(:copyright)
   RUBY_DESCRIPTION = Primitive.identity(:description)
+  TOPLEVEL_BINDING = Primitive.toplevel_binding
 end
 
 module Ruby

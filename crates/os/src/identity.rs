@@ -36,6 +36,9 @@ pub struct Program {
     pub script: Option<Str>,
     /// The letters of the command line's switches.
     pub switches: String,
+    /// The locals of the main script.
+    pub env: Option<Env>,
+    debug: Option<Value>,
 }
 
 impl Record for Program {
@@ -43,6 +46,8 @@ impl Record for Program {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&[self.name, self.script]);
+        marker.mark(self.env);
+        marker.mark(self.debug);
     }
 }
 
@@ -76,4 +81,36 @@ fn ends_lines(vm: &mut Vm) -> bool {
 #[method(Globals, "$-p")]
 fn prints_lines(vm: &mut Vm) -> bool {
     vm.state::<Program>().switches.contains('p')
+}
+
+#[method(Globals, "$DEBUG" | "$-d")]
+fn debug(vm: &mut Vm) -> Value {
+    vm.state::<Program>().debug.unwrap_or(Value::FALSE)
+}
+
+#[method(Globals, "$DEBUG=" | "$-d=")]
+fn set_debug(vm: &mut Vm, on: Value) {
+    vm.state::<Program>().edit(vm).debug = Some(on);
+}
+
+/// The binding of the main script, or an empty one if that has not started.
+#[primitive]
+fn toplevel_binding(vm: &mut Vm) -> Result<Value> {
+    let env = match vm.state::<Program>().env {
+        Some(env) => env,
+        None => {
+            let request = crate::load::request(vm, balas_bytecode::UnitKind::Main, b"main", b"");
+            let unit = vm.compile(&request)?.unit;
+            vm.file_env(unit, None)
+        }
+    };
+    let file = vm.intern("main");
+    Ok(balas_core::binding::new(vm, env, file, 0).into())
+}
+
+/// Gives a class one of CRuby's names that no constant can have.
+#[primitive]
+fn rename_module(vm: &mut Vm, module: Module, name: Str) -> Module {
+    module.edit(vm).name = Some(vm.frozen_string(name.bytes(), Encoding::US_ASCII));
+    module
 }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use balas::vm::*;
-use balas_bytecode::{CompileRequest, Listing, NativeId, UnitKind};
+use balas_bytecode::{CompileRequest, UnitKind};
 use balas_os::identity::Program;
 use balas_os::{load, text};
 use bstr::ByteSlice;
@@ -31,11 +31,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
     let compiled = vm.compile(&request)?;
     let report = match options.action {
         Action::CheckSyntax => "Syntax OK".into(),
-        Action::DumpInstructions => {
-            let (name, primitive) =
-                (|name| vm.name_text(name).into(), |id: NativeId| vm.natives[id.0 as usize].name.into());
-            Listing { unit: &compiled.unit, name: &name, primitive: &primitive }.to_string()
-        }
+        Action::DumpInstructions => balas_core::ruby_vm::disassemble(vm, &compiled.unit),
         _ => {
             if let Some(offset) = compiled.data_offset.filter(|_| script.origin != Origin::Inline) {
                 define_data(vm, &script, script.start + offset)?;
@@ -43,6 +39,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
             let real_path =
                 (script.origin == Origin::File).then(|| load::real_path(vm, OsStr::from_bytes(&script.name).as_ref()));
             let env = vm.file_env(compiled.unit, real_path.flatten());
+            vm.state::<Program>().edit(vm).env = Some(env);
             return vm.run_in(env).map(drop);
         }
     };
@@ -110,14 +107,18 @@ fn set_warnings(vm: &mut Vm, options: &Options) -> Result<()> {
     if options.has('d') {
         set_global(vm, "$DEBUG", Value::TRUE)?;
     }
+    if let Some(limit) = options.backtrace_limit {
+        let runtime = vm.class(Builtin::Runtime);
+        vm.call(runtime.into(), "backtrace_limit=", &[Value::small(limit.into())])?;
+    }
     options.complaints.iter().try_for_each(|complaint| vm.warn(complaint))
 }
 
 fn set_arguments(vm: &mut Vm, options: &mut Options, script: &Script) -> Result<()> {
     let name = text::from_system(vm, OsStr::from_bytes(&script.name));
     let original = vm.frozen_string(name.bytes(), name.encoding());
-    *vm.state::<Program>().edit(vm) =
-        Program { name: Some(name), script: Some(original), switches: options.switches.clone() };
+    let program = vm.state::<Program>().edit(vm);
+    (program.name, program.script, program.switches) = (Some(name), Some(original), options.switches.clone());
 
     while options.has('s')
         && let Some(switch) = options.arguments.pop_front_if(|word| word.len() > 1 && word[0] == b'-')

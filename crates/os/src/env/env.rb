@@ -1,7 +1,9 @@
 # The process's environment, seen as a Hash of Strings.
 class Object
-  ENV = Primitive.adopt_singleton_methods(Object.new, Environment).extend(Enumerable)
+  ENV = Primitive.adopt_singleton_methods(Object.new, Runtime::Environment).extend(Enumerable)
+end
 
+module Runtime
   # The singleton methods of ENV.
   module Environment
     def [](name) = Primitive.env_get(name)
@@ -111,5 +113,4 @@ class Object
       raise ArgumentError, "unexpected value for freeze: #{freeze.class}"
     end
   end
-  private_constant :Environment
 end

@@ -20,12 +20,6 @@ class Fiber
       Primitive.fiber_set_blocking(current, was)
     end
 
-    private def __exception(...)
-      Kernel.raise(...)
-    rescue Exception => error
-      error
-    end
-
     def scheduler = nil
     def current_scheduler = nil
     def set_scheduler(scheduler) = (raise NotImplementedError, "fiber schedulers are not supported" if scheduler)
@@ -38,9 +32,6 @@ class Fiber
     Primitive.fiber_initialize(body, blocking, true == storage ? Primitive.fiber_storage : __checked(storage))
   end
 
-  def raise(...) = Primitive.fiber_raise(Fiber.__send__(:__exception, ...))
-  def backtrace(*range) = (Primitive.fiber_backtrace(self, false, range) if alive?)
-  def backtrace_locations(*range) = (Primitive.fiber_backtrace(self, true, range) if alive?)
   def storage = __own && { **Primitive.fiber_storage }
 
   def storage=(storage)

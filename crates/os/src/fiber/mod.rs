@@ -4,6 +4,7 @@ mod switch;
 
 use std::cell::Cell;
 
+use balas_core::exception::backtrace::{self, Form};
 use balas_vm::error::JumpTarget;
 use balas_vm::*;
 
@@ -213,8 +214,9 @@ fn throw(vm: &mut Vm, target: Fiber, thrown: Value) -> Result<Value> {
     }
 }
 
-#[primitive]
-fn fiber_raise(vm: &mut Vm, this: Fiber, exception: Value) -> Result<Value> {
+#[method(Fiber, "raise")]
+fn raise(vm: &mut Vm, this: Fiber, arguments: Rest) -> Result<Value> {
+    let exception = balas_core::exception::from_arguments(vm, arguments.args())?;
     if this.status.get() == Status::Created {
         return Err(refuse(vm, "cannot raise exception on unborn fiber"));
     }
@@ -288,9 +290,36 @@ fn fiber_set_storage(vm: &mut Vm, storage: Nilable<Hash>) {
     current(vm).edit(vm).storage = storage.0;
 }
 
+fn backtrace(vm: &mut Vm, fiber: Fiber, start: Option<Value>, length: Option<Value>, form: Form) -> Result<Value> {
+    match fiber.stack {
+        Some(stack) => backtrace::select(vm, stack, 0, start.unwrap_or(Value::small(0)), length, form),
+        None => Ok(is_alive(fiber).then(|| Array::new(vm)).into()),
+    }
+}
+
+/// A fiber, or the one that a thread is running.
+struct Traced(Option<Fiber>);
+
+impl FromValue for Traced {
+    fn from_value(_: &mut Vm, value: Value) -> Result<Traced> {
+        let running = || value.cast::<Thread>().filter(|thread| thread.status != thread::Status::Dead)?.fiber;
+        Ok(Traced(value.cast().or_else(running)))
+    }
+}
+
+#[method(Fiber, "backtrace")]
+#[method(Thread, "backtrace")]
+fn backtrace_strings(vm: &mut Vm, this: Traced, start: Option<Value>, length: Option<Value>) -> Result<Value> {
+    this.0.map_or(Ok(Value::NIL), |fiber| backtrace(vm, fiber, start, length, Form::Strings))
+}
+
+#[method(Fiber, "backtrace_locations")]
+#[method(Thread, "backtrace_locations")]
+fn backtrace_locations(vm: &mut Vm, this: Traced, start: Option<Value>, length: Option<Value>) -> Result<Value> {
+    this.0.map_or(Ok(Value::NIL), |fiber| backtrace(vm, fiber, start, length, Form::Locations))
+}
+
 #[primitive]
-fn fiber_backtrace(vm: &mut Vm, fiber: Fiber, _locations: bool, _arguments: Array) -> Result<Array> {
-    let Some(stack) = fiber.stack else { return Ok(Array::new(vm)) };
-    let lines: Vec<String> = vm.backtrace_of(stack, 0, usize::MAX).0.iter().map(|place| place.render(vm)).collect();
-    crate::text::array(vm, lines)
+fn thread_caller_locations(vm: &mut Vm, start: Value, length: Value) -> Result<Value> {
+    backtrace::select(vm, vm.stack(), 1, start, Some(length), Form::Locations)
 }

@@ -1,4 +1,4 @@
-class Object
+module Runtime
   # The files that ARGV names, or else standard input, read as one stream.
   class ArgumentFiles
     include Enumerable
@@ -183,8 +183,9 @@ class Object
       raise EOFError, "end of file reached" if exception
     end
   end
-  private_constant :ArgumentFiles
+end
 
+class Object
   ARGV = []
-  ARGF = ArgumentFiles.new.__send__(:__follow, ARGV)
+  ARGF = Primitive.rename_module(Runtime::ArgumentFiles, "ARGF.class").new.__send__(:__follow, ARGV)
 end

@@ -22,12 +22,6 @@ class IO
   EWOULDBLOCKWaitReadable = EAGAINWaitReadable
   EWOULDBLOCKWaitWritable = EAGAINWaitWritable
 
-  BYTE_ORDER_MARKS = {
-    "UTF-8" => [0xef, 0xbb, 0xbf], "UTF-32LE" => [0xff, 0xfe, 0, 0], "UTF-16LE" => [0xff, 0xfe],
-    "UTF-16BE" => [0xfe, 0xff], "UTF-32BE" => [0, 0, 0xfe, 0xff]
-  }.freeze
-  private_constant :BYTE_ORDER_MARKS
-
   def self.select(readers, writers = nil, troubled = nil, timeout = nil)
     sets = [readers, writers, troubled].map do |set|
       set.nil? || Array === set ? set.to_a : raise(TypeError, "wrong argument type #{set.class} (expected Array)")
@@ -124,13 +118,13 @@ class IO
       internal = Primitive.try_string(internal) || internal
       internal = internal == "-" ? false : Encoding.find(internal)
     elsif external
-      external, internal, by_bom = Mode.encodings(external)
+      external, internal, by_bom = Runtime::OpenMode.encodings(external)
     end
     if external && !external.ascii_compatible? && !internal && !by_bom && !binmode? && Primitive.io_readable
       raise ArgumentError, "ASCII incompatible encoding needs binmode"
     end
 
-    __use_encodings(external, internal, Mode.transcoding(options, binmode?), by_bom)
+    __use_encodings(external, internal, Runtime::OpenMode.transcoding(options, binmode?), by_bom)
   end
 
   def set_encoding_by_bom
@@ -171,10 +165,10 @@ class IO
     return unless Primitive.io_readable
 
     seen = []
-    while BYTE_ORDER_MARKS.any? { |_, mark| mark.size > seen.size && mark.first(seen.size) == seen } && (byte = getbyte)
+    while Runtime::BYTE_ORDER_MARKS.any? { |_, mark| mark.size > seen.size && mark.first(seen.size) == seen } && (byte = getbyte)
       seen << byte
     end
-    name, mark = BYTE_ORDER_MARKS.find { |_, bytes| seen.first(bytes.size) == bytes }
+    name, mark = Runtime::BYTE_ORDER_MARKS.find { |_, bytes| seen.first(bytes.size) == bytes }
     seen.drop(mark ? mark.size : 0).reverse_each { |extra| ungetbyte(extra) }
     Encoding.find(name) if name
   end
@@ -205,4 +199,11 @@ module Kernel
     port.write(self)
     nil
   end
+end
+
+module Runtime
+  BYTE_ORDER_MARKS = {
+    "UTF-8" => [0xef, 0xbb, 0xbf], "UTF-32LE" => [0xff, 0xfe, 0, 0], "UTF-16LE" => [0xff, 0xfe],
+    "UTF-16BE" => [0xfe, 0xff], "UTF-32BE" => [0, 0, 0xfe, 0xff]
+  }.freeze
 end

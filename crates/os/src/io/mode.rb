@@ -1,6 +1,6 @@
-class IO
+module Runtime
   # What a mode argument and its options ask for.
-  class Mode
+  class OpenMode
     # These bits are those of `Mode` in stream.rs.
     READ = 1
     WRITE = 2
@@ -100,7 +100,7 @@ class IO
     end
 
     def read_encodings(names)
-      @external, @internal, by_bom = Mode.encodings(names)
+      @external, @internal, by_bom = OpenMode.encodings(names)
       @bits |= BY_BOM if by_bom
     end
 
@@ -109,7 +109,7 @@ class IO
       read_kind(options[:binmode], BINARY_MODE, "binmode")
       read_kind(options[:textmode], TEXT_MODE, "textmode")
       @bits |= BORROWED if options[:autoclose] == false
-      @transcoding = Mode.transcoding(options, @bits & BINARY_MODE != 0)
+      @transcoding = OpenMode.transcoding(options, @bits & BINARY_MODE != 0)
 
       both, external, internal = options.values_at(:encoding, :external_encoding, :internal_encoding)
       apart = external || options.key?(:internal_encoding)
@@ -132,5 +132,4 @@ class IO
       @bits |= bit if wanted
     end
   end
-  private_constant :Mode
 end

@@ -11,7 +11,7 @@ class IO
     def open(*arguments, **options, &block) = __lend(new(*arguments, **options), &block)
 
     def sysopen(path, mode = nil, permissions = nil)
-      Primitive.io_sysopen(path, Mode.new(mode, {}).flags, permissions || 0o666)
+      Primitive.io_sysopen(path, Runtime::OpenMode.new(mode, {}).flags, permissions || 0o666)
     end
 
     def try_convert(object)
@@ -48,15 +48,15 @@ class IO
         raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..2)"
       end
 
-      own = options.slice(:mode, :flags, :encoding, :external_encoding, :internal_encoding, :binmode, :textmode, *Mode::TRANSCODING)
-      mode = Mode.new(arguments[1], own)
+      own = options.slice(:mode, :flags, :encoding, :external_encoding, :internal_encoding, :binmode, :textmode, *Runtime::OpenMode::TRANSCODING)
+      mode = Runtime::OpenMode.new(arguments[1], own)
       words = Primitive.try_array(arguments[0])&.dup
       if words
         at = Hash === words[0] ? 1 : 0
         words[at] = [words[at], words[at]] unless Array === words[at]
       end
       unless arguments[0] == "-"
-        command = Process.__send__(:__command, [*([environment] if environment), *(words || [Primitive.to_str(arguments[0])])],
+        command = Runtime::Command.new([*([environment] if environment), *(words || [Primitive.to_str(arguments[0])])],
                                    options.except(*own.keys))
       end
       io = allocate.__send__(:__run, command, mode)
@@ -190,7 +190,7 @@ class IO
   def __adopt(fd, mode, options)
     fd = Primitive.to_int(fd)
     actual = Primitive.io_status_flags(fd)
-    mode = Mode.new(mode, options, actual)
+    mode = Runtime::OpenMode.new(mode, options, actual)
     raise Errno::EINVAL if mode.bits & 3 & ~((actual & 3) + 1) != 0
 
     __attach(fd, mode, options[:path] && Primitive.to_str(options[:path]).dup)
@@ -200,19 +200,19 @@ class IO
     path = File.path(path)
     raise ArgumentError, "perm specified twice" if permissions && options[:perm]
 
-    mode = Mode.new(mode, options)
+    mode = Runtime::OpenMode.new(mode, options)
     __attach(Primitive.io_sysopen(path, mode.flags, permissions || options[:perm] || 0o666), mode, path.dup)
   end
 
   def __attach(fd, mode, path, bits = mode.bits)
     Primitive.io_attach(fd, bits, path)
-    __use_encodings(mode.external, mode.internal, mode.transcoding, bits & Mode::BY_BOM != 0)
+    __use_encodings(mode.external, mode.internal, mode.transcoding, bits & Runtime::OpenMode::BY_BOM != 0)
   end
 
   # Connects to `command`, or to a forked child if it is nil. The child gets nil.
   def __run(command, mode)
-    from_child, child_out = IO.pipe if mode.bits & Mode::READ != 0
-    child_in, to_child = IO.pipe if mode.bits & Mode::WRITE != 0
+    from_child, child_out = IO.pipe if mode.bits & Runtime::OpenMode::READ != 0
+    child_in, to_child = IO.pipe if mode.bits & Runtime::OpenMode::WRITE != 0
     if command
       command.connect(1, child_out) if child_out
       command.connect(0, child_in) if child_in
@@ -225,7 +225,7 @@ class IO
     end
     main = from_child || to_child
     main.autoclose = false
-    __attach(main.fileno, mode, nil, mode.bits | Mode::SYNC_MODE)
+    __attach(main.fileno, mode, nil, mode.bits | Runtime::OpenMode::SYNC_MODE)
     Primitive.io_own_child(pid, from_child && to_child)
     self
   ensure

@@ -1,5 +1,5 @@
 # Finding features and loading each once.
-module Kernel
+module Runtime
   class Loader
     # What CRuby lists as loaded from the start, because it is part of core.
     BUILT_IN = %w[enumerator.so thread.rb fiber.so rational.so complex.so ruby2_keywords.rb set.rb].freeze
@@ -53,9 +53,6 @@ module Kernel
 
       !!library && listed?(library) && places(source).none? { |place| loadable?(place) }
     end
-
-    # The thread that is loading `name` now.
-    def loading_thread(name) = (@loading[resolve(name)&.last]&.last unless @loading.empty?)
 
     private
 
@@ -120,14 +117,17 @@ module Kernel
     def not_found(name) = Primitive.load_error("cannot load such file -- #{name}", name)
   end
   LOADER = Loader.new
-  private_constant :Loader, :LOADER
 
-  def require(name) = LOADER.require(File.path(name))
-  def load(name, wrap = false) = LOADER.load(File.path(name), wrap)
+  def self.feature_provided?(name) = LOADER.provided?(name)
+end
+
+module Kernel
+  def require(name) = Runtime::LOADER.require(File.path(name))
+  def load(name, wrap = false) = Runtime::LOADER.load(File.path(name), wrap)
 
   def require_relative(name)
     base = Primitive.load_caller_path or raise LoadError, "cannot infer basepath"
-    LOADER.require(File.absolute_path(name, File.dirname(base)))
+    Runtime::LOADER.require(File.absolute_path(name, File.dirname(base)))
   end
 
   module_function :require, :load, :require_relative

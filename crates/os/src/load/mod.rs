@@ -125,8 +125,8 @@ fn load_caller_path(vm: &mut Vm) -> Option<Str> {
 }
 
 fn ask_loader(vm: &mut Vm, question: &str, arguments: &[Value]) -> Result<Value> {
-    let (kernel, name) = (vm.class(Builtin::Kernel), vm.intern("LOADER"));
-    let loader = vm.find_constant(ConstantScope::Own(kernel), name, true)?.and_then(|found| found.value());
+    let (runtime, name) = (vm.class(Builtin::Runtime), vm.intern("LOADER"));
+    let loader = vm.find_constant(ConstantScope::Own(runtime), name, true)?.and_then(|found| found.value());
     vm.call(loader.into(), question, arguments)
 }
 

@@ -1,5 +1,5 @@
 # Starting other programs: what the arguments of `spawn`, `exec`, `system` and `popen` mean.
-module Process
+module Runtime
   class Command
     SHELL_SYNTAX = /[*?{}\[\]<>()~&|\\$;'`"\n#]|\A\s*\w+=/n
     SHELL_WORDS = %w[
@@ -46,7 +46,7 @@ module Process
       copies = @copies.map { |fd, source| [@copies.fetch(source, source), fd] }
       Primitive.process_launch(moves, copies, replace)
     rescue SystemCallError
-      Primitive.set_last_status(Status.allocate.__send__(:__fill, 0, 127 << 8))
+      Primitive.set_last_status(Process::Status.allocate.__send__(:__fill, 0, 127 << 8))
       raise
     ensure
       opened.each_value(&:close)
@@ -138,13 +138,12 @@ module Process
       end
     end
   end
-  private_constant :Command
+end
 
+module Process
   class << self
-    def spawn(*arguments) = Command.new(arguments).spawn
-    def exec(*arguments) = Command.new(arguments).exec
-
-    private def __command(...) = Command.new(...)
+    def spawn(*arguments) = Runtime::Command.new(arguments).spawn
+    def exec(*arguments) = Runtime::Command.new(arguments).exec
   end
 end
 
@@ -154,7 +153,7 @@ module Kernel
   def fork(&) = Process.fork(&)
 
   def system(*arguments, exception: false, **options)
-    command = Process.__send__(:__command, arguments, options)
+    command = Runtime::Command.new(arguments, options)
     begin
       status = command.run
     rescue SystemCallError

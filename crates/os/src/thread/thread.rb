@@ -29,36 +29,29 @@ class Thread
       Primitive.thread_masked(mask, block)
     end
 
-    def each_caller_location(...)
-      raise LocalJumpError, "no block given (yield)" unless block_given?
+    def each_caller_location(start = 1, length = nil, **nil, &block)
+      Kernel.raise LocalJumpError, "no block given (yield)" unless block
 
-      __each_caller_location(...)
+      Primitive.thread_caller_locations(start, length)&.each(&block)
       nil
     end
 
-    def abort_on_exception = !!DEFAULTS[:abort]
-    def report_on_exception = DEFAULTS.fetch(:report, true)
-    def ignore_deadlock = !!DEFAULTS[:ignore_deadlock]
+    def abort_on_exception = !!Runtime::THREAD_DEFAULTS[:abort]
+    def report_on_exception = Runtime::THREAD_DEFAULTS.fetch(:report, true)
+    def ignore_deadlock = !!Runtime::THREAD_DEFAULTS[:ignore_deadlock]
 
     def abort_on_exception=(on)
-      DEFAULTS[:abort] = !!on
+      Runtime::THREAD_DEFAULTS[:abort] = !!on
     end
 
     def report_on_exception=(on)
-      DEFAULTS[:report] = !!on
+      Runtime::THREAD_DEFAULTS[:report] = !!on
     end
 
     def ignore_deadlock=(on)
-      DEFAULTS[:ignore_deadlock] = !!on
-    end
-
-    private def __each_caller_location(start = 1, length = nil, &)
-      Primitive.fiber_backtrace(Fiber.current, true, Range === start ? [start] : [start + 1, length])&.each(&)
+      Runtime::THREAD_DEFAULTS[:ignore_deadlock] = !!on
     end
   end
-
-  DEFAULTS = {}
-  private_constant :DEFAULTS
 
   attr_reader :name
 
@@ -72,8 +65,9 @@ class Thread
   def raise(*arguments, **options)
     return unless alive?
 
-    arguments << "unhandled exception" if arguments.empty? && options.empty? && !(equal?(Thread.current) && $!)
-    Primitive.thread_post(self, Fiber.__send__(:__exception, *arguments, **options))
+    arguments << Hash.ruby2_keywords_hash(options) unless options.empty?
+    arguments << "unhandled exception" if arguments.empty? && !(equal?(Thread.current) && $!)
+    Primitive.thread_post(self, Primitive.make_exception(arguments))
   end
 
   def pending_interrupt?(kind = Object) = Primitive.thread_pending(self).any? { |interrupt| kind === interrupt }
@@ -132,9 +126,6 @@ class Thread
     @name = name
   end
 
-  def backtrace(*range) = (Primitive.fiber_backtrace(Primitive.thread_fiber(self), false, range) if alive?)
-  def backtrace_locations(*range) = (Primitive.fiber_backtrace(Primitive.thread_fiber(self), true, range) if alive?)
-
   def to_s
     state = Primitive.thread_is_stuck(self) ? "sleep_forever" : status || "dead"
     "#{Primitive.default_to_s(self).chop}#{"@#{@name}" if @name}#{" #{@origin.join(":")}" if @origin} #{state}>"
@@ -174,7 +165,7 @@ class Thread
     error
   end
 
-  def __deadlock = (ThreadError.new("No live threads left. Deadlock?") unless Thread.ignore_deadlock)
+  def __deadlock = (Primitive.rename_module(Runtime::Fatal, "fatal").new("No live threads left. Deadlock?") unless Thread.ignore_deadlock)
 
   class Mutex
     def synchronize
@@ -236,4 +227,10 @@ class Object
   ConditionVariable = Thread::ConditionVariable
   Queue = Thread::Queue
   SizedQueue = Thread::SizedQueue
+end
+
+module Runtime
+  THREAD_DEFAULTS = {}
+
+  class Fatal < Exception; end
 end

@@ -1,7 +1,7 @@
 # The ways to make a Time.
-class Time
+module Runtime
   # Checks and converts the numbers that name a time.
-  module Fields
+  module TimeFields
     MONTHS = %w[jan feb mar apr may jun jul aug sep oct nov dec].freeze
     UNITS = { millisecond: 1_000_000, usec: 1000, microsecond: 1000, nsec: 1, nanosecond: 1 }.freeze
     TEXT = /\A([-+]?\d+)(?:-(\d+)(?:-(\d+)(?:[ T]\s*(\d+)(?::(\d+)(?::(\d+))?)?(?:\.(\d*))?)?)?)?(?:\s*(\S+))?\z/
@@ -72,20 +72,21 @@ class Time
       [[year, *parts], zone]
     end
   end
-  private_constant :Fields
+end
 
+class Time
   class << self
     def now(in: nil) = allocate.__send__(:__now, { in: }[:in])
 
     def at(time, subsecond = (whole = true), unit = :microsecond, in: nil)
       zone = { in: }[:in]
-      zone = View.zone(self, zone) unless zone.nil?
+      zone = Runtime::TimeView.zone(self, zone) unless zone.nil?
       if whole && Time === time
         return allocate.__send__(:__set, time.__send__(:__nanos), zone || time.__send__(:__zone))
       end
 
-      nanos = Fields.nanos(time)
-      nanos += Fields.exact(subsecond) * Fields::UNITS.fetch(unit) { raise ArgumentError, "unexpected unit: #{unit}" } unless whole
+      nanos = Runtime::TimeFields.nanos(time)
+      nanos += Runtime::TimeFields.exact(subsecond) * Runtime::TimeFields::UNITS.fetch(unit) { raise ArgumentError, "unexpected unit: #{unit}" } unless whole
       allocate.__send__(:__set, nanos, zone || :local)
     end
 
@@ -102,34 +103,34 @@ class Time
     return __now(keyword) if now
 
     fields = [year, month, day, hour, minute, second]
-    fields, zone = Fields.parse(year, precision) if alone && String === year
+    fields, zone = Runtime::TimeFields.parse(year, precision) if alone && String === year
     zone = keyword if zone.nil?
-    wall, nanos = Fields.wall(*fields)
+    wall, nanos = Runtime::TimeFields.wall(*fields)
     local = zone.nil? || zone == :dst || zone == :std
-    __resolve(wall, nanos, local ? :local : View.zone(self.class, zone), zone != :std)
+    __resolve(wall, nanos, local ? :local : Runtime::TimeView.zone(self.class, zone), zone != :std)
   end
 
   private
 
-  def __now(zone) = __set(Primitive.time_now, zone.nil? ? :local : View.zone(self.class, zone))
+  def __now(zone) = __set(Primitive.time_now, zone.nil? ? :local : Runtime::TimeView.zone(self.class, zone))
 
   # From the arguments of `Time.utc`, which may also be those that `to_a` returns.
   def __compose(fields, zone)
-    return __resolve(*Fields.wall(*fields.first(6).reverse), zone, fields[8]) if fields.size == 10
+    return __resolve(*Runtime::TimeFields.wall(*fields.first(6).reverse), zone, fields[8]) if fields.size == 10
     unless (1..8).cover?(fields.size)
       raise ArgumentError, "wrong number of arguments (given #{fields.size}, expected 1..8)"
     end
 
-    wall, nanos = Fields.wall(*fields.values_at(0..5))
+    wall, nanos = Runtime::TimeFields.wall(*fields.values_at(0..5))
     if fields.size == 7 && !fields[6].nil?
-      nanos = Fields.real(fields[6]) * 1000
+      nanos = Runtime::TimeFields.real(fields[6]) * 1000
       raise ArgumentError, "subsecx out of range" unless nanos >= 0 && nanos < 1_000_000_000
     end
     __resolve(wall, nanos, zone, true)
   end
 
   def __resolve(wall, nanos, zone, earlier)
-    seconds, view = View.resolve(wall, zone, earlier)
+    seconds, view = Runtime::TimeView.resolve(wall, zone, earlier)
     __set(seconds * 1_000_000_000 + nanos, zone, view)
   end
 end

@@ -73,3 +73,9 @@ fn time_strftime(
     let text = moment.format(format.bytes()).map_err(|_| rustix::io::Errno::RANGE).or_raise_on(vm, format)?;
     Ok(Str::new(vm, &text, format.encoding()))
 }
+
+/// `other <=> self`, or nil if that comes back to ask us.
+#[primitive]
+fn time_ask_order(vm: &mut Vm, this: Value, other: Value) -> Result<Option<Value>> {
+    balas_core::recursion::guard(vm, Name::CMP, this, other, |vm| vm.call(other, Name::CMP, &[this]))
+}

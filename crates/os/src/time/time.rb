@@ -52,7 +52,7 @@ class Time
 
   def dst?
     view = __view
-    view.zone.respond_to?(:dst?) ? !!view.zone.dst?(View.reading(to_i)) : view.dst
+    view.zone.respond_to?(:dst?) ? !!view.zone.dst?(Runtime::TimeView.reading(to_i)) : view.dst
   end
   alias isdst dst?
 
@@ -70,14 +70,7 @@ class Time
   def <=>(other)
     return __nanos <=> other.__nanos if Time === other
 
-    return if Primitive.identical(Fiber[:__time_compared], other)
-
-    begin
-      Fiber[:__time_compared] = other
-      order = other <=> self
-    ensure
-      Fiber[:__time_compared] = nil
-    end
+    order = Primitive.time_ask_order(other)
     order && (order > 0 ? -1 : order < 0 ? 1 : 0)
   end
 
@@ -87,11 +80,11 @@ class Time
   def +(other)
     raise TypeError, "time + time?" if Time === other
 
-    __at(__nanos + Fields.nanos(other))
+    __at(__nanos + Runtime::TimeFields.nanos(other))
   end
 
   def -(other)
-    Time === other ? (__nanos - other.__nanos).fdiv(1_000_000_000) : __at(__nanos - Fields.nanos(other))
+    Time === other ? (__nanos - other.__nanos).fdiv(1_000_000_000) : __at(__nanos - Runtime::TimeFields.nanos(other))
   end
 
   def round(digits = nil) = __snap(digits) { |units| (units + Rational(1, 2)).floor }
@@ -102,7 +95,7 @@ class Time
   alias gmtime utc
 
   def localtime(zone = nil)
-    return __set(__nanos, View.zone(self.class, zone)) unless zone.nil?
+    return __set(__nanos, Runtime::TimeView.zone(self.class, zone)) unless zone.nil?
 
     @zone == :local ? self : __set(__nanos, :local)
   end
@@ -110,7 +103,7 @@ class Time
   def getutc = self.class.allocate.__set(__nanos, :utc)
   alias getgm getutc
 
-  def getlocal(zone = nil) = self.class.allocate.__set(__nanos, zone.nil? ? :local : View.zone(self.class, zone))
+  def getlocal(zone = nil) = self.class.allocate.__set(__nanos, zone.nil? ? :local : Runtime::TimeView.zone(self.class, zone))
 
   def strftime(format)
     format = Primitive.to_str(format)
@@ -149,7 +142,7 @@ class Time
 
   def __nanos = @nanos || raise(TypeError, "uninitialized #{self.class}")
   def __zone = @zone
-  def __view = @view[0] ||= View.new(to_i, @zone)
+  def __view = @view[0] ||= Runtime::TimeView.new(to_i, @zone)
 
   def __set(nanos, zone, view = nil)
     Primitive.check_frozen

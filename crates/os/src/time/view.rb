@@ -1,6 +1,6 @@
-class Time
+module Runtime
   # How an instant looks from a zone.
-  class View
+  class TimeView
     attr_reader :offset, :zone, :dst
 
     # What `Time` keeps for a zone argument: :utc, an offset or a zone object.
@@ -11,7 +11,7 @@ class Time
       elsif !(Numeric === zone) && (zone.respond_to?(:utc_to_local) || zone.respond_to?(:local_to_utc))
         zone
       else
-        checked(Fields.exact(zone))
+        checked(TimeFields.exact(zone))
       end
     end
 
@@ -62,7 +62,7 @@ class Time
       when :utc then @offset, @zone = 0, "UTC".encode(Encoding::US_ASCII)
       when :local then @offset, @dst, @zone = Primitive.time_observance(seconds)
       when Numeric then @offset = zone
-      else @offset, @zone = offset || View.checked(View.ask(zone, :utc_to_local, seconds) - seconds), zone
+      else @offset, @zone = offset || TimeView.checked(TimeView.ask(zone, :utc_to_local, seconds) - seconds), zone
       end
       @wall = (seconds + @offset).floor
     end
@@ -72,10 +72,9 @@ class Time
 
     def abbreviation(seconds)
       return @zone || "" if @zone.nil? || String === @zone
-      return @zone.abbr(View.reading(seconds)).to_s if @zone.respond_to?(:abbr)
+      return @zone.abbr(TimeView.reading(seconds)).to_s if @zone.respond_to?(:abbr)
 
       @zone.respond_to?(:name) ? @zone.name.to_s : ""
     end
   end
-  private_constant :View
 end

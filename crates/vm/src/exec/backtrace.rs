@@ -111,13 +111,22 @@ impl Vm {
                     .filter(|_| code.unit.kind == UnitKind::Method && !code.unit.flags.contains(UnitFlags::HIDDEN)),
                 FrameBody::Native(method) => Some(method),
             };
-            if let Some(method) = method.filter(|&method| !self.is_hidden(method, locations.is_empty())) {
+            if method.is_some_and(|method| self.is_helper(method)) {
+                locations.truncate(unplaced);
+            } else if let Some(method) = method.filter(|&method| !self.is_hidden(method, locations.is_empty())) {
                 locations.push(Location { place: None, method: Some(method), is_core: true });
             }
         }
         locations.drain(..skip.min(locations.len()));
         locations.truncate(limit);
         Gc::hidden(self, Backtrace(locations))
+    }
+
+    /// Whether this does what a C function would, so that the core methods it calls are no frames either.
+    fn is_helper(&self, method: Method) -> bool {
+        let home = method.origin.attached().and_then(Value::cast).unwrap_or(method.origin);
+        let name = self.symbols.text(method.name);
+        name.starts_with(b"__") && !name.ends_with(b"__") || home.name.is_some_and(|name| name.bytes().starts_with(b"Runtime::"))
     }
 
     fn is_hidden(&self, method: Method, innermost: bool) -> bool {
