@@ -210,8 +210,11 @@ impl<'a, 'pr> Compiler<'a, 'pr> {
                 self.constant(text, Want::Into(dst));
             }
             Piece::Code(code) => self.visit(code, |this| {
-                this.compile(code, Want::Into(dst));
-                this.emit(Insn::ToText { dst, src: dst });
+                let inner =
+                    code.as_embedded_statements_node().and_then(|part| part.statements()).map(|list| list.body());
+                let only = inner.filter(|body| body.len() == 1).and_then(|body| body.first());
+                let src = this.operand(only.as_ref().unwrap_or(code), true, Want::Into(dst));
+                this.emit(Insn::ToText { dst, src });
             }),
         }
     }

@@ -62,7 +62,8 @@ fn step(unit: &Unit, insn: Insn, mut live: Vec<bool>) -> Result<Vec<bool>, Strin
 
 fn verify(unit: &Unit) -> Result<(), String> {
     let mut states = vec![None::<Vec<bool>>; unit.insns.len()];
-    let mut pending = vec![(0, (0..usize::from(unit.registers)).map(|register| register <= unit.locals.len()).collect())];
+    let mut pending =
+        vec![(0, (0..usize::from(unit.registers)).map(|register| register <= unit.locals.len()).collect())];
     while let Some((pc, arriving)) = pending.pop() {
         let state = states.get_mut(pc).ok_or("control runs off the end")?;
         let live: Vec<bool> = state.as_ref().unwrap_or(&arriving).iter().zip(&arriving).map(|(a, b)| a & b).collect();
@@ -125,7 +126,9 @@ fn common_code_takes_no_detours() {
 #[test]
 fn absurd_source_is_refused() {
     let nested_ensures = format!("{}1{}", "begin; f; ensure; ".repeat(40), "; end".repeat(40));
-    for source in [nested_ensures, format!("1{}", ".succ".repeat(20_000)), format!("{}{}", "f { ".repeat(600), "}".repeat(600))] {
+    for source in
+        [nested_ensures, format!("1{}", ".succ".repeat(20_000)), format!("{}{}", "f { ".repeat(600), "}".repeat(600))]
+    {
         assert!(compile(source.as_bytes(), "test").err().unwrap().contains("too deep"));
     }
 }

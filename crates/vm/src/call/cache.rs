@@ -124,7 +124,7 @@ impl Vm {
     }
 
     #[inline]
-    pub(super) fn invoke_checked(
+    pub(crate) fn invoke_checked(
         &mut self,
         access: Access,
         method: Option<Method>,

@@ -126,7 +126,8 @@ impl Vm {
     fn is_helper(&self, method: Method) -> bool {
         let home = method.origin.attached().and_then(Value::cast).unwrap_or(method.origin);
         let name = self.symbols.text(method.name);
-        name.starts_with(b"__") && !name.ends_with(b"__") || home.name.is_some_and(|name| name.bytes().starts_with(b"Runtime::"))
+        name.starts_with(b"__") && !name.ends_with(b"__")
+            || home.name.is_some_and(|name| name.bytes().starts_with(b"Runtime::"))
     }
 
     fn is_hidden(&self, method: Method, innermost: bool) -> bool {

@@ -132,6 +132,29 @@ impl Vm {
         }
     }
 
+    /// `&value`, where refinements may apply to `to_proc` and to the method that a Symbol names.
+    pub fn to_block_in(&mut self, lexical: crate::Lexical, value: Value) -> Result<Block> {
+        fn call_refined(vm: &mut Vm, function: &Function, args: Args, block: Block) -> Result<Value> {
+            let (lexical, name) = vm.convert::<crate::Array>(function.data).map(|pair| (pair.at(0), pair.at(1)))?;
+            let (lexical, name): (crate::Lexical, Name) = (vm.convert(lexical)?, vm.convert(name)?);
+            let (this, args) = args.shift().ok_or_else(|| vm.error(Builtin::ArgumentError, "no receiver given"))?;
+            let method = vm.search(vm.dispatch_class(this), 0, name, &lexical.refinements);
+            let step = vm.invoke_checked(crate::Access::Public, method, this, name, args, block)?;
+            vm.finish(step)
+        }
+        let mut refines = |name| lexical.refinements.iter().any(|&module| self.find_method(module, name).is_some());
+        if value.as_symbol().is_some_and(&mut refines) {
+            let data = crate::Array::from_slice(self, &[lexical.into(), value]).into();
+            let function = Gc::hidden(self, Function { call: call_refined, data, pointer: Cell::default() });
+            return Ok(Some(Proc::new(self, ProcBody::Function(function), true)));
+        }
+        let refined = refines(Name::TO_PROC)
+            .then(|| self.search(self.dispatch_class(value), 0, Name::TO_PROC, &lexical.refinements));
+        let converted =
+            refined.flatten().map_or(Ok(value), |method| self.call_method(method, value, Args::NONE, None))?;
+        self.to_block(converted)
+    }
+
     /// Runs `body` with a block that calls `each`. If Ruby code keeps the block and calls it later,
     /// that raises. To stop an iteration early, [`jump`](Vm::jump) to a tag.
     pub fn with_block<T>(

@@ -253,7 +253,7 @@ pub unsafe fn run(vm: &mut Vm) -> Result<Value> {
                             }
                             Insn::ToBlock { dst, src } => {
                                 at.save();
-                                at.set(dst, vm.to_block(at.get(src))?);
+                                at.set(dst, vm.to_block_in(at.code().lexical, at.get(src))?);
                             }
 
                             Insn::Add { dst, a, b } => operator!(Add, Some(dst), a, at.get(b)),
