@@ -31,7 +31,7 @@ pub struct Config {
 pub struct Vm {
     pub running: Running,
     pub intact: Intact,
-    interrupt: Rc<AtomicBool>,
+    pub(crate) interrupt: Rc<AtomicBool>,
     pub heap: Heap,
     pub shapes: Shapes,
     pub symbols: Symbols,
@@ -45,6 +45,8 @@ pub struct Vm {
     pub(crate) refusal: Refusal,
     pub(crate) thresholds: (i32, i32),
     pub warnings: Warnings,
+    /// Runs at the first safe point after each major collection: the place for finalizers.
+    pub after_collection: Option<fn(&mut Vm) -> Result<()>>,
     pub image: Image,
     pub natives: &'static [&'static Native],
     pub platform: &'static dyn Platform,
@@ -97,6 +99,7 @@ impl Vm {
             refusal: Refusal::Undefined,
             thresholds: tier.as_ref().map_or((i32::MAX, i32::MAX), |tier| tier.thresholds()),
             warnings: Warnings::default(),
+            after_collection: None,
             image,
             natives,
             platform,
@@ -159,6 +162,7 @@ impl Vm {
         if let Some(tier) = self.tier.clone() {
             tier.poll(self);
         }
+        self.after_collection.map_or(Ok(()), |hook| hook(self))?;
         self.platform.interrupted(self)
     }
 

@@ -37,7 +37,7 @@ fn throw(vm: &mut Vm, tag: Value, value: Option<Value>) -> Unwind {
 
 #[method(Kernel, "block_given?", module_function, reads_caller)]
 fn block_given(vm: &mut Vm) -> bool {
-    vm.caller_env().is_some_and(|env| env.block().is_some())
+    vm.caller().is_some_and(|caller| caller.block(vm).is_some())
 }
 
 #[method(Kernel, "__method__", module_function, reads_caller)]

@@ -53,7 +53,7 @@ fn define_finalizer(vm: &mut Vm, object: Value, callable: Option<Value>, block: 
     if receiver.or(callable.cast::<Gc<BoundMethod>>().map(|bound| bound.receiver)).unwrap_or(callable) == object {
         vm.warn("finalizer references object to be finalized")?;
     }
-    run_pending(vm)?;
+    vm.after_collection = Some(run_pending);
     let callables = registered(vm, object).unwrap_or_else(|| Array::new(vm));
     for known in callables.iter() {
         if vm.equal(known, callable)? {

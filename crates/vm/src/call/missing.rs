@@ -59,12 +59,12 @@ impl Vm {
     pub fn describe_receiver(&mut self, receiver: Value) -> String {
         match receiver.cast::<Module>() {
             Some(module) => {
-                format!("{} {}", if module.is_class() { "class" } else { "module" }, self.module_name(module))
+                format!("{} {}", if module.is_class() { "class" } else { "module" }, self.display_name(module))
             }
             None if matches!(receiver, Value::NIL | Value::TRUE | Value::FALSE) => self.kind_name(receiver),
             None if receiver == self.main() => "main".into(),
             None if self.existing_singleton(receiver).is_some() => self.default_to_s(receiver).lossy().into(),
-            None => format!("an instance of {}", self.class_name_of(receiver)),
+            None => format!("an instance of {}", self.display_name(self.class_of(receiver))),
         }
     }
 

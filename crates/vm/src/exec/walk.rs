@@ -63,6 +63,15 @@ impl RubyFrame {
         }
     }
 
+    /// The block of its method. Unlike [`env`](Self::env), this allocates nothing in the interpreter.
+    pub fn block(&self, vm: &mut Vm) -> crate::Block {
+        match self.storage {
+            // SAFETY: the frame has not gone on.
+            Storage::Interpreted(frame) => unsafe { (*frame).method_block() },
+            Storage::Linked(..) => self.env(vm).block(),
+        }
+    }
+
     /// Its environment, if something has already asked for it.
     pub fn existing_env(&self) -> Option<Env> {
         self.env
