@@ -23,10 +23,20 @@ pub struct Options {
     pub disable_jit: bool,
     /// Report the JIT's exits when the program ends.
     pub jit_stats: bool,
+    /// Name compiled code for `perf`.
+    pub jit_perf: bool,
     /// Collect at every chance.
     pub stress_gc: bool,
     /// Compile everything at once, with forced exits.
     pub stress_jit: bool,
+}
+
+#[cfg(feature = "jit")]
+impl Options {
+    fn tier(&self) -> Option<std::rc::Rc<dyn balas_vm::Tier>> {
+        let options = balas_jit::Options { stats: self.jit_stats, perf_map: self.jit_perf, stress: self.stress_jit };
+        (!self.disable_jit).then(|| balas_jit::Jit::new(options) as _)
+    }
 }
 
 /// One Ruby world. It stays on the thread that made it, and a process may have many.
@@ -76,6 +86,8 @@ outputs! {
 impl Ruby {
     pub fn new(options: Options) -> Ruby {
         let config = Config { compiler: Some(balas_compiler::compile), ..crate::config(&balas_os::Host, STACK_BYTES) };
+        #[cfg(feature = "jit")]
+        let config = Config { tier: options.tier(), ..config };
         let mut vm = Vm::new(config);
         balas_os::start(&mut vm);
         let Options { load_path, stdlib, frozen_string_literal, .. } = options;

@@ -49,6 +49,8 @@ fn native(function: &Function, label: &str, options: &Options) -> Result<proc_ma
     let arity = options.arity.map_or(quote!(None), |arity| quote!(Some(#arity)));
     let leaf = options.leaf.then(|| quote!(.union(::balas_vm::Effects::LEAF)));
     let reads_caller = options.reads_caller.then(|| quote!(.union(::balas_vm::Effects::READS_CALLER)));
+    let takes_self = parameters.has(Parameter::This).then(|| quote!(.union(::balas_vm::Effects::TAKES_SELF)));
+    let takes_block = parameters.has(Parameter::Block).then(|| quote!(.union(::balas_vm::Effects::TAKES_BLOCK)));
     let entry = entry(function, &parameters);
     Ok(quote! {
         const _: () = {
@@ -60,7 +62,7 @@ fn native(function: &Function, label: &str, options: &Options) -> Result<proc_ma
                 rest: #rest,
                 keywords: #keywords,
                 declared_arity: #arity,
-                effects: ::balas_vm::Effects::empty() #leaf #reads_caller,
+                effects: ::balas_vm::Effects::empty() #leaf #reads_caller #takes_self #takes_block,
                 call: native_entry,
             };
             #entry

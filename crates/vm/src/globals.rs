@@ -24,6 +24,19 @@ impl Record for Global {
 }
 
 impl Gc<Global> {
+    /// Where the value of a global that has one is, from the start of this object.
+    pub fn value_offset(self) -> usize {
+        self.get().value.as_ref().map_or(0, |value| &raw const *value as usize - Value::from(self).address())
+    }
+
+    /// Gives it a list of tracers, or none.
+    pub fn set_tracers(self, vm: &mut Vm, tracers: Option<Array>) {
+        self.edit(vm).tracers = tracers;
+        let aliases: alloc::vec::Vec<Name> =
+            vm.roots.globals.iter().filter(|entry| *entry.1 == self).map(|entry| *entry.0).collect();
+        aliases.into_iter().for_each(|name| vm.forget_name(name));
+    }
+
     pub fn is_defined(self) -> bool {
         self.value.is_some() || self.getter.is_some()
     }

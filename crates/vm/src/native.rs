@@ -26,6 +26,9 @@ bitflags::bitflags! {
         const LEAF = 1;
         /// Reads or writes its caller's frame.
         const READS_CALLER = 1 << 1;
+        /// Looks at `self`, or at the block. Compiled code need not allocate what it does not.
+        const TAKES_SELF = 1 << 2;
+        const TAKES_BLOCK = 1 << 3;
     }
 }
 

@@ -63,13 +63,23 @@ struct Shape {
     name: Name,
     count: u16,
     capacity: u16,
+    /// No object has had this shape and then another.
+    stable: bool,
     children: SmallVec<[(Name, ShapeId); 2]>,
 }
 
 impl Shape {
     fn root(class: Option<Module>, capacity: usize) -> Shape {
         let capacity = capacity as u16;
-        Shape { class, parent: ShapeId::NONE, name: Name::EMPTY, count: 0, capacity, children: SmallVec::new() }
+        Shape {
+            class,
+            parent: ShapeId::NONE,
+            name: Name::EMPTY,
+            count: 0,
+            capacity,
+            stable: true,
+            children: SmallVec::new(),
+        }
     }
 }
 
@@ -158,6 +168,20 @@ impl Shapes {
         self.count(shape) > 0 && self.get(shape).name == Name::EMPTY
     }
 
+    pub fn is_stable(&self, shape: ShapeId) -> bool {
+        self.get(shape).stable
+    }
+
+    /// Whether it was stable until now.
+    pub(crate) fn destabilize(&mut self, shape: ShapeId) -> bool {
+        core::mem::take(&mut self.all[shape.0 as usize].stable)
+    }
+
+    /// The shape that adding `name` has led objects to before.
+    pub fn successor(&self, shape: ShapeId, name: Name) -> Option<ShapeId> {
+        self.get(shape).children.iter().find(|child| child.0 == name && !self.is_stable(shape)).map(|child| child.1)
+    }
+
     /// The shape with `name` added, unless it is time for a dictionary.
     pub fn with_field(&mut self, shape: ShapeId, name: Name) -> Option<ShapeId> {
         let known = self.get(shape).children.iter().any(|child| child.0 == name);
@@ -171,8 +195,15 @@ impl Shapes {
             return child;
         }
         let Shape { class, count, capacity, .. } = *parent;
-        let child =
-            self.add(Shape { class, parent: shape, name, count: count + 1, capacity, children: SmallVec::new() });
+        let child = self.add(Shape {
+            class,
+            parent: shape,
+            name,
+            count: count + 1,
+            capacity,
+            stable: true,
+            children: SmallVec::new(),
+        });
         self.all[shape.0 as usize].children.push((name, child));
         child
     }

@@ -4,7 +4,7 @@ use crate::exec::frame::Link;
 use crate::exec::walk::FrameBody;
 use crate::interp::operators::Intact;
 use crate::module::resolve::Resolution;
-use crate::{Block, Code, Context, Env, Liveness, Marker, Module, Name, Outcome, Result, Value, Vm};
+use crate::{Block, Code, Context, Env, Liveness, Marker, Module, Name, Outcome, Result, ShapeId, Value, Vm};
 
 /// Runs `code`, given `self` and its bound parameters at `registers`. It reads them before it does
 /// anything else.
@@ -26,12 +26,14 @@ pub enum Dependency {
     Constant(Name),
     /// These operators are still the built-in ones.
     Operators(Intact),
-    /// The module has not been mixed into anything new.
+    /// The module has not been mixed into anything new, or the class has no new subclass.
     Includers(Module),
     /// No Binding reaches the locals of this code's frames.
     Unbound(Code),
     /// Instances of the class are still allocated with the same shape.
     InstanceShape(Module),
+    /// No object has had this shape and then another.
+    Shape(ShapeId),
 }
 
 /// What became of the interpreter's frame at a hot loop.
@@ -52,16 +54,13 @@ pub trait Tier {
     /// The top frame is at a hot loop. An error unwinds from whichever frame is then on top.
     fn hot_loop(&self, vm: &mut Vm) -> Result<LoopOutcome>;
 
-    /// Runs at a safe point after the interrupt flag was raised.
-    fn poll(&self, vm: &mut Vm);
-
     fn invalidate(&self, vm: &mut Vm, dependency: Dependency);
 
     /// The logical frames of a compiled frame, innermost first.
     fn frame(&self, link: &Link, index: usize) -> Option<FrameBody>;
 
     /// The environment of one of those frames, made now if need be.
-    fn environment(&self, vm: &mut Vm, link: &Link, index: usize) -> Env;
+    fn environment(&self, vm: &mut Vm, link: *const Link, index: usize) -> Env;
 
     fn trace(&self, marker: &mut Marker);
     fn prune(&self, live: &Liveness);

@@ -159,9 +159,6 @@ impl Vm {
     #[cold]
     fn serve_interrupt(&mut self) -> Result<()> {
         self.interrupt.store(false, Ordering::SeqCst);
-        if let Some(tier) = self.tier.clone() {
-            tier.poll(self);
-        }
         self.after_collection.map_or(Ok(()), |hook| hook(self))?;
         self.platform.interrupted(self)
     }

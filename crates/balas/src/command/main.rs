@@ -77,6 +77,7 @@ fn ruby_options(options: &Options) -> balas::Options {
         frozen_string_literal: options.frozen_string_literal,
         disable_jit: options.disable_jit,
         jit_stats: options.jit_stats,
+        jit_perf: options.jit_perf,
         stress_gc: options.stress_gc,
         stress_jit: options.stress_jit,
     }

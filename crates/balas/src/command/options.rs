@@ -51,6 +51,7 @@ pub struct Options {
     pub ignore_rubyopt: bool,
     pub disable_jit: bool,
     pub jit_stats: bool,
+    pub jit_perf: bool,
     pub stress_gc: bool,
     pub stress_jit: bool,
     pub complaints: Vec<String>,
@@ -107,6 +108,7 @@ impl Options {
         self.backtrace_limit = self.backtrace_limit.or(defaults.backtrace_limit);
         self.disable_jit |= defaults.disable_jit;
         self.jit_stats |= defaults.jit_stats;
+        self.jit_perf |= defaults.jit_perf;
         self.stress_gc |= defaults.stress_gc;
         self.stress_jit |= defaults.stress_jit;
     }
@@ -220,6 +222,7 @@ impl Options {
             },
             "jit" | "yjit" | "zjit" => self.disable_jit = false,
             "jit-stats" => self.jit_stats = true,
+            "jit-perf" => self.jit_perf = true,
             "stress" => {
                 for mode in value()?.split(',') {
                     match mode {

@@ -26,7 +26,7 @@ fn trace_var(vm: &mut Vm, name: Name, command: Option<Value>, block: Block) -> R
     let global = vm.global(name);
     let tracers = global.tracers.unwrap_or_else(|| Array::new(vm));
     tracers.unshift(vm, &[tracer]);
-    global.edit(vm).tracers = Some(tracers);
+    global.set_tracers(vm, Some(tracers));
     Ok(None)
 }
 
@@ -38,7 +38,7 @@ fn untrace_var(vm: &mut Vm, name: Name, command: Option<Nilable<Value>>) -> Resu
     let global = vm.global(name);
     let tracers = global.tracers.unwrap_or_else(|| Array::new(vm));
     let Some(Nilable(Some(command))) = command else {
-        global.edit(vm).tracers = None;
+        global.set_tracers(vm, None);
         return Ok(Some(tracers));
     };
     Ok(tracers.iter().position(|tracer| tracer == command).map(|at| {

@@ -26,6 +26,7 @@ pub struct CallCacheData {
     pub inner: Option<CallCache>,
     /// For a call to a Proc, the code of the last one.
     pub proc_code: Option<Code>,
+    pub proc_is_lambda: bool,
     /// Whether the inner call or the Proc has had too many targets to list.
     pub varied: Cell<bool>,
     pub hits: Cell<u32>,
@@ -184,7 +185,7 @@ impl Vm {
         block: Block,
     ) -> Result<Step> {
         if let Some(code) = proc.code() {
-            self.note_proc(holder, code);
+            self.note_proc(holder, code, proc.is_lambda());
         } else if let (ProcBody::Symbol(name), Some((receiver, args))) = (proc.body(), args.shift()) {
             return self.invoke_at(&site.within(holder, Access::Public), receiver, name, args, block);
         } else {
@@ -194,10 +195,11 @@ impl Vm {
     }
 
     #[inline(always)]
-    pub(crate) fn note_proc(&mut self, holder: CallCache, code: Code) {
-        if holder.proc_code != Some(code) && !holder.varied.get() {
+    pub(crate) fn note_proc(&mut self, holder: CallCache, code: Code, lambda: bool) {
+        if (holder.proc_code, holder.proc_is_lambda) != (Some(code), lambda) && !holder.varied.get() {
             holder.varied.set(holder.proc_code.is_some());
-            holder.edit(self).proc_code = Some(code);
+            let notes = holder.edit(self);
+            (notes.proc_code, notes.proc_is_lambda) = (Some(code), lambda);
         }
     }
 
@@ -335,6 +337,7 @@ impl Vm {
                 next,
                 inner: None,
                 proc_code: None,
+                proc_is_lambda: false,
                 varied,
                 hits,
             },

@@ -31,8 +31,6 @@ pub struct CodeData {
     pub compiled: [Cell<bool>; 2],
     /// A Binding has reached the locals of one of its frames.
     pub is_bound: Cell<bool>,
-    /// Something it calls asks for its environment, as a match does to set `$~`.
-    pub needs_env: Cell<bool>,
     pub ruby2_keywords: Cell<bool>,
     /// How many call sites deep this copy is. See [`Code::split`].
     pub split_depth: u8,
@@ -41,6 +39,8 @@ pub struct CodeData {
     pub lexical: Lexical,
     /// The code around a block or an `eval`.
     pub parent: Option<Code>,
+    /// The tier's objects that live as long as this does.
+    pub machines: alloc::vec::Vec<Value>,
     sides: Box<[Side]>,
     children: Box<[Option<Code>]>,
     mandatory_only: Option<Code>,
@@ -99,6 +99,7 @@ impl Record for CodeData {
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all::<Value>(&[self.lexical.into(), self.parent.into(), self.mandatory_only.into()]);
         marker.mark_all(&self.children);
+        marker.mark_all(&self.machines);
         self.field_shapes.values().flatten().for_each(|&shape| marker.mark_shape(shape));
         for (insn, side) in self.unit.insns.iter().zip(&self.sides) {
             if matches!(insn, Insn::GetField { .. } | Insn::SetField { .. } | Insn::GetScoped { .. }) {
@@ -132,7 +133,7 @@ impl Code {
             spreads_array: params.spreads_array,
             compiled: Default::default(),
             is_bound: false.into(),
-            needs_env: false.into(),
+            machines: alloc::vec::Vec::new(),
             ruby2_keywords: params.forwards.into(),
             split_depth: parent.map_or(0, |parent| parent.split_depth),
             encoding: vm.named_encoding(unit.encoding),

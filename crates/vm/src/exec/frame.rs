@@ -109,6 +109,14 @@ impl Vm {
         if self.fits(registers, code) { Ok(registers) } else { Err(self.stack_overflow()) }
     }
 
+    /// Raises SystemStackError unless frames for all these fit, one above another.
+    pub fn check_room(&mut self, codes: impl Iterator<Item = Code>) -> Result<()> {
+        let needed: usize =
+            codes.map(|code| (code.registers as usize + Vm::SCRATCH) * size_of::<Value>() + size_of::<Frame>()).sum();
+        let room = (self.running.top as usize).saturating_sub(self.running.free_registers() as usize);
+        if needed <= room { Ok(()) } else { Err(self.stack_overflow()) }
+    }
+
     #[inline(always)]
     pub(crate) fn fits(&self, registers: *mut Value, code: Code) -> bool {
         registers.wrapping_add(code.registers as usize + Vm::SCRATCH) <= self.running.top.wrapping_sub(1).cast()

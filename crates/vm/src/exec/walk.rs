@@ -53,12 +53,22 @@ impl RubyFrame {
 
     /// Its environment, which has its `self`, locals and block.
     pub fn env(&self, vm: &mut Vm) -> Env {
-        self.code.needs_env.set(true);
-        // SAFETY of both: the frame has not gone on.
+        let has_profile = !matches!(
+            self.code.unit.insns[self.pc],
+            Insn::GetField { .. }
+                | Insn::SetField { .. }
+                | Insn::GetConstant { .. }
+                | Insn::GetScoped { .. }
+                | Insn::Loop {}
+        );
+        if has_profile {
+            interp::Seen::NEEDS_ENV.note(self.code.side(self.pc));
+        }
+        // SAFETY: the frame has not gone on.
         match (self.env, self.storage, vm.tier.clone()) {
             (Some(env), ..) => env,
             (None, Storage::Interpreted(frame), _) => unsafe { (*frame).environment(vm) },
-            (None, Storage::Linked(link, index), Some(tier)) => tier.environment(vm, unsafe { &*link }, index),
+            (None, Storage::Linked(link, index), Some(tier)) => tier.environment(vm, link, index),
             (None, Storage::Linked(..), None) => unreachable!("compiled frames come from a tier"),
         }
     }

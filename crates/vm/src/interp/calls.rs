@@ -17,7 +17,7 @@ impl Vm {
         &mut self,
         code: Code,
         pc: usize,
-        (caller, context): (Value, Context),
+        (caller, context): (Value, Option<Context>),
         window: *const Value,
         block: Block,
     ) -> Result<Step> {
@@ -58,8 +58,8 @@ impl Vm {
         }
     }
 
-    fn super_context(&mut self, context: Context, style: CallStyle) -> Result<Method> {
-        let message = match context.method {
+    fn super_context(&mut self, context: Option<Context>, style: CallStyle) -> Result<Method> {
+        let message = match context.and_then(|context| context.method) {
             None => "super called outside of method",
             Some(method) if style == CallStyle::Bare && matches!(method.body, Body::Proc(_)) => {
                 "implicit argument passing of super from method defined by define_method() is not supported. \
@@ -88,16 +88,13 @@ impl Vm {
         Ok(if text.is::<Str>() { text } else { self.default_to_s(value).into() })
     }
 
-    /// `a, *b, c = source`. `rest` is the position of the starred target.
-    ///
-    /// # Safety
-    /// `into` has `count` slots, on a stack.
-    pub unsafe fn destructure(
+    /// `a, *b, c = source`, for `count` targets of which the one at `rest` is starred.
+    pub fn destructure(
         &mut self,
         source: Value,
-        into: *mut Value,
         count: usize,
         rest: Option<usize>,
+        mut assign: impl FnMut(&mut Vm, usize, Value),
     ) -> Result<()> {
         let alone = [source];
         let values = self.try_convert::<Array>(source)?.map_or(&alone[..], Array::as_slice);
@@ -111,7 +108,7 @@ impl Vm {
             .map(|index| padded(head, index))
             .chain(starred)
             .chain((0..after).map(|index| padded(tail, index)));
-        all.enumerate().for_each(|(index, value)| unsafe { into.add(index).write(value) });
+        all.enumerate().for_each(|(index, value)| assign(self, index, value));
         Ok(())
     }
 

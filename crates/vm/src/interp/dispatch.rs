@@ -507,8 +507,7 @@ fn destructure(vm: &mut Vm, at: Cursor, src: Reg, into: Span, rest: Option<usize
     }
     at.save();
     Seen::OTHER.note(at.side());
-    // SAFETY: the span is in the frame.
-    unsafe { vm.destructure(source, at.slot(into.first), into.count as usize, rest) }
+    vm.destructure(source, into.count.into(), rest, |_, index, value| at.set(into.first.plus(index), value))
 }
 
 /// Where a `switch` goes, unless the value needs the `case_eq` tests.
@@ -605,7 +604,7 @@ fn call_block(
         }
         parameters.skip(site.positional as usize).for_each(|(_, parameter)| at.set(parameter, Value::NIL));
     }
-    vm.note_proc(holder, code);
+    vm.note_proc(holder, code, proc.is_lambda());
     at.set(window, env.this());
     let activation =
         Activation { code, context: env.context(), outer: Some(env), block: None, lambda: proc.is_lambda() };
@@ -616,7 +615,9 @@ fn call_block(
 #[inline(always)]
 fn call_slowly(vm: &mut Vm, at: Cursor, window: Reg, block: Block) -> Result<Step> {
     // SAFETY: the window is filled.
-    unsafe { vm.invoke_insn(at.code(), at.position(), (at.get(Reg::SELF), at.frame().context), at.slot(window), block) }
+    unsafe {
+        vm.invoke_insn(at.code(), at.position(), (at.get(Reg::SELF), Some(at.frame().context)), at.slot(window), block)
+    }
 }
 
 /// `break` or `return` in a block. In a lambda either gives a value to return at once.

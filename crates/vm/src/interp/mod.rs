@@ -9,6 +9,8 @@ mod names;
 pub mod operators;
 mod unwind;
 
+pub use dispatch::switch_target;
+
 use crate::exec::code::Side;
 use crate::exec::frame::{Activation, Frame, FrameFlags, Link};
 use crate::tier::Entry;
@@ -39,6 +41,8 @@ bitflags::bitflags! {
         const FELL_THROUGH = 1 << 12;
         /// The cache holds a value.
         const FILLED = 1 << 13;
+        /// What it calls has asked for the frame's environment, as a match does to set `$~`.
+        const NEEDS_ENV = 1 << 14;
     }
 }
 
@@ -94,6 +98,7 @@ impl Vm {
     pub unsafe fn interpret(&mut self, first: *mut Frame, mut state: Result<()>) -> Result<Value> {
         unsafe { (*first).flags |= FrameFlags::ENTRY };
         self.linked(Link::INTERPRETER, first.wrapping_add(1) as usize, |vm| {
+            state = state.and_then(|()| vm.poll());
             loop {
                 if let Err(unwind) = state
                     && let Some(result) = vm.unwind(unwind)?

@@ -10,7 +10,7 @@ impl Vm {
     /// Pops the top frame. Returns its result if that goes to Rust; otherwise the caller has it, and
     /// is still at its call.
     #[inline(always)]
-    pub(super) fn leave(&mut self, mut value: Value) -> Option<Value> {
+    pub fn leave(&mut self, mut value: Value) -> Option<Value> {
         // SAFETY: there is a frame, and one below it unless it is an entry.
         unsafe {
             let frame = &*self.running.top;

@@ -220,6 +220,9 @@ impl Vm {
             (Some(superclass), superclass.depth + 1, superclass.instance_type);
         // SAFETY: the list is weak, so it needs no barrier.
         unsafe { (*superclass.as_ptr()).dependents.push(class) };
+        if superclass.dependents.len() == 1 {
+            self.invalidate(tier::Dependency::Includers(superclass));
+        }
     }
 
     /// Gives a superclass to a class that `Class.allocate` made.

@@ -291,7 +291,7 @@ impl Array {
     }
 
     #[inline(never)]
-    fn grow(self, vm: &mut Vm, more: usize) {
+    pub fn grow(self, vm: &mut Vm, more: usize) {
         let buffer = vm.allocate_buffer(Content::Values, self.grown_size(more));
         self.move_to(vm, buffer, 0);
     }

@@ -61,6 +61,14 @@ impl Object {
         object
     }
 
+    /// An object that compiled code had left unallocated. `flags` are its header's.
+    pub fn with_fields(vm: &mut Vm, flags: u32, shape: ShapeId, fields: &[Value]) -> Object {
+        let object = Object::allocate(vm, Type::Object, shape);
+        object.header().replace(u32::MAX, flags);
+        fields.iter().enumerate().for_each(|(index, &value)| object.set(vm, index, value));
+        object
+    }
+
     #[inline(always)]
     pub(crate) fn header<'a>(self) -> &'a Header {
         // SAFETY: a handle keeps its object alive.
@@ -121,6 +129,7 @@ impl Object {
             let class = vm.shapes.class(next);
             vm.expect_fields(class, count + 1);
         }
+        vm.leave_shape(self.header().shape());
         self.header().set_shape(next);
         self.set(vm, count, value);
     }
@@ -171,9 +180,16 @@ impl Object {
 }
 
 impl Vm {
+    /// Notes that an object is about to change from `shape` to another.
+    fn leave_shape(&mut self, shape: ShapeId) {
+        if self.shapes.destabilize(shape) {
+            self.invalidate(crate::tier::Dependency::Shape(shape));
+        }
+    }
+
     /// The plain object that has `owner`'s fields.
     #[inline]
-    pub(crate) fn holder(&self, owner: Value) -> Option<Object> {
+    pub fn holder(&self, owner: Value) -> Option<Object> {
         let on_the_side = || owner.header()?.has(Header::SIDE_FIELDS).then(|| self.side_fields[&owner]);
         owner.cast().or_else(on_the_side)
     }
@@ -229,6 +245,7 @@ impl Vm {
         let values = crate::Array::with_capacity(self, names.len());
         names.iter().for_each(|&name| values.push(self, holder.find(self, name)));
         let shape = holder.header().shape();
+        self.leave_shape(shape);
         holder.header().set_shape(self.root_shape(self.shapes.class(shape), self.shapes.capacity(shape)));
         names.into_iter().zip(values.iter()).for_each(|(name, value)| holder.put(self, name, value));
         Some(removed)
@@ -240,6 +257,7 @@ impl Vm {
         let names: Vec<Name> = self.shapes.names(header.shape()).collect();
         let root = self.root_shape(class, self.shapes.capacity(header.shape()));
         let shape = names.into_iter().rev().fold(root, |shape, name| self.shapes.child(shape, name));
+        self.leave_shape(header.shape());
         header.set_class(class, shape);
         self.heap.barrier(object, class.into());
     }

@@ -53,6 +53,9 @@ pub struct Header {
 }
 
 impl Header {
+    pub const SHAPE: usize = core::mem::offset_of!(Header, shape);
+    pub const CLASS: usize = core::mem::offset_of!(Header, class);
+
     pub const TYPE_MASK: u32 = 0x1f;
     /// Old and not in the remembered set, so a store into it must tell the collector.
     pub const WATCHED: u32 = 1 << 5;

@@ -1,0 +1,179 @@
+//! Arrays. Each function is given a value that is known to be one.
+
+use super::Builder;
+use super::emit::{Operand, Test};
+use super::state::Fact;
+use crate::graph::{Arith, Cond, Op, Ssa, Ty, Width};
+use crate::runtime;
+use crate::site::{Reason, Val, VirtualKind};
+use balas_vm::{Array, Value};
+
+const SLOT: usize = size_of::<Value>();
+/// Longer literals are not worth following element by element.
+const MAX_VIRTUAL: usize = 16;
+
+impl Builder<'_> {
+    pub(super) fn new_array(&mut self, items: Vec<Val>) -> Val {
+        if items.len() <= MAX_VIRTUAL {
+            return self.new_virtual(VirtualKind::Array, items);
+        }
+        let arguments = [self.buffer(&items), items.len().ssa(self)];
+        let array = self.call_leaf(runtime::new_array as _, Ty::Heap, &arguments);
+        self.assume_shape(Val::Tagged(array), balas_vm::ShapeId::ARRAY)
+    }
+
+    pub(super) fn virtual_items(&self, array: Val) -> Option<Vec<Val>> {
+        let object = self.as_virtual(array).filter(|object| object.kind == VirtualKind::Array)?;
+        Some(object.fields.iter().map(|&item| self.state.resolve(item)).collect())
+    }
+
+    fn storage(&mut self, array: Ssa, offset: usize) -> Ssa {
+        self.load_once(Fact::Storage(array, offset as u32), Ty::Word, array, offset)
+    }
+
+    /// The length as a machine integer.
+    pub(super) fn array_len(&mut self, array: Val) -> Ssa {
+        match (self.virtual_items(array), array) {
+            (Some(items), _) => items.len().ssa(self),
+            (_, Val::Const(constant)) if constant.is_frozen() => constant.cast().map_or(0, Array::len).ssa(self),
+            _ => {
+                let array = self.tagged(array);
+                self.storage(array, Array::LEN)
+            }
+        }
+    }
+
+    pub(super) fn array_length(&mut self, array: Val) -> Val {
+        let len = self.array_len(array);
+        match self.built.graph.bits(len) {
+            Some(len) => Val::Const(Value::small(len as i64)),
+            None => self.retag(len, 0, u32::MAX.into()),
+        }
+    }
+
+    pub(super) fn is_below(&mut self, index: Ssa, len: Ssa) -> Test {
+        match self.built.graph.bits(index).zip(self.built.graph.bits(len)) {
+            Some((index, len)) => Test::Always(index < len),
+            None => self.compare(Cond::Below, index, len),
+        }
+    }
+
+    fn element_address(&mut self, array: Ssa, index: Ssa) -> Ssa {
+        let (elements, offset) = (self.storage(array, Array::ELEMENTS), self.arith(Arith::Shl, index, 3i64));
+        self.arith(Arith::Add, elements, offset)
+    }
+
+    /// The element at a machine index that is within the array.
+    pub(super) fn element(&mut self, array: Val, index: Ssa) -> Val {
+        match (self.virtual_items(array), self.built.graph.bits(index), array) {
+            (Some(items), Some(index), _) => items.get(index as usize).copied().unwrap_or(Val::NIL),
+            (_, Some(index), Val::Const(constant)) if constant.is_frozen() => {
+                self.constant(constant.cast::<Array>().and_then(|array| array.get(index as usize)))
+            }
+            _ => {
+                let array = self.tagged(array);
+                let address = self.element_address(array, index);
+                Val::Tagged(self.load(Width::Word, Ty::Word, address, 0))
+            }
+        }
+    }
+
+    /// `array[index]`. Unless it may be `outside`, an index that is not within `0...length` leaves.
+    pub(super) fn array_at(&mut self, array: Val, index: Val, outside: bool) -> Val {
+        let (mut position, len) = (self.untagged(index), self.array_len(array));
+        let is_settled = self
+            .built
+            .graph
+            .bits(position)
+            .is_some_and(|bits| (bits as i64) < 0 || self.built.graph.bits(len).is_some());
+        if !outside && !is_settled {
+            let within = self.is_below(position, len);
+            self.guard(within, Reason::OutOfRange);
+            return self.element(array, position);
+        }
+        match self.range(index) {
+            Some((0.., _)) => {}
+            Some((_, ..0)) => position = self.arith(Arith::Add, position, len),
+            _ => {
+                let (negative, from_end) =
+                    (self.compare(Cond::Lt, position, 0i64), self.arith(Arith::Add, position, len));
+                position = self.select(negative, Ty::Word, from_end, position);
+            }
+        }
+        let within = self.is_below(position, len);
+        self.either(within, |this| this.element(array, position), |_| Val::NIL)
+    }
+
+    /// Whether `array[index] = ...` would overwrite an element.
+    pub(super) fn has_index(&mut self, array: Val, index: Val) -> Test {
+        let (position, len) = (self.untagged(index), self.array_len(array));
+        self.is_below(position, len)
+    }
+
+    /// Overwrites an element that exists.
+    pub(super) fn array_set(&mut self, array: Val, index: Val, value: Val) {
+        let position = self.untagged(index);
+        let owner = self.as_virtual(array).map(|object| object.id).filter(|&id| self.may_contain(id, value));
+        if let Some((id, position)) = owner.zip(self.built.graph.bits(position)) {
+            return self
+                .state
+                .object_mut(id)
+                .fields
+                .get_mut(position as usize)
+                .into_iter()
+                .for_each(|element| *element = value);
+        }
+        let array = self.tagged(array);
+        self.guard_not_frozen(array);
+        self.tagged(value);
+        let address = self.element_address(array, position);
+        self.store_value(array, address, 0, value, true);
+    }
+
+    pub(super) fn array_push(&mut self, array: Val, value: Val) {
+        let fits =
+            |object: &&super::state::Virtual| object.fields.len() < MAX_VIRTUAL && self.may_contain(object.id, value);
+        if let Some(id) = self.as_virtual(array).filter(fits).map(|object| object.id) {
+            return self.state.object_mut(id).fields.push(value);
+        }
+        let array = self.tagged(array);
+        self.guard_not_frozen(array);
+        self.tagged(value);
+        let (len, capacity) =
+            (self.storage(array, Array::LEN), self.load(Width::U32, Ty::Word, array, Array::CAPACITY));
+        let full = self.binary(Op::Compare(Cond::Eq), Ty::Bool, len, capacity);
+        self.emit(Op::Rarely(runtime::grow_array as *const () as usize), Ty::Nothing, &[full, array, array]);
+        self.forget_array_storage();
+        let (longer, elements) = (self.arith(Arith::Add, len, 1i64), self.storage(array, Array::ELEMENTS));
+        self.store(Width::Word, array, Array::LEN, longer);
+        let offset = self.arith(Arith::Mul, len, SLOT);
+        let address = self.arith(Arith::Add, elements, offset);
+        self.store_value(array, address, 0, value, true);
+    }
+
+    fn forget_array_storage(&mut self) {
+        self.state.forget(|fact| matches!(fact, Fact::Storage(_, offset) if [Array::LEN, Array::ELEMENTS].contains(&(offset as usize))));
+    }
+
+    /// The first `count` elements, padded with nil if the array may be `shorter`.
+    pub(super) fn array_prefix(&mut self, array: Val, count: usize, shorter: bool) -> Vec<Val> {
+        let len = self.array_len(array);
+        if self.built.graph.bits(len).is_some() {
+            return (0..count)
+                .map(|index| self.array_at(array, Val::Const(Value::small(index as i64)), true))
+                .collect();
+        }
+        if !shorter {
+            self.guard_compare(Cond::Ge, len, count, Reason::OutOfRange);
+        }
+        let array = self.tagged(array);
+        let element = |index: usize| {
+            let position = index.ssa(self);
+            if !shorter {
+                return self.element(Val::Tagged(array), position);
+            }
+            self.array_at(Val::Tagged(array), Val::Const(Value::small(index as i64)), true)
+        };
+        (0..count).map(element).collect()
+    }
+}

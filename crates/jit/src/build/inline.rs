@@ -1,0 +1,241 @@
+//! Calling known code: binding its parameters at compile time, then inlining it or calling its entry.
+
+use super::calls::{Arguments, Call};
+use super::emit::{Around, Operand};
+use super::state::FrameState;
+use super::{Builder, can_compile};
+use crate::graph::{Cond, Ty, Width};
+use crate::runtime;
+use crate::site::{Reason, Val, VirtualKind};
+use balas_bytecode::{HandlerKind, Insn, KeywordRest, Reg, SiteBlock, UnitFlags, UnitKind};
+use balas_vm::call::cache::CallCache;
+use balas_vm::{Code, Env, Name, ShapeId, Value};
+
+pub struct Callee {
+    pub code: Code,
+    /// Unset for a block that has its environment's.
+    pub context: Val,
+    pub outer: Val,
+    pub lambda: bool,
+    pub this: Val,
+}
+
+/// Sizes in instructions. Up to these, a callee is inlined: always; when its call is a hot one or is
+/// given a virtual object; and when it is a block, or is given one.
+const TINY: usize = 16;
+const SMALL: usize = 110;
+const WITH_BLOCK: usize = 400;
+/// How much may be inlined in all, apart from blocks, and with them.
+const BUDGET: usize = 700;
+const BUDGET_WITH_BLOCKS: usize = 2000;
+const MAX_DEPTH: usize = 14;
+/// A site with fewer calls than this in the interpreter is not a hot one.
+const HOT_CALLS: u32 = 20;
+
+impl Builder<'_> {
+    /// Unless the arguments need the VM's binder.
+    pub(super) fn call_code(
+        &mut self,
+        call: &Call,
+        callee: Callee,
+        cache: Option<CallCache>,
+        arguments: &Arguments,
+    ) -> Option<Val> {
+        let parameters = self.bind(&callee, arguments.clone())?;
+        if !self.is_reachable() {
+            return Some(Val::NIL);
+        }
+        if callee.code.unit.is_core() {
+            self.provide_env();
+        }
+        if self.should_inline(&callee, cache, &parameters, arguments.block) {
+            return Some(self.inline(call, callee, parameters, arguments));
+        }
+        let context = match callee.outer {
+            _ if callee.context != Val::Unset => callee.context,
+            Val::Env(depth) => self.context(depth as usize),
+            outer => {
+                let outer = self.tagged(outer);
+                Val::Tagged(self.load_fixed(Ty::Heap, outer, Env::CONTEXT))
+            }
+        };
+        let [context, block, outer] = [context, arguments.block, callee.outer].map(|value| self.tagged(value));
+        let (registers, code) = (self.buffer(&parameters), Value::from(callee.code).ssa(self));
+        let entry =
+            self.load(Width::Word, Ty::Word, code, Code::ENTRIES + usize::from(callee.lambda) * size_of::<usize>());
+        let constructed = if arguments.constructs { callee.this } else { Val::Unset };
+        Some(self.call_out(
+            entry,
+            &[registers, context, block, outer, code],
+            Around { result: call.result, native: None, constructed },
+        ))
+    }
+
+    /// `self` and the parameters, as the VM's binder would leave them.
+    fn bind(&mut self, callee: &Callee, mut arguments: Arguments) -> Option<Vec<Val>> {
+        let unit = &callee.code.get().unit;
+        let (params, strict) = (&unit.params, callee.lambda || !unit.is_nested());
+        let is_given = |name: Name| arguments.keywords.iter().any(|given| given.0 == name);
+        if !arguments.keywords.iter().all(|given| params.keywords.iter().any(|keyword| keyword.name == given.0))
+            || params.keywords.iter().any(|keyword| keyword.required && !is_given(keyword.name))
+        {
+            return None;
+        }
+        if let Some(array) = arguments.splat {
+            let count =
+                params.min().checked_sub(arguments.positional.len()).filter(|_| params.max() == Some(params.min()))?;
+            if !strict || !self.may_guess() {
+                return None;
+            }
+            let len = self.array_len(array);
+            self.guard_compare(Cond::Eq, len, count, Reason::OutOfRange);
+            let items = (0..count).map(|index| (index.ssa(self), ())).collect::<Vec<_>>();
+            let items = items.into_iter().map(|(index, ())| self.element(array, index)).collect();
+            self.spread(&mut arguments, items)?;
+        }
+        let mut positional = arguments.positional;
+        if unit.flags.contains(UnitFlags::PACKED) && positional.len() > 1 {
+            positional = vec![self.new_array(positional)];
+        } else if let ([only], false, true) =
+            (&positional[..], strict || !arguments.keywords.is_empty(), params.spreads_array)
+        {
+            positional = self.spread_over_block(callee.code, *only)?;
+        }
+        if strict && !params.accepts(positional.len()) {
+            return None;
+        }
+        let spread = params.spread(positional.len());
+        let mut given = positional.into_iter();
+        let mut take = |count: usize, slots: u16, missing: Value| {
+            let taken: Vec<Val> = given.by_ref().take(count).collect();
+            taken
+                .into_iter()
+                .chain(std::iter::repeat(Val::Const(missing)))
+                .take(count.max(slots.into()))
+                .collect::<Vec<Val>>()
+        };
+        let mut bound = [
+            vec![callee.this],
+            take(spread.required, params.required, Value::NIL),
+            take(spread.optional, params.optional, Value::UNDEF),
+        ]
+        .concat();
+        let rest = take(spread.rest, 0, Value::NIL);
+        bound.extend(params.rest.then(|| self.new_array(rest)));
+        bound.extend(take(spread.post, params.post, Value::NIL));
+        for keyword in &params.keywords {
+            bound.push(
+                arguments
+                    .keywords
+                    .iter()
+                    .find(|given| given.0 == keyword.name)
+                    .map_or(Val::Const(Value::UNDEF), |given| given.1),
+            );
+        }
+        if params.keyword_rest == KeywordRest::Collected {
+            bound.push(Val::Tagged(self.call_leaf(runtime::empty_hash as _, Ty::Heap, &[])));
+        }
+        Some(bound)
+    }
+
+    /// The arguments that a block which spreads an array gets from `only`.
+    fn spread_over_block(&mut self, block: Code, only: Val) -> Option<Vec<Val>> {
+        if let Some(items) = self.virtual_items(only) {
+            return Some(items);
+        }
+        match self.shape(only) {
+            Some(shape) if shape != ShapeId::ARRAY => self.lacks_conversion(shape, Name::TO_ARY).then(|| vec![only]),
+            _ if block.is_simple && self.history.failures(self.code(), self.pc()) < 2 => {
+                let array = self.guard_shape(only, ShapeId::ARRAY, Reason::OtherShape);
+                Some(self.array_prefix(array, block.unit.params.required.into(), !self.may_guess()))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether objects of `shape` certainly do not answer to an implicit conversion.
+    pub(super) fn lacks_conversion(&mut self, shape: ShapeId, conversion: Name) -> bool {
+        let hooks = [Name::RESPOND_TO, Name::RESPOND_TO_MISSING, Name::METHOD_MISSING];
+        self.code().lexical.refinements.is_empty()
+            && self.find_method(shape, conversion, None).is_none()
+            && hooks.into_iter().all(|hook| self.find_method(shape, hook, None).is_none_or(|method| method.is_core))
+    }
+
+    fn should_inline(&mut self, callee: &Callee, cache: Option<CallCache>, parameters: &[Val], block: Val) -> bool {
+        let (size, spent) = (self.history.executed_size(callee.code), self.built.inlined);
+        let recursions = self.scopes.iter().filter(|scope| scope.code == callee.code).count();
+        if !can_compile(callee.code) || self.depth() >= MAX_DEPTH || recursions > 1 {
+            return false;
+        }
+        let is_closure =
+            |value| self.as_virtual(value).is_some_and(|object| matches!(object.kind, VirtualKind::Closure { .. }));
+        if matches!(callee.outer, Val::Env(_)) || is_closure(block) {
+            return size <= WITH_BLOCK && spent + size <= BUDGET_WITH_BLOCKS;
+        }
+        let is_worthwhile = cache.is_none_or(|cache| cache.hits.get() >= HOT_CALLS)
+            || parameters.iter().any(|&parameter| self.as_virtual(parameter).is_some());
+        // The block that a core method loops over is the whole point of compiling that method.
+        let limit = if callee.code.unit.is_nested() && self.scopes[0].code.unit.is_core() { WITH_BLOCK } else { SMALL };
+        size <= TINY && spent <= BUDGET_WITH_BLOCKS || is_worthwhile && size <= limit && spent + size <= BUDGET
+    }
+
+    fn inline(&mut self, call: &Call, callee: Callee, mut registers: Vec<Val>, arguments: &Arguments) -> Val {
+        let (Callee { code, context, outer, lambda, .. }, caller, pc) = (callee, self.code(), self.pc());
+        self.built.inlined += self.history.executed_size(code);
+        let live = self.scope().analysis.live_across(&caller.unit, pc);
+        self.state.keep_only(caller.locals as usize, &live);
+        registers.resize(code.locals as usize, Val::NIL);
+        registers.resize(code.unit.registers as usize, Val::Unset);
+        self.push_scope(code, context, outer, FrameState { registers, block: arguments.block, env: Val::Unset });
+        let scope = self.scope();
+        (scope.lambda, scope.constructor) = (lambda, arguments.constructs);
+        scope.result = call.result.unwrap_or(Reg(caller.unit.registers));
+        self.build_scope();
+        let mut ends = self.scopes.pop().map(|scope| scope.returns).unwrap_or_default();
+        ends.append(&mut self.scope().breaks);
+        self.state.frames.truncate(self.scopes.len());
+        self.join(ends)
+    }
+
+    /// `break` or `return` in a block, as a jump if its target is one of our frames.
+    pub(super) fn leave_block(&mut self, value: Val, is_break: bool) {
+        let own = self.depth();
+        let (mut target, mut outer) = (own, self.scopes[own].outer);
+        while !self.scopes[target].lambda && outer != Val::Unset && !(is_break && target != own) {
+            let Val::Env(depth) = outer else {
+                // No lambda of ours is in the way, so the search goes on from this environment.
+                let arguments = [
+                    Value::from(self.code()).ssa(self),
+                    self.tagged(outer),
+                    self.tagged(value),
+                    usize::from(is_break).ssa(self),
+                ];
+                self.call_out(runtime::leave_block as *const () as usize, &arguments, Around::default());
+                return self.exit(Reason::Unsupported);
+            };
+            (target, outer) = (depth as usize, self.scopes[depth as usize].outer);
+        }
+        let breaks_out = is_break && target != own;
+        let crossed = &self.scopes[target + usize::from(breaks_out)..];
+        let has_ensure = crossed
+            .iter()
+            .any(|scope| scope.code.unit.handlers_at(scope.pc).any(|handler| handler.kind == HandlerKind::Ensure));
+        let unit = &self.scopes[target].code.unit;
+        let is_valid = match unit.insns[self.scopes[target].pc] {
+            _ if !breaks_out => !matches!(unit.kind, UnitKind::Class | UnitKind::Module),
+            Insn::Call { site, .. } | Insn::Super { site, .. } => match unit.sites[site.index()].block {
+                SiteBlock::Literal(child) => std::rc::Rc::ptr_eq(&unit.children[child.index()], &self.code().unit),
+                _ => false,
+            },
+            _ => false,
+        };
+        if has_ensure || !is_valid {
+            self.exit(Reason::Unsupported);
+        } else if breaks_out {
+            let state = self.pop_to(target + 1, value);
+            self.scopes[target].breaks.push(state);
+        } else {
+            self.leave(target, value);
+        }
+    }
+}

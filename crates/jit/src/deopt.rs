@@ -1,0 +1,336 @@
+//! Reading a compiled frame: describing its logical frames, making the objects that it left
+//! unallocated, and handing it over to the interpreter.
+
+use crate::layout::word;
+use crate::machine::{FrameMaps, Machine};
+use crate::runtime;
+use crate::site::{FrameSnapshot, Reason, Site, SiteKind, Snapshot, Val, VirtualKind};
+use balas_bytecode::Insn;
+use balas_vm::exec::frame::{Activation, Frame, FrameFlags, Link};
+use balas_vm::exec::walk::FrameBody;
+use balas_vm::*;
+
+/// What code that took over a loop returns once it has put its frames back on the stack. The
+/// second says that they are to be unwound.
+pub const RESUME: Outcome = Outcome(0x34);
+pub const RESUME_UNWINDING: Outcome = Outcome(0x3c);
+
+/// A compiled frame that is stopped at a site.
+#[derive(Clone, Copy)]
+pub struct Stopped<'a> {
+    area: *mut u64,
+    machine: Machine,
+    maps: &'a FrameMaps,
+    site: Site,
+    snapshot: &'a Snapshot,
+}
+
+/// The code that a link belongs to.
+pub fn machine_of(link: &Link) -> Machine {
+    // SAFETY: compiled code puts it there.
+    unsafe { Gc::from_value_unchecked(Value::from_bits((link.data & !(word::DISTURBED | word::HAS_MEMO)) as u64)) }
+}
+
+impl<'a> Stopped<'a> {
+    fn at(machine: Machine, area: *mut u64, site: usize) -> Stopped<'a> {
+        let maps = &machine.get().finished().frames;
+        let site = maps.sites[site];
+        Stopped { area, machine, maps, site, snapshot: &maps.snapshots[site.snapshot.0 as usize] }
+    }
+
+    /// The frame that `link` starts, which is in a call.
+    pub fn in_call(link: *const Link) -> Stopped<'a> {
+        // SAFETY: the link is the start of the frame's area.
+        let (machine, site) = unsafe { (machine_of(&*link), (*link).kind - word::FIRST_SITE) };
+        Stopped::at(machine, link.cast_mut().cast(), site)
+    }
+
+    fn word(&self, index: u32) -> u64 {
+        // SAFETY: the layout's words are in the area.
+        unsafe { *self.area.add(index as usize) }
+    }
+
+    fn bits(&self, ssa: crate::graph::Ssa) -> u64 {
+        let spilled = || Some(self.maps.layout.spills + self.snapshot.spilled.binary_search(&ssa).ok()? as u32);
+        self.maps.layout.homes[ssa.0 as usize]
+            .or_else(spilled)
+            .map_or_else(|| self.maps.constants[&ssa], |index| self.word(index))
+    }
+
+    /// What has been made for the frame so far: each frame's environment, then each virtual object.
+    fn memo(&self) -> Option<Array> {
+        let has_memo =
+            matches!(self.site.kind, SiteKind::Call { .. }) && self.word(word::MACHINE) as usize & word::HAS_MEMO != 0;
+        // SAFETY: `Thaw::new` put it there.
+        has_memo.then(|| unsafe { Value::from_bits(self.word(word::MEMO)) }.cast()).flatten()
+    }
+
+    /// A value that exists without being made.
+    fn peek(&self, value: Val) -> Option<Value> {
+        match value {
+            Val::Const(constant) => Some(constant),
+            // SAFETY: the code keeps a value there.
+            Val::Tagged(ssa) => Some(unsafe { Value::from_bits(self.bits(ssa)) }),
+            Val::Env(depth) => self
+                .peek(self.snapshot.frames[depth as usize].env)
+                .or_else(|| self.memo()?.get(depth.into())?.non_nil()),
+            _ => None,
+        }
+    }
+
+    fn context(&self, frame: &FrameSnapshot) -> Context {
+        let context = match (frame.context, frame.outer) {
+            (Val::Unset, Val::Env(depth)) => Some(self.context(&self.snapshot.frames[depth as usize])),
+            (Val::Unset, outer) => self.peek(outer).and_then(Value::cast).map(Env::context),
+            (context, _) => self.peek(context).and_then(Value::cast),
+        };
+        context.expect("a frame has a context, or an environment with one")
+    }
+
+    /// The depth of the `index`th logical frame, counting from the innermost and from any Rust method.
+    fn depth(&self, index: usize) -> Option<usize> {
+        let in_native = matches!(self.site.kind, SiteKind::Call { native: Some(_), .. });
+        (self.snapshot.frames.len() - 1 + usize::from(in_native)).checked_sub(index)
+    }
+
+    pub fn describe(&self, index: usize) -> Option<FrameBody> {
+        let depth = self.depth(index)?;
+        let Some(frame) = self.snapshot.frames.get(depth) else {
+            return if let SiteKind::Call { native, .. } = self.site.kind {
+                native.map(FrameBody::Native)
+            } else {
+                None
+            };
+        };
+        let env = self.peek(Val::Env(depth as u16)).and_then(Value::cast);
+        Some(FrameBody::Ruby { code: frame.code, pc: frame.pc as usize, context: self.context(frame), env })
+    }
+
+    /// The environment of a logical frame. The code did not expect that, and leaves after its call.
+    pub fn environment(self, vm: &mut Vm, index: usize) -> Env {
+        let thaw = Thaw::new(vm, self);
+        // SAFETY: the frame is in a call, so it has these words.
+        unsafe {
+            *self.area.add(word::MEMO as usize) = Value::from(thaw.memo).bits();
+            *self.area.add(word::MACHINE as usize) |= (word::DISTURBED | word::HAS_MEMO) as u64;
+        }
+        thaw.env(vm, self.depth(index).expect("the walker found this frame"))
+    }
+
+    /// Whether unwinding passes through every logical frame without stopping.
+    fn lets_unwinding_through(&self) -> bool {
+        let is_inert = |frame: &FrameSnapshot| {
+            frame.env == Val::Unset && frame.code.unit.handlers_at(frame.pc as usize).next().is_none()
+        };
+        self.memo().is_none() && self.snapshot.frames.iter().all(is_inert)
+    }
+}
+
+/// Makes what a frame left unallocated, each object once.
+struct Thaw<'a> {
+    frame: Stopped<'a>,
+    memo: Array,
+}
+
+impl<'a> Thaw<'a> {
+    fn new(vm: &mut Vm, frame: Stopped<'a>) -> Thaw<'a> {
+        let memo = frame.memo().unwrap_or_else(|| {
+            let count = frame.snapshot.frames.len() + frame.snapshot.virtuals.len();
+            let memo = Array::with_capacity(vm, count);
+            (0..count).for_each(|_| memo.push(vm, Value::NIL));
+            memo
+        });
+        Thaw { frame, memo }
+    }
+
+    fn made(&self, index: usize) -> Option<Value> {
+        self.memo.get(index)?.non_nil()
+    }
+
+    fn value(&self, vm: &mut Vm, value: Val) -> Value {
+        match value {
+            Val::Float(ssa) => vm.float(f64::from_bits(self.frame.bits(ssa))),
+            Val::Bool(ssa) => Value::bool(self.frame.bits(ssa) as u8 != 0),
+            Val::Parked(place) => {
+                let word = self.frame.maps.layout.parking + 2 * place;
+                runtime::unpark(vm, &[self.frame.word(word), self.frame.word(word + 1)])
+            }
+            Val::Env(depth) => self.env(vm, depth.into()).into(),
+            Val::Virtual(id) => self.object(vm, id),
+            _ => self.frame.peek(value).unwrap_or_default(),
+        }
+    }
+
+    fn object(&self, vm: &mut Vm, id: u32) -> Value {
+        let snapshot = self.frame.snapshot;
+        let position = snapshot.virtuals.iter().position(|object| object.0 == id).expect("a snapshot has its objects");
+        let (index, (_, kind, fields)) = (snapshot.frames.len() + position, &snapshot.virtuals[position]);
+        let values = Array::with_capacity(vm, fields.len());
+        for &field in fields.iter().filter(|_| self.made(index).is_none()) {
+            let value = self.value(vm, field);
+            values.push(vm, value);
+        }
+        // Making a closure's environment may have made the closure.
+        self.made(index).unwrap_or_else(|| {
+            let object = match (*kind, values.get(0).and_then(Value::cast)) {
+                (VirtualKind::Closure { code, lambda }, Some(env)) => {
+                    Proc::new(vm, ProcBody::Ruby(code, env), lambda).into()
+                }
+                (VirtualKind::Object { shape, flags }, _) => {
+                    Object::with_fields(vm, flags, shape, values.as_slice()).into()
+                }
+                _ => values.into(),
+            };
+            self.memo.set(vm, index, object);
+            object
+        })
+    }
+
+    fn existing_env(&self, depth: usize) -> Option<Env> {
+        self.frame.peek(self.frame.snapshot.frames[depth].env).or_else(|| self.made(depth))?.cast()
+    }
+
+    fn activation(&self, vm: &mut Vm, frame: &FrameSnapshot) -> Activation {
+        let (outer, block) = (self.value(vm, frame.outer).cast(), self.value(vm, frame.block).cast());
+        Activation { code: frame.code, context: self.frame.context(frame), outer, block, lambda: frame.lambda }
+    }
+
+    fn env(&self, vm: &mut Vm, depth: usize) -> Env {
+        let frame = &self.frame.snapshot.frames[depth];
+        let Activation { code, context, outer, block, lambda } = self.activation(vm, frame);
+        self.existing_env(depth).unwrap_or_else(|| {
+            let env = Env::new(vm, code, Value::NIL, context, outer, block);
+            if lambda {
+                env.mark_lambda();
+            }
+            self.memo.set(vm, depth, env.into());
+            for &(register, value) in frame.registers.iter().filter(|entry| entry.0.0 < code.locals) {
+                let value = self.value(vm, value);
+                env.set(vm, register, value);
+            }
+            env
+        })
+    }
+
+    /// Pushes an interpreter frame for each logical one, and returns the outermost.
+    fn push_frames(&self, vm: &mut Vm) -> Result<*mut Frame> {
+        let frames = &self.frame.snapshot.frames;
+        // Everything is made first, since that decides which frames have environments.
+        let (held, mut activations) = (Array::with_capacity(vm, 0), Vec::new());
+        for frame in frames {
+            activations.push(self.activation(vm, frame));
+            for &(_, value) in &frame.registers {
+                let value = self.value(vm, value);
+                held.push(vm, value);
+            }
+        }
+        let (first, mut values) = (vm.running.top.wrapping_sub(1), held.iter());
+        vm.check_room(frames.iter().map(|frame| frame.code))?;
+        for (depth, (frame, activation)) in frames.iter().zip(activations).enumerate() {
+            let (registers, env) = (vm.free_registers(frame.code)?, self.existing_env(depth));
+            // SAFETY: the frame fits, and these registers are its own.
+            unsafe {
+                std::slice::from_raw_parts_mut(registers, frame.code.locals.into()).fill(Value::NIL);
+                frame
+                    .registers
+                    .iter()
+                    .zip(&mut values)
+                    .for_each(|(entry, value)| *registers.add(entry.0.index()) = value);
+                let pushed = vm.push_frame(activation, registers);
+                pushed.jump_to(frame.pc as usize);
+                pushed.flags.set(FrameFlags::CONSTRUCTOR, frame.constructor);
+                (pushed.result, pushed.env) = (frame.result, env);
+                if let Some(env) = env {
+                    registers.copy_from_nonoverlapping(env.slots().as_ptr(), env.slots().len());
+                    env.open(vm, registers);
+                }
+            }
+        }
+        Ok(first)
+    }
+}
+
+fn unlink(vm: &mut Vm, frame: Stopped) {
+    if frame.maps.layout.makes_calls {
+        vm.running.link = frame.word(word::PREVIOUS) as *const Link;
+    }
+}
+
+/// Goes on with frames that have been pushed.
+fn resume(vm: &mut Vm, machine: Machine, first: *mut Frame, state: Result<()>) -> Outcome {
+    match (machine.target.start, state) {
+        (crate::build::Start::Call, state) => {
+            // SAFETY: they were pushed for this.
+            let outcome = unsafe { vm.interpret(first, state) }.into();
+            // The code is still on the native stack, and must not be collected before this returns to it.
+            std::hint::black_box(machine);
+            outcome
+        }
+        (_, Ok(())) => RESUME,
+        (_, Err(_)) => RESUME_UNWINDING,
+    }
+}
+
+/// Where a guard that fails goes.
+pub extern "C" fn exit(vm: &mut Vm, machine: Machine, area: *mut u64, site: usize) -> Outcome {
+    let frame = Stopped::at(machine, area, site);
+    unlink(vm, frame);
+    let Ok(first) = Thaw::new(vm, frame).push_frames(vm) else { return Outcome::UNWIND };
+    if let (Some(jit), SiteKind::Exit { reason, code, pc }) = (machine.jit.upgrade(), frame.site.kind) {
+        jit.exited(machine, site, reason, (code, pc));
+    }
+    resume(vm, machine, first, Ok(()))
+}
+
+/// Where a call goes that has raised, or during which the frame was disturbed.
+pub extern "C" fn after_call(vm: &mut Vm, machine: Machine, area: *mut u64, outcome: Outcome) -> Outcome {
+    let frame = Stopped::in_call(area.cast());
+    debug_assert!(frame.machine == machine);
+    unlink(vm, frame);
+    if outcome == Outcome::UNWIND && machine.target.start == crate::build::Start::Call && frame.lets_unwinding_through()
+    {
+        return outcome;
+    }
+    let result = outcome.into_result().map_err(|unwind| vm.catch(unwind));
+    let thaw = Thaw::new(vm, frame);
+    let result = result.map(|value| {
+        if frame.snapshot.constructed == Val::Unset { value } else { thaw.value(vm, frame.snapshot.constructed) }
+    });
+    let Ok(first) = thaw.push_frames(vm) else { return Outcome::UNWIND };
+    if let (Some(jit), Some(innermost)) = (machine.jit.upgrade(), frame.snapshot.frames.last()) {
+        let reason = match result {
+            _ if frame.memo().is_some() => Reason::Inspected,
+            Ok(_) => Reason::Invalidated,
+            Err(_) => Reason::Unwinding,
+        };
+        jit.exited(machine, frame.word(word::SITE) as usize - word::FIRST_SITE, reason, (innermost.code, innermost.pc));
+    }
+    let value = match result {
+        Ok(value) => value,
+        Err(thrown) => {
+            let unwind = vm.rethrow(thrown);
+            return resume(vm, machine, first, Err(unwind));
+        }
+    };
+    // SAFETY: the frames have just been pushed, and an instruction's operands are within its frame.
+    unsafe {
+        let top = &mut *vm.running.top;
+        match (*top.pc, frame.site.kind) {
+            (Insn::DelegateLeave { .. }, _) => {
+                (*first).flags |= FrameFlags::ENTRY;
+                if let Some(result) = vm.leave(value) {
+                    return Ok(result).into();
+                }
+                (*first).flags.remove(FrameFlags::ENTRY);
+            }
+            (Insn::Destructure { into, .. } | Insn::DestructureRest { into, .. }, _) => {
+                let values = value.cast::<Array>().into_iter().flat_map(Array::iter);
+                into.range().zip(values).for_each(|(index, value)| *top.registers.add(index) = value);
+            }
+            (_, SiteKind::Call { result: Some(result), .. }) => *top.registers.add(result.index()) = value,
+            _ => {}
+        }
+        (*vm.running.top).pc = (*vm.running.top).pc.add(1);
+    }
+    resume(vm, machine, first, Ok(()))
+}

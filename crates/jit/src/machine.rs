@@ -1,0 +1,61 @@
+//! One piece of machine code, as a heap object: it lives while a code has it installed or a frame
+//! is running it, and keeps alive the objects that it refers to.
+
+use crate::Jit;
+use crate::build::Target;
+use crate::graph::Ssa;
+use crate::layout::Layout;
+use crate::memory::CodeBlock;
+use crate::site::{Site, Snapshot};
+use balas_vm::tier::Entry;
+use balas_vm::{Gc, Map, Marker, Record, Value};
+use std::cell::{Cell, OnceCell};
+use std::rc::Weak;
+
+pub type Machine = Gc<MachineData>;
+
+pub struct MachineData {
+    pub jit: Weak<Jit>,
+    pub target: Target,
+    pub roots: Vec<Value>,
+    /// Every assumption that it was built on still holds.
+    pub valid: Cell<bool>,
+    /// Set once the compiler thread is done.
+    pub product: OnceCell<Product>,
+}
+
+pub struct Product {
+    pub code: CodeBlock,
+    pub frames: FrameMaps,
+    /// How often each site has been an exit.
+    pub exit_counts: Vec<Cell<u32>>,
+}
+
+/// How to read a frame of the code at each of its sites.
+#[derive(Default)]
+pub struct FrameMaps {
+    pub sites: Vec<Site>,
+    pub snapshots: Vec<Snapshot>,
+    pub constants: Map<Ssa, u64>,
+    pub layout: Layout,
+}
+
+impl Record for MachineData {
+    const NAME: &'static str = "machine code";
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark_all(&self.roots);
+    }
+}
+
+impl MachineData {
+    pub fn entry(&self) -> Option<Entry> {
+        // SAFETY: the back end compiles to this signature.
+        self.product.get().map(|product| unsafe { std::mem::transmute::<usize, Entry>(product.code.address()) })
+    }
+
+    /// Only for code that has run.
+    pub fn finished(&self) -> &Product {
+        self.product.get().expect("code that runs is finished")
+    }
+}

@@ -1,0 +1,158 @@
+//! What compiled code records at each guard and call, so that interpreter frames can be made from it.
+
+use crate::graph::Ssa;
+use balas_bytecode::Reg;
+use balas_vm::{Code, Method, ShapeId, Value};
+
+/// What a register holds, as far as the compiler knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
+pub enum Val {
+    /// Nothing that will be read.
+    #[default]
+    Unset,
+    Const(Value),
+    Tagged(Ssa),
+    Float(Ssa),
+    Bool(Ssa),
+    /// An object that has not been allocated.
+    Virtual(u32),
+    /// The environment of the frame at this depth, which may not have been allocated.
+    Env(u16),
+    /// A local that is to be read from its frame's environment.
+    InEnv,
+    /// A local that is in this parking place.
+    Parked(u32),
+}
+
+impl Val {
+    pub const NIL: Val = Val::Const(Value::NIL);
+    /// What a frame with no block holds. A null pointer is false.
+    pub const NO_BLOCK: Val = Val::Const(Value::FALSE);
+
+    pub fn ssa(self) -> Option<Ssa> {
+        if let Val::Tagged(ssa) | Val::Float(ssa) | Val::Bool(ssa) = self { Some(ssa) } else { None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VirtualKind {
+    /// Its fields are all inline.
+    Object {
+        shape: ShapeId,
+        flags: u32,
+    },
+    Array,
+    /// Its one field is the environment.
+    Closure {
+        code: Code,
+        lambda: bool,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct FrameSnapshot {
+    pub code: Code,
+    pub pc: u32,
+    pub lambda: bool,
+    pub constructor: bool,
+    /// The caller's register for the result.
+    pub result: Reg,
+    /// Unset for a block that has its environment's.
+    pub context: Val,
+    pub outer: Val,
+    pub block: Val,
+    /// If this is set, the locals are in it.
+    pub env: Val,
+    pub registers: Vec<(Reg, Val)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    /// Outermost first.
+    pub frames: Vec<FrameSnapshot>,
+    pub virtuals: Vec<(u32, VirtualKind, Vec<Val>)>,
+    /// The result of a call to `initialize` that is under way.
+    pub constructed: Val,
+    /// The values that an exit stores on its way out. The others are stored where they are made.
+    pub spilled: Vec<Ssa>,
+}
+
+impl Snapshot {
+    pub fn values(&self) -> impl Iterator<Item = Ssa> {
+        let frames = self.frames.iter().flat_map(|frame| {
+            [frame.context, frame.outer, frame.block, frame.env]
+                .into_iter()
+                .chain(frame.registers.iter().map(|entry| entry.1))
+        });
+        let fields = self.virtuals.iter().flat_map(|(.., fields)| fields.iter().copied());
+        frames.chain(fields).chain([self.constructed]).filter_map(Val::ssa)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SnapshotId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SiteId(pub u32);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Site {
+    pub snapshot: SnapshotId,
+    pub kind: SiteKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum SiteKind {
+    /// The interpreter starts again from the snapshot, which may be some way before the instruction
+    /// at `pc` as long as nothing visible has happened in between.
+    Exit { reason: Reason, code: Code, pc: u32 },
+    /// The snapshot's innermost frame is in the middle of this call.
+    Call { result: Option<Reg>, native: Option<Method> },
+}
+
+/// Why compiled code gave way to the interpreter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Reason {
+    Unreached,
+    NotInteger,
+    NotFloat,
+    OtherShape,
+    OtherTarget,
+    Overflow,
+    OutOfRange,
+    Frozen,
+    LoopEntry,
+    Interrupt,
+    Unsupported,
+    Unwinding,
+    Invalidated,
+    Inspected,
+    Forced,
+}
+
+impl Reason {
+    /// Whether compiling again, with what has been learnt, would avoid it.
+    pub fn is_misprediction(self) -> bool {
+        self <= Reason::LoopEntry
+    }
+
+    pub fn describe(self) -> &'static str {
+        match self {
+            Reason::Unreached => "code not run before",
+            Reason::NotInteger => "not a small integer",
+            Reason::NotFloat => "not a float",
+            Reason::OtherShape => "another class or shape",
+            Reason::OtherTarget => "another block or method",
+            Reason::Overflow => "integer overflow",
+            Reason::OutOfRange => "out of range",
+            Reason::Frozen => "frozen object",
+            Reason::LoopEntry => "other types at loop entry",
+            Reason::Interrupt => "interrupt or deep stack",
+            Reason::Unsupported => "left to the interpreter",
+            Reason::Unwinding => "exception or jump",
+            Reason::Invalidated => "assumption invalidated",
+            Reason::Inspected => "frame inspected",
+            Reason::Forced => "forced by --stress",
+        }
+    }
+}

@@ -1,0 +1,341 @@
+//! When to compile, install and throw away code.
+
+use crate::backend::{Addresses, Backend};
+use crate::build::{self, Start, Target};
+use crate::deopt::{self, Stopped};
+use crate::history::History;
+use crate::layout::word;
+use crate::machine::{Machine, MachineData, Product};
+use crate::memory::{CodeBlock, CodeMemory};
+use crate::report::{self, Stats};
+use crate::site::Reason;
+use crate::worker::{Finished, Job, Worker};
+use balas_vm::exec::frame::{Activation, FrameFlags, Link};
+use balas_vm::exec::walk::FrameBody;
+use balas_vm::tier::{Dependency, LoopOutcome};
+use balas_vm::*;
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+use std::time::Instant;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Print statistics when the program ends.
+    pub stats: bool,
+    /// Name compiled code for `perf`.
+    pub perf_map: bool,
+    /// Compile everything at once, on the VM's own thread, and force exits.
+    pub stress: bool,
+}
+
+/// Calls, and turns of a loop, before code is compiled.
+const CALL_THRESHOLD: i32 = 300;
+const LOOP_THRESHOLD: i32 = 2000;
+/// A wrong guess is corrected once it has cost this many exits.
+const EXITS_TOLERATED: u32 = 12;
+/// From this many compilations on, code that has never run is compiled too; at the second, it stays as it is.
+const PRUNED_VERSIONS: u32 = 8;
+const MAX_VERSIONS: u32 = 24;
+
+#[derive(Default)]
+struct Status {
+    /// Weak. The code that it belongs to keeps it alive.
+    machine: Option<Machine>,
+    is_pending: bool,
+    versions: u32,
+}
+
+#[derive(Default)]
+struct Tables {
+    targets: Map<Target, Status>,
+    /// Weak.
+    dependents: Map<Dependency, Vec<Machine>>,
+    /// What the worker is compiling.
+    pending: Vec<Machine>,
+}
+
+pub struct Jit {
+    options: Options,
+    itself: Weak<Jit>,
+    tables: RefCell<Tables>,
+    history: RefCell<History>,
+    stats: RefCell<Stats>,
+    memory: RefCell<CodeMemory>,
+    worker: RefCell<Worker>,
+    /// A back end for this thread, and its [`preserving_call`](Backend::preserving_call).
+    local: RefCell<Option<(Backend, CodeBlock)>>,
+    forced_exits: Cell<u64>,
+}
+
+impl Jit {
+    /// It costs nothing until something is hot.
+    pub fn new(options: Options) -> Rc<Jit> {
+        Rc::new_cyclic(|itself| {
+            let (tables, history, stats, memory, worker, local, forced_exits) = Default::default();
+            Jit { options, itself: itself.clone(), tables, history, stats, memory, worker, local, forced_exits }
+        })
+    }
+
+    fn preserving_call(&self, vm: &Vm) -> Option<usize> {
+        let mut local = self.local.borrow_mut();
+        if local.is_none() {
+            let mut backend = Backend::new()?;
+            let code = self.memory.borrow_mut().add(&backend.preserving_call(&raw const *vm as usize).ok()?).ok()?;
+            *local = Some((backend, code));
+        }
+        local.as_ref().map(|(_, code)| code.address())
+    }
+
+    /// Starts compiling `target`, unless that is under way, done or hopeless.
+    fn request(&self, vm: &mut Vm, target: Target) {
+        let versions = {
+            let mut tables = self.tables.borrow_mut();
+            let status = tables.targets.entry(target).or_default();
+            if status.is_pending || status.machine.is_some() || status.versions >= MAX_VERSIONS {
+                return;
+            }
+            status.versions += 1;
+            status.versions
+        };
+        vm.heap.tenure(target.code.into());
+        // The builder holds objects where the collector does not look.
+        let (disabled, start) = (std::mem::replace(&mut vm.heap.disabled, true), Instant::now());
+        let job = self.prepare(vm, target, versions);
+        vm.heap.disabled = disabled;
+        self.stats.borrow_mut().build_time += start.elapsed();
+        match job {
+            None => self.refuse(vm, target, "too large or too irregular"),
+            Some(job) if self.options.stress => {
+                let finished = self.local.borrow_mut().as_mut().map(|(backend, _)| job.run(backend));
+                finished.into_iter().for_each(|finished| self.install(vm, finished));
+            }
+            Some(job) => self.worker.borrow_mut().submit(job),
+        }
+    }
+
+    fn prepare(&self, vm: &mut Vm, target: Target, versions: u32) -> Option<Job> {
+        let preserving_call = self.preserving_call(vm).filter(|_| build::can_compile(target.code))?;
+        let forced_exits = self.options.stress.then_some(self.forced_exits.as_ptr() as usize);
+        let built = build::build(vm, &mut self.history.borrow_mut(), target, versions < PRUNED_VERSIONS, forced_exits)?;
+        self.stats.borrow_mut().inlined_insns += built.inlined;
+        let roots = built.roots.into_iter().collect();
+        let machine = Gc::hidden(
+            vm,
+            MachineData { jit: self.itself.clone(), target, roots, valid: true.into(), product: Default::default() },
+        );
+        vm.heap.tenure(machine.into());
+        let mut tables = self.tables.borrow_mut();
+        built
+            .dependencies
+            .into_iter()
+            .for_each(|dependency| tables.dependents.entry(dependency).or_default().push(machine));
+        tables.pending.push(machine);
+        tables.targets.entry(target).or_default().is_pending = true;
+        let (vm, at_loop) = (&raw const *vm as usize, target.start != Start::Call);
+        Some(Job {
+            graph: built.graph,
+            addresses: Addresses { vm, machine: Value::from(machine).bits() as usize, preserving_call, at_loop },
+        })
+    }
+
+    fn refuse(&self, vm: &Vm, target: Target, why: &str) {
+        self.tables.borrow_mut().targets.entry(target).or_default().versions = MAX_VERSIONS;
+        if self.options.stats {
+            self.stats.borrow_mut().refused.push(format!("{}: {why}", report::describe(vm, target)));
+        }
+    }
+
+    fn install_finished(&self, vm: &mut Vm) {
+        if !self.tables.borrow().pending.is_empty() {
+            let finished = self.worker.borrow_mut().take_finished();
+            finished.into_iter().for_each(|finished| self.install(vm, finished));
+        }
+    }
+
+    fn install(&self, vm: &mut Vm, Finished { machine, code, frames, time }: Finished) {
+        let mut tables = self.tables.borrow_mut();
+        let Some(machine) =
+            tables.pending.extract_if(.., |pending| Value::from(*pending).bits() as usize == machine).next()
+        else {
+            return;
+        };
+        let (target, mut stats) = (machine.target, self.stats.borrow_mut());
+        tables.targets.entry(target).or_default().is_pending = false;
+        stats.backend_time += time;
+        if !machine.valid.get() {
+            return;
+        }
+        let added = code
+            .and_then(|code| Ok((self.memory.borrow_mut().add(&code).map_err(|error| error.to_string())?, code.len())));
+        let (code, size) = match added {
+            Ok(added) => added,
+            Err(why) => {
+                assert!(!self.options.stress, "cannot compile {}: {why}", report::describe(vm, target));
+                drop((tables, stats));
+                return self.refuse(vm, target, &why);
+            }
+        };
+        (stats.compiled, stats.code_bytes) = (stats.compiled + 1, stats.code_bytes + size);
+        if self.options.perf_map {
+            // A profile with unnamed code is no reason to stop the program.
+            _ = report::tell_perf(&report::describe(vm, target), code.address(), size);
+        }
+        let exit_counts = frames.sites.iter().map(|_| Cell::new(0)).collect();
+        _ = machine.product.set(Product { code, frames, exit_counts });
+        tables.targets.entry(target).or_default().machine = Some(machine);
+        target.code.edit(vm).machines.push(machine.into());
+        match target.start {
+            Start::Call => target.code.install(target.lambda, machine.entry(), 0),
+            Start::Loop { pc, .. } => target.code.side(pc as usize).word.set(i32::MAX as u32 / 2),
+        }
+    }
+
+    /// Stops new frames from running `machine`.
+    fn retire(&self, machine: Machine) {
+        let (target, mut tables) = (machine.target, self.tables.borrow_mut());
+        let Some(status) = tables.targets.get_mut(&target).filter(|status| status.machine == Some(machine)) else {
+            return;
+        };
+        status.machine = None;
+        // SAFETY: removing needs no barrier.
+        unsafe { (*target.code.as_ptr()).machines.retain(|&other| other != machine.into()) };
+        // The interpreter gets a little time to profile what went wrong.
+        let (calls, turns) = self.thresholds();
+        match target.start {
+            Start::Call => target.code.install(target.lambda, None, calls / 8),
+            Start::Loop { pc, .. } => target.code.side(pc as usize).word.set((turns - turns / 16) as u32),
+        }
+    }
+
+    /// Notes that a frame of `machine` has gone to the interpreter at `site`, because of `place`.
+    pub(crate) fn exited(&self, machine: Machine, site: usize, reason: Reason, (code, pc): (Code, u32)) {
+        if self.options.stats {
+            self.stats.borrow_mut().count_exit(reason, code, pc);
+        }
+        let count = &machine.get().finished().exit_counts[site];
+        count.set(count.get().saturating_add(1));
+        let tolerated = if self.options.stress { 2 } else { EXITS_TOLERATED };
+        if count.get() == tolerated && (reason.is_misprediction() || reason == Reason::Inspected) {
+            // New code reached is no failure of a guess: the interpreter has profiled it by now.
+            if reason != Reason::Unreached
+                || self.tables.borrow().targets.get(&machine.target).is_some_and(|status| status.versions > 3)
+            {
+                self.history.borrow_mut().note_failure(code, pc);
+            }
+            self.retire(machine);
+        }
+    }
+}
+
+impl Tier for Jit {
+    fn thresholds(&self) -> (i32, i32) {
+        if self.options.stress { (2, 2) } else { (CALL_THRESHOLD, LOOP_THRESHOLD) }
+    }
+
+    fn hot_entry(&self, vm: &mut Vm, code: Code, lambda: bool) {
+        self.install_finished(vm);
+        self.request(vm, Target { code, lambda, start: Start::Call });
+    }
+
+    fn hot_loop(&self, vm: &mut Vm) -> Result<LoopOutcome> {
+        // SAFETY: the interpreter is at a loop header of its top frame.
+        let frame = unsafe { vm.running.top.read() };
+        let this = frame.this();
+        let (code, pc, lambda) = (frame.code, frame.position(), frame.flags.contains(FrameFlags::LAMBDA));
+        let target = Target { code, lambda, start: Start::Loop { pc: pc as u32, has_env: frame.env.is_some() } };
+        let find = || self.tables.borrow().targets.get(&target).and_then(|status| status.machine);
+        let machine = find().or_else(|| {
+            self.install_finished(vm);
+            self.request(vm, target);
+            find()
+        });
+        let (threshold, turns) = (self.thresholds().1, &code.side(pc).word);
+        let Some(entry) = machine.and_then(|machine| machine.entry()) else {
+            turns.set((threshold - threshold / 4) as u32);
+            return Ok(LoopOutcome::Resume);
+        };
+        turns.set(threshold as u32);
+        frame.env.inspect(|env| env.close(vm));
+        vm.running.top = vm.running.top.wrapping_add(1);
+        let root = vm.running.top.wrapping_sub(1);
+        // SAFETY: at a loop the last parameter is the environment, and the registers are read at once.
+        let outcome = unsafe {
+            type AtLoop =
+                unsafe extern "C" fn(&mut Vm, *const Value, Context, Block, Option<Env>, Option<Env>) -> Outcome;
+            std::mem::transmute::<balas_vm::tier::Entry, AtLoop>(entry)(
+                vm,
+                frame.registers,
+                frame.context,
+                frame.block,
+                frame.outer,
+                frame.env,
+            )
+        };
+        std::hint::black_box(machine);
+        // SAFETY: the frame goes back where it was, or takes on the place that it had among its callers.
+        unsafe {
+            if outcome != deopt::RESUME && outcome != deopt::RESUME_UNWINDING {
+                let activation =
+                    Activation { code, context: frame.context, outer: frame.outer, block: frame.block, lambda };
+                *frame.registers = this;
+                vm.push_frame(activation, frame.registers);
+            }
+            ((*root).result, (*root).flags) = (frame.result, frame.flags);
+        }
+        match outcome {
+            deopt::RESUME => vm.poll().map(|()| LoopOutcome::Resume),
+            deopt::RESUME_UNWINDING => Outcome::UNWIND.into_result().map(LoopOutcome::Returned),
+            _ => outcome.into_result().map(LoopOutcome::Returned),
+        }
+    }
+
+    fn invalidate(&self, vm: &mut Vm, dependency: Dependency) {
+        let Some(mut machines) = self.tables.borrow_mut().dependents.remove(&dependency) else { return };
+        machines.retain(|machine| machine.valid.replace(false));
+        self.stats.borrow_mut().invalidated += machines.len();
+        machines.iter().for_each(|&machine| self.retire(machine));
+        for running in vm.all_running().filter(|_| !machines.is_empty()) {
+            let mut next = running.link.cast_mut();
+            // SAFETY: the links of a stack that is not running stay as they are.
+            while let Some(link) = unsafe { next.as_mut() } {
+                if ![Link::NATIVE, Link::INTERPRETER].contains(&link.kind) && !deopt::machine_of(link).valid.get() {
+                    link.data |= word::DISTURBED;
+                }
+                next = link.previous.cast_mut();
+            }
+        }
+    }
+
+    fn frame(&self, link: &Link, index: usize) -> Option<FrameBody> {
+        Stopped::in_call(link).describe(index)
+    }
+
+    fn environment(&self, vm: &mut Vm, link: *const Link, index: usize) -> Env {
+        Stopped::in_call(link).environment(vm, index)
+    }
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark_all(&self.tables.borrow().pending);
+    }
+
+    fn prune(&self, live: &Liveness) {
+        let mut tables = self.tables.borrow_mut();
+        tables.targets.retain(|target, _| live.is_live(target.code));
+        tables.dependents.retain(|_, machines| {
+            machines.retain(|&machine| live.is_live(machine) && machine.valid.get());
+            !machines.is_empty()
+        });
+        self.history.borrow_mut().prune(live);
+    }
+
+    fn around_fork(&self, fork: &mut dyn FnMut()) {
+        self.worker.borrow_mut().stop();
+        fork();
+    }
+
+    fn finish(&self, vm: &mut Vm) {
+        if self.options.stats {
+            eprint!("{}", self.stats.borrow().render(vm));
+        }
+    }
+}
