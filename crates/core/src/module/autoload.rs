@@ -2,14 +2,8 @@
 
 use crate::identifier::{self, Kind};
 use alloc::format;
-use balas_vm::module::constants::{Constant, ConstantScope, ConstantState, Found};
+use balas_vm::module::constants::{Constant, ConstantScope, ConstantState};
 use balas_vm::*;
-
-/// The file that using the constant would load, unless it has been loaded some other way.
-pub fn pending_path(vm: &mut Vm, found: Found) -> Result<Option<Str>> {
-    let ConstantState::Autoload { path, .. } = found.constant.state else { return Ok(None) };
-    Ok((!vm.is_feature_provided(path)?).then_some(path))
-}
 
 #[method(Module, "autoload")]
 fn autoload(vm: &mut Vm, this: Module, name: Name, path: Value) -> Result<()> {
@@ -29,7 +23,8 @@ fn autoload(vm: &mut Vm, this: Module, name: Name, path: Value) -> Result<()> {
     if vm.own_constant(this, name)?.is_some() {
         return Ok(());
     }
-    let state = ConstantState::Autoload { path: vm.frozen_string(path.bytes(), path.encoding()), loader: None };
+    let state =
+        ConstantState::Autoload { path: vm.frozen_string(path.bytes(), path.encoding()), loader: None, pending: None };
     let location = vm.caller().map(|caller| (caller.code.unit.file, caller.line()));
     vm.put_constant(this, name, Constant { state, private: false, deprecated: false, location });
     vm.call(this.into(), Name::CONST_ADDED, &[name.into()]).map(drop)
@@ -38,7 +33,10 @@ fn autoload(vm: &mut Vm, this: Module, name: Name, path: Value) -> Result<()> {
 #[method(Module, "autoload?")]
 fn autoload_path(vm: &mut Vm, this: Module, name: Name, inherit: Option<bool>) -> Result<Option<Str>> {
     let scope = if inherit == Some(false) { ConstantScope::Own(this) } else { ConstantScope::Qualified(this) };
-    vm.find_constant(scope, name, false)?.map_or(Ok(None), |found| pending_path(vm, found))
+    Ok(match vm.find_constant(scope, name, false)?.map(|found| found.constant.state) {
+        Some(ConstantState::Autoload { path, .. }) => Some(path),
+        _ => None,
+    })
 }
 
 /// The class or module whose body the caller is in.

@@ -1,6 +1,5 @@
 //! Reaching constants by name.
 
-use super::autoload;
 use crate::identifier::{self, Kind, list};
 use alloc::{format, vec, vec::Vec};
 use balas_vm::module::constants::{Constant, ConstantScope, ConstantState, Found};
@@ -15,14 +14,6 @@ pub fn segments(path: &[u8]) -> impl Iterator<Item = &[u8]> {
         rest = separator.map(|at| &text[at + 2..]);
         Some(&text[..separator.unwrap_or(text.len())])
     })
-}
-
-/// The constant, if it is set or an autoload could still set it.
-pub fn defined(vm: &mut Vm, scope: ConstantScope, name: Name) -> Result<Option<Found>> {
-    match vm.find_constant(scope, name, false)? {
-        Some(found) if found.value().is_none() && autoload::pending_path(vm, found)?.is_none() => Ok(None),
-        found => Ok(found),
-    }
 }
 
 /// Follows a Symbol, or a String such as `A::B`, up to its last name. `step` reads each one before.
@@ -77,7 +68,8 @@ fn const_get(vm: &mut Vm, this: Module, path: Value, inherit: Option<bool>) -> R
 }
 
 fn find(vm: &mut Vm, module: Module, path: Value, inherit: Option<bool>) -> Result<Option<Found>> {
-    follow(vm, module, path, inherit, read_if_defined)?.map_or(Ok(None), |(scope, name)| defined(vm, scope, name))
+    follow(vm, module, path, inherit, read_if_defined)?
+        .map_or(Ok(None), |(scope, name)| vm.find_constant(scope, name, false))
 }
 
 #[method(Module, "const_defined?")]

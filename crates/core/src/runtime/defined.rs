@@ -1,7 +1,7 @@
 //! The tests that `defined?` and `||=` make.
 
 use super::definitions::{lexical_scope, namespace, variable_scope};
-use crate::module::{class_variables, constants};
+use crate::module::class_variables;
 use balas_vm::module::constants::ConstantScope;
 use balas_vm::*;
 
@@ -22,13 +22,13 @@ fn class_variable_set(vm: &mut Vm, name: Name) -> bool {
 
 #[method(Runtime, "constant_defined?", singleton, reads_caller)]
 fn constant_defined(vm: &mut Vm, name: Name) -> Result<bool> {
-    Ok(constants::defined(vm, ConstantScope::Lexical(lexical_scope(vm)), name)?.is_some())
+    Ok(vm.find_constant(ConstantScope::Lexical(lexical_scope(vm)), name, false)?.is_some())
 }
 
 #[method(Runtime, "scoped_constant_defined?", singleton)]
 fn scoped_constant_defined(vm: &mut Vm, scope: Value, name: Name) -> Result<bool> {
     let scope = ConstantScope::Qualified(namespace(vm, scope)?);
-    Ok(constants::defined(vm, scope, name)?.is_some_and(|found| !found.constant.private))
+    Ok(vm.find_constant(scope, name, false)?.is_some_and(|found| !found.constant.private))
 }
 
 #[method(Runtime, "function_defined?", singleton)]

@@ -54,6 +54,8 @@ module Runtime
       !!library && listed?(library) && places(source).none? { |place| loadable?(place) }
     end
 
+    def loading_in?(thread, name) = !@loading.empty? && @loading[resolve(name)&.last]&.last == thread
+
     private
 
     def candidates(name) = name.end_with?(".rb", ".so") ? [name] : ["#{name}.rb", "#{name}.so"]
@@ -118,7 +120,7 @@ module Runtime
   end
   LOADER = Loader.new
 
-  def self.feature_provided?(name) = LOADER.provided?(name)
+  def self.feature_provided?(name) = LOADER.loading_in?(Thread.current, name) || LOADER.provided?(name)
 end
 
 module Kernel

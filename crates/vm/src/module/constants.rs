@@ -18,10 +18,12 @@ pub struct Constant {
 #[derive(Clone, Copy)]
 pub enum ConstantState {
     Set(Value),
-    /// `loader` is the [thread](Vm::thread) that is requiring `path` for it.
     Autoload {
         path: Str,
+        /// The [thread](Vm::thread) that is requiring `path` for it.
         loader: Option<Value>,
+        /// What the file has assigned. Only the loader sees it until the file is done.
+        pending: Option<Value>,
     },
 }
 
@@ -29,7 +31,9 @@ impl Constant {
     pub(super) fn trace(&self, marker: &mut Marker) {
         match self.state {
             ConstantState::Set(value) => marker.mark(value),
-            ConstantState::Autoload { path, loader } => marker.mark_all::<Value>(&[path.into(), loader.into()]),
+            ConstantState::Autoload { path, loader, pending } => {
+                marker.mark_all::<Value>(&[path.into(), loader.into(), pending.into()])
+            }
         }
     }
 }
@@ -117,7 +121,12 @@ impl Vm {
         let name = name.into_name(self);
         self.check_frozen(module)?;
         let old = self.own_constant(module, name)?;
-        if let Some(Constant { state: ConstantState::Set(_), location, .. }) = old {
+        if let Some(Constant {
+            state: ConstantState::Set(_) | ConstantState::Autoload { pending: Some(_), .. },
+            location,
+            ..
+        }) = old
+        {
             self.warn(format!("already initialized constant {}", self.constant_path(module, name)))?;
             if location.is_some() {
                 self.warn_at(location, None, &format!("previous definition of {} was here", self.name_text(name)))?;
@@ -125,7 +134,13 @@ impl Vm {
         }
         let location = self.caller().map(|caller| (caller.code.unit.file, caller.line()));
         let (private, deprecated) = old.map_or((false, false), |old| (old.private, old.deprecated));
-        self.put_constant(module, name, Constant { state: ConstantState::Set(value), private, deprecated, location });
+        let state = match old.map(|old| old.state) {
+            Some(ConstantState::Autoload { path, loader, .. }) if loader == Some(self.thread()) => {
+                ConstantState::Autoload { path, loader, pending: Some(value) }
+            }
+            _ => ConstantState::Set(value),
+        };
+        self.put_constant(module, name, Constant { state, private, deprecated, location });
         self.name_module(module, name, value);
         Ok(())
     }
@@ -197,33 +212,51 @@ impl Vm {
     }
 
     /// Whether an autoload of `path` has nothing left to do: it is loaded, or this thread is loading it.
-    pub fn is_feature_provided(&mut self, path: Str) -> Result<bool> {
+    /// Asking also makes sure that the [thread](Vm::thread) has an object.
+    fn is_feature_provided(&mut self, path: Str) -> Result<bool> {
         let runtime = self.class(Builtin::Runtime).into();
         Ok(self.try_call(runtime, "feature_provided?", &[path.into()])?.is_some_and(Value::is_truthy))
     }
 
     fn constant_in(&mut self, owner: Module, name: Name, load: bool) -> Result<Option<Found>> {
         let Some(constant) = self.own_constant(owner, name)? else { return Ok(None) };
-        let ConstantState::Autoload { path, loader } = constant.state else {
-            return Ok(Some(Found { owner, constant }));
-        };
-        if loader == Some(self.thread()) {
-            return Ok(None);
-        }
-        if !load {
-            return Ok(Some(Found { owner, constant }));
-        }
-        let loading = |loader| Constant { state: ConstantState::Autoload { path, loader }, ..constant };
-        self.put_constant(owner, name, loading(loader.or(Some(self.thread()))));
-        let required = self.call(self.main(), Name::REQUIRE, &[path.into()]);
-        match owner.constants.get(&name).copied() {
-            Some(constant @ Constant { state: ConstantState::Set(_), .. }) => {
-                return required.map(|_| Some(Found { owner, constant }));
+        let found = |state| Found { owner, constant: Constant { state, ..constant } };
+        match constant.state {
+            ConstantState::Autoload { loader, pending, .. } if loader == Some(self.thread()) => {
+                Ok(pending.map(ConstantState::Set).map(found))
             }
-            Some(_) if required.is_err() => self.put_constant(owner, name, loading(loader)),
-            _ => drop(owner.edit(self).constants.shift_remove(&name)),
+            ConstantState::Autoload { path, loader: None, .. } if self.is_feature_provided(path)? => Ok(None),
+            ConstantState::Autoload { path, .. } if load => self.autoload(owner, name, path),
+            state => Ok(Some(found(state))),
         }
-        required.map(|_| None)
+    }
+
+    /// Requires `path`, which waits for any other thread that is doing so.
+    fn autoload(&mut self, owner: Module, name: Name, path: Str) -> Result<Option<Found>> {
+        let thread = self.thread();
+        if let Some(Constant { state: ConstantState::Autoload { loader, .. }, .. }) =
+            owner.edit(self).constants.get_mut(&name)
+        {
+            loader.get_or_insert(thread);
+        }
+        let required = self.call(self.main(), Name::REQUIRE, &[path.into()]);
+        let Some(mut constant) = owner.constants.get(&name).copied() else { return required.map(|_| None) };
+        match (constant.state, &required) {
+            (ConstantState::Set(_), _) => {}
+            (ConstantState::Autoload { pending: Some(value), .. }, Ok(_)) => constant.state = ConstantState::Set(value),
+            (ConstantState::Autoload { loader, .. }, Err(_)) if loader == Some(thread) => {
+                constant.state = ConstantState::Autoload { path, loader: None, pending: None };
+            }
+            (ConstantState::Autoload { .. }, Err(_)) => {}
+            (ConstantState::Autoload { .. }, Ok(_)) => {
+                self.remove_constant(owner, name)?;
+                let constant = self.constant_path(owner, name);
+                self.warn_verbose(format!("Expected {} to define {constant} but it didn't", path.lossy()))?;
+                return Ok(None);
+            }
+        }
+        self.put_constant(owner, name, constant);
+        required.map(|_| Some(Found { owner, constant }))
     }
 
     /// Reads a constant as Ruby code does, with `const_missing`, privacy and deprecation. Also says
@@ -250,7 +283,8 @@ impl Vm {
             let parent = if owner == self.essential(Builtin::Object) { String::new() } else { self.module_name(owner) };
             self.warn_deprecated(format!("constant {parent}::{} is deprecated", self.name_text(name)))?;
         }
-        Ok((value, !constant.deprecated))
+        let is_settled = matches!(owner.constants.get(&name), Some(Constant { state: ConstantState::Set(_), .. }));
+        Ok((value, is_settled && !constant.deprecated))
     }
 
     /// Empties the caches of every constant and global called `name`.
