@@ -67,6 +67,8 @@ bitflags::bitflags! {
         const FOR_BODY = 1 << 5;
         /// `Primitive.attr! :packed` in a block of one parameter: several arguments arrive as an array.
         const PACKED = 1 << 6;
+        /// A method that yields, takes a `&block` or passes its block to `super`.
+        const USES_BLOCK = 1 << 7;
     }
 }
 

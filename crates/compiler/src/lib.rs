@@ -31,7 +31,7 @@ mod unwind;
 
 pub use primitive::{CoreCompiler, Primitives};
 
-use balas_bytecode::{CompileRequest, Compiled, Insn, Interner, Name, Reg, SyntaxError, Unit};
+use balas_bytecode::{CompileRequest, Compiled, Insn, Interner, Name, Reg, SyntaxError, Unit, UnitFlags};
 use corosensei::stack::DefaultStack;
 use scope::Scope;
 use std::rc::Rc;
@@ -145,6 +145,9 @@ impl<'a> Compiler<'a, '_> {
     }
 
     fn emit(&mut self, insn: Insn) {
+        if matches!(insn, Insn::Yield { .. } | Insn::GetBlock { .. } | Insn::GetOwnBlock { .. } | Insn::Super { .. }) {
+            self.own_home().1.unit.flags |= UnitFlags::USES_BLOCK;
+        }
         self.scope.code.push(insn, self.line);
     }
 }

@@ -206,12 +206,16 @@ impl<'pr> Compiler<'_, 'pr> {
 
     /// A new hidden local that lasts as long as the method does.
     pub fn spare_local(&mut self) -> Variable {
-        let scopes = [&mut self.scope].into_iter().chain(self.outer.iter_mut().rev());
-        let (depth, home) =
-            scopes.enumerate().find(|(_, scope)| scope.unit.kind != UnitKind::Block).expect("a block has a home");
+        let (depth, home) = self.own_home();
         let reg = Reg(home.unit.locals.len().saturating_sub(home.spare_locals_used) as u16);
         home.spare_locals_used += 1;
-        Variable { depth: depth as u16, reg }
+        Variable { depth, reg }
+    }
+
+    /// The innermost scope being compiled that is not a block, and how many scopes out it is.
+    pub fn own_home(&mut self) -> (u16, &mut Scope<'pr>) {
+        let scopes = [&mut self.scope].into_iter().chain(self.outer.iter_mut().rev());
+        (0..).zip(scopes).find(|(_, scope)| scope.unit.kind != UnitKind::Block).expect("a block has a home")
     }
 
     pub fn read(&mut self, Variable { depth, reg }: Variable, want: Want) {

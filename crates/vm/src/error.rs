@@ -78,6 +78,8 @@ pub struct Warnings {
     pub experimental: bool,
     pub performance: bool,
     pub strict_unused_block: bool,
+    /// The names of methods that use their block. Another of the same name may well ignore one.
+    pub(crate) block_users: crate::Set<Name>,
 }
 
 impl Default for Warnings {
@@ -88,6 +90,7 @@ impl Default for Warnings {
             experimental: true,
             performance: false,
             strict_unused_block: false,
+            block_users: Default::default(),
         }
     }
 }

@@ -118,6 +118,9 @@ impl Vm {
             [] => resolution.method,
             refinements => self.search(resolution.class, 0, name, refinements),
         };
+        if let (Some(method), Some(_), false) = (method, block, site.code.unit.is_core()) {
+            self.warn_of_unused_block(method)?;
+        }
         match self.remember(site, this, name, resolution, (None, method), args, block) {
             Some(cache) => self.invoke_cached(site, cache, this, args, block),
             None => self.invoke_checked(site.access, method, this, name, args, block),

@@ -115,6 +115,9 @@ impl Vm {
     /// `def`, on `target`'s singleton class if there is a target.
     pub(super) fn run_def(&mut self, code: Code, context: Context, target: Option<Value>) -> Result<()> {
         let owner = target.map_or(context.definee, Definee::SingletonOf).module(self)?;
+        if code.unit.flags.contains(balas_bytecode::UnitFlags::USES_BLOCK) {
+            self.warnings.block_users.insert(code.unit.name);
+        }
         let data = MethodData::new(owner, code.unit.name, Body::Ruby(code), Visibility::Public);
         let data = MethodData { definee: Some(context.definee), ..data };
         if target.is_some() { self.define_method(data).map(drop) } else { self.define_in(context, data) }

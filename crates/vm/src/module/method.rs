@@ -1,9 +1,11 @@
 //! Method entries and the tables that hold them.
 
 use super::{Module, ModuleKind};
+use crate::exec::backtrace::Location;
 use crate::*;
 use alloc::vec::Vec;
 use balas_bytecode::Params;
+use balas_bytecode::UnitFlags;
 
 /// An entry never changes: redefining a method, or changing its visibility, makes a new one.
 pub type Method = Gc<MethodData>;
@@ -210,6 +212,20 @@ impl Vm {
         let Some(code) = old.code().filter(|code| !code.unit.is_core()) else { return Ok(()) };
         let place = Some((code.unit.file, code.unit.first_line));
         self.warn_at(place, None, &alloc::format!("previous definition of {name} was here"))
+    }
+
+    pub(crate) fn warn_of_unused_block(&mut self, method: Method) -> Result<()> {
+        let (Body::Ruby(code), warnings) = (method.body, &self.warnings) else { return Ok(()) };
+        let wanted = warnings.strict_unused_block
+            || warnings.verbose == Some(true) && !warnings.block_users.contains(&method.name);
+        if !wanted
+            || method.name == Name::INITIALIZE
+            || code.unit.flags.intersects(UnitFlags::USES_BLOCK | UnitFlags::CORE)
+        {
+            return Ok(());
+        }
+        let label = Location { place: Some((code, 0)), method: Some(method), is_core: false }.label(self);
+        self.warn(alloc::format!("the block passed to '{label}' may be ignored"))
     }
 
     /// Defines a method with the visibility in force in `context`, as a `def` there would.
