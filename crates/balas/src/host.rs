@@ -85,7 +85,11 @@ outputs! {
 
 impl Ruby {
     pub fn new(options: Options) -> Ruby {
-        let config = Config { compiler: Some(balas_compiler::compile), ..crate::config(&balas_os::Host, STACK_BYTES) };
+        let config = Config {
+            compiler: Some(balas_compiler::compile),
+            patterns: Some(&balas_regexp::Regexps),
+            ..crate::config(&balas_os::Host, STACK_BYTES)
+        };
         #[cfg(feature = "jit")]
         let config = Config { tier: options.tier(), ..config };
         let mut vm = Vm::new(config);

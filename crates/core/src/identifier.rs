@@ -11,7 +11,7 @@ pub enum Kind {
     ClassVariable,
 }
 
-fn is_word(text: &[u8]) -> bool {
+pub fn is_word(text: &[u8]) -> bool {
     text.first().is_some_and(|first| !first.is_ascii_digit())
         && text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii())
 }

@@ -16,6 +16,30 @@ pub fn fold(char: char) -> impl Iterator<Item = char> {
     kept.into_iter().chain(folded.into_iter().flatten())
 }
 
+pub fn is_digit(char: char) -> bool {
+    char.general_category() == GeneralCategory::DecimalNumber
+}
+
+/// `char` as it starts a word: a ligature keeps all but its first letter small.
+pub fn title(char: char) -> impl Iterator<Item = char> {
+    let code = u32::from(char);
+    let own = match char {
+        'Ǆ'..='ǌ' => char::from_u32(code - (code - 0x1c4) % 3 + 1),
+        'Ǳ'..='ǳ' => Some('ǲ'),
+        // Georgian words do not start with a capital.
+        'ა'..='ჿ' | 'Ა'..='Ჿ' => char.to_lowercase().next(),
+        'ᾀ'..='ᾯ' => char::from_u32(code | 8),
+        'ᾳ' | 'ῃ' | 'ῳ' | 'ᾼ' | 'ῌ' | 'ῼ' => char::from_u32(code & !0xf | 0xc),
+        _ => None,
+    };
+    let letters = char.to_uppercase().enumerate().filter(move |_| own.is_none());
+    own.into_iter().chain(letters.map(move |(index, letter)| match letter {
+        _ if index == 0 || char == 'ŉ' => letter,
+        'Ι' => '\u{345}',
+        _ => letter.to_lowercase().next().unwrap_or(letter),
+    }))
+}
+
 impl Encoding {
     /// The Unicode character that `code` stands for.
     pub fn to_unicode(self, code: u32) -> Option<char> {

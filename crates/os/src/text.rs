@@ -61,12 +61,12 @@ pub fn from_system(vm: &mut Vm, name: impl AsRef<OsStr>) -> Str {
     Str::new(vm, bytes, if encoding == Encoding::US_ASCII && !bytes.is_ascii() { Encoding::BINARY } else { encoding })
 }
 
-pub fn default_external(_vm: &mut Vm) -> Encoding {
-    Encoding::UTF_8
+pub fn default_external(vm: &mut Vm) -> Encoding {
+    vm.encodings().external
 }
 
-pub fn default_internal(_vm: &mut Vm) -> Option<Encoding> {
-    None
+pub fn default_internal(vm: &mut Vm) -> Option<Encoding> {
+    vm.encodings().internal
 }
 
 /// `text.encode(to, **options)`.

@@ -1,6 +1,11 @@
 //! Ruby's regular expressions.
 //!
 //! [`syntax`] reads a pattern into a tree and [`engine`] matches it; neither knows of the VM.
+//! The other modules are the classes built on them.
 
 pub mod engine;
+mod match_data;
+mod regexp;
 pub mod syntax;
+
+pub use regexp::Regexps;

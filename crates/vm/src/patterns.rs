@@ -1,3 +1,109 @@
-//! What the core library asks of a regexp engine, when the build has one.
+//! What the core library asks of a regexp engine, when the build has one, and what a match leaves behind.
 
-pub trait Patterns {}
+use crate::*;
+use core::ops::Range;
+
+/// Where a match may start, in bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// The first offset from this one on.
+    From(usize),
+    /// The last offset up to this one.
+    UpTo(usize),
+    At(usize),
+}
+
+/// The start and end of each group in turn. Those of an unset group are beyond any string.
+pub type Offsets = smallvec::SmallVec<[usize; 24]>;
+
+/// Every `regexp` here is a Regexp.
+pub trait Patterns {
+    /// `Regexp.new(source)`.
+    fn compile(&self, vm: &mut Vm, source: Str) -> Result<Value>;
+
+    /// Fills `offsets` if there is a match. Other threads may run meanwhile.
+    fn search(&self, vm: &mut Vm, regexp: Value, subject: Str, start: Start, offsets: &mut Offsets) -> Result<bool>;
+
+    /// The groups with this name; `None` if the pattern names none at all.
+    fn groups_named<'a>(&self, regexp: Value, name: &[u8]) -> Option<&'a [usize]>;
+}
+
+/// A MatchData. The first two fields are where extensions look for them.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Match {
+    /// Frozen, so the offsets stay true.
+    pub subject: Str,
+    /// A Regexp, or the String that was searched for.
+    pub pattern: Value,
+    offsets: Array,
+}
+
+impl Record for Match {
+    const NAME: &'static str = "MatchData";
+    const TYPE: Type = Type::Match;
+
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark_all(&[self.subject.into(), self.pattern, self.offsets.into()]);
+    }
+}
+
+impl Match {
+    pub fn new(vm: &mut Vm, pattern: Value, subject: Str, found: &[usize]) -> Gc<Match> {
+        let (subject, offsets) = (subject.snapshot(vm), Array::with_capacity(vm, found.len()));
+        found.iter().for_each(|&offset| offsets.push(vm, Value::small(offset as isize as i64)));
+        let class = vm.class(Builtin::MatchData);
+        Gc::new(vm, class, Match { subject, pattern, offsets })
+    }
+
+    /// How many groups there are, counting the whole match.
+    pub fn group_count(&self) -> usize {
+        self.offsets.len() / 2
+    }
+
+    #[inline]
+    pub fn span(&self, group: usize) -> Option<Range<usize>> {
+        let offset = |at| usize::try_from(self.offsets.get(at)?.as_small()?).ok();
+        Some(offset(group.checked_mul(2)?)?..offset(group * 2 + 1)?)
+    }
+
+    pub fn whole(&self) -> Range<usize> {
+        self.span(0).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn text(&self, vm: &mut Vm, group: usize) -> Option<Str> {
+        self.span(group).map(|span| self.subject.substring(vm, span))
+    }
+
+    pub fn before(&self, vm: &mut Vm) -> Str {
+        self.subject.substring(vm, 0..self.whole().start)
+    }
+
+    pub fn after(&self, vm: &mut Vm) -> Str {
+        self.subject.substring(vm, self.whole().end..self.subject.len())
+    }
+
+    /// The group that a Symbol or String names, or `None` when `key` is neither.
+    #[inline]
+    pub fn named(&self, vm: &mut Vm, key: Value) -> Result<Option<usize>> {
+        let name = key.as_symbol().map(|name| vm.symbols.text(name)).or_else(|| key.cast().map(Str::bytes));
+        name.map(|name| vm.group_named(self.pattern, name, |group| self.span(group).is_some())).transpose()
+    }
+}
+
+impl Vm {
+    pub fn patterns(&mut self) -> Result<&'static dyn Patterns> {
+        self.patterns.ok_or_else(|| self.error(Builtin::NotImplementedError, "this build has no regular expressions"))
+    }
+
+    /// Of the groups called `name`, the last that is set.
+    #[inline]
+    pub fn group_named(&mut self, pattern: Value, name: &[u8], is_set: impl Fn(usize) -> bool) -> Result<usize> {
+        let groups = self.patterns.and_then(|patterns| patterns.groups_named(pattern, name)).unwrap_or_default();
+        groups.iter().rfind(|&&group| is_set(group)).or(groups.last()).copied().ok_or_else(|| {
+            let name = alloc::string::String::from_utf8_lossy(name);
+            self.error(Builtin::IndexError, alloc::format!("undefined group name reference: {name}"))
+        })
+    }
+}

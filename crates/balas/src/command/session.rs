@@ -56,6 +56,8 @@ fn set_global(vm: &mut Vm, name: &str, value: Value) -> Result<()> {
 }
 
 fn set_encodings(vm: &mut Vm, options: &Options) -> Result<()> {
+    let encodings = vm.encodings().edit(vm);
+    (encodings.locale, encodings.external) = (text::locale(), text::locale());
     for (setter, name) in
         [("default_external=", &options.external_encoding), ("default_internal=", &options.internal_encoding)]
     {

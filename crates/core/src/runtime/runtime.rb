@@ -1,7 +1,5 @@
 # The operations of compiled code that are easier said in Ruby.
 module Runtime
-  def self.encoding(name) = Encoding.find(name.name)
-
   def self.bad_deconstruction(method)
     raise TypeError, "#{method} must return #{method == :deconstruct ? "Array" : "Hash"}"
   end

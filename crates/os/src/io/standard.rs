@@ -10,8 +10,6 @@ struct Standard {
     original: [Option<Io>; 3],
     /// `$stdin`, `$stdout` and `$stderr`, once assigned.
     assigned: [Option<Value>; 3],
-    /// `$/`, once assigned.
-    input_separator: Option<Option<Str>>,
     output_separator: Option<Str>,
     line_number: i32,
     /// The error from writing to standard output after its reader left.
@@ -24,7 +22,7 @@ impl Record for Standard {
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&self.original);
         marker.mark_all(&self.assigned);
-        marker.mark_all::<Value>(&[self.input_separator.into(), self.output_separator.into(), self.closed_output]);
+        marker.mark_all::<Value>(&[self.output_separator.into(), self.closed_output]);
     }
 }
 
@@ -110,32 +108,8 @@ fn separator(vm: &mut Vm, name: &str, value: Value) -> Result<Option<Str>> {
     vm.warn_deprecated(format!("non-nil '{name}' is deprecated")).map(|()| Some(text))
 }
 
-#[method(Globals, "$/" | "$-0")]
 pub fn input_separator(vm: &mut Vm) -> Option<Str> {
-    let standard = vm.state::<Standard>();
-    standard.input_separator.unwrap_or_else(|| {
-        let newline = vm.frozen_string(b"\n", Encoding::US_ASCII);
-        *standard.edit(vm).input_separator.insert(Some(newline))
-    })
-}
-
-fn assign_input_separator(vm: &mut Vm, name: &str, value: Value) -> Result<()> {
-    let text = separator(vm, name, value)?.map(|text| {
-        let plain = Value::from(text).is_frozen() && vm.class_of(text.into()) == vm.essential(Builtin::String);
-        if plain { text } else { vm.frozen_string(text.bytes(), text.encoding()) }
-    });
-    vm.state::<Standard>().edit(vm).input_separator = Some(text);
-    Ok(())
-}
-
-#[method(Globals, "$/=")]
-fn set_input_separator(vm: &mut Vm, value: Value) -> Result<()> {
-    assign_input_separator(vm, "$/", value)
-}
-
-#[method(Globals, "$-0=")]
-fn set_input_separator_by_switch(vm: &mut Vm, value: Value) -> Result<()> {
-    assign_input_separator(vm, "$-0", value)
+    balas_core::string::line_separator(vm).cast()
 }
 
 #[method(Globals, "$\\")]

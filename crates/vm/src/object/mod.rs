@@ -10,6 +10,7 @@ pub mod key;
 pub mod number;
 pub mod record;
 pub mod string;
+mod text;
 
 use crate::shape::ShapeId;
 use crate::{Module, Value};

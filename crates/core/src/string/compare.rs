@@ -1,0 +1,76 @@
+//! Equality, order and hashing.
+
+use super::case;
+use balas_vm::*;
+use core::cmp::Ordering;
+
+#[method(String, "==" | "===")]
+fn equal(vm: &mut Vm, this: Str, other: Value) -> Result<bool> {
+    match other.cast() {
+        Some(other) => Ok(this.equals(other)),
+        None => Ok(vm.respond_to(other, Name::TO_STR, false)? && vm.equal(other, this.into())?),
+    }
+}
+
+#[method(String, "eql?", leaf)]
+fn eql(this: Str, other: Value) -> bool {
+    other.cast().is_some_and(|other| this.equals(other))
+}
+
+#[method(String, "hash", leaf)]
+fn hash(vm: &mut Vm, this: Str) -> u64 {
+    vm.hash_bytes(this.bytes()) >> 2
+}
+
+pub(crate) fn compare(this: Str, other: Str) -> Ordering {
+    let by_encoding =
+        || if this.equals(other) { Ordering::Equal } else { this.encoding().index().cmp(&other.encoding().index()) };
+    this.bytes().cmp(other.bytes()).then_with(by_encoding)
+}
+
+#[method(String, "<=>")]
+fn spaceship(vm: &mut Vm, this: Str, other: Value) -> Result<Value> {
+    if let Some(other) = vm.try_convert(other)? {
+        return compare(this, other).into_value(vm);
+    }
+    // The other may ask back.
+    let reversed =
+        crate::recursion::guard(vm, Name::CMP, this.into(), other, |vm| vm.try_call(other, Name::CMP, &[this.into()]))?;
+    let Some(order) = reversed.flatten().and_then(Value::non_nil) else { return Ok(Value::NIL) };
+    for (test, result) in [(Name::GT, -1), (Name::LT, 1)] {
+        if vm.call(order, test, &[Value::small(0)])?.is_truthy() {
+            return Ok(Value::small(result));
+        }
+    }
+    Ok(Value::small(0))
+}
+
+#[method(String, "casecmp")]
+fn casecmp(vm: &mut Vm, this: Str, other: Value) -> Result<Option<Ordering>> {
+    let other = vm.try_convert::<Str>(other)?.filter(|&other| this.compatible_encoding(other).is_some());
+    let narrow = |text: Str| text.bytes().iter().map(u8::to_ascii_lowercase);
+    let wide = |text: Str| {
+        text.chars().map(|char| match char.code {
+            Some(code @ ..0x80) => ((code as u8).to_ascii_lowercase(), &[][..]),
+            _ => (0x80, char.bytes),
+        })
+    };
+    Ok(other.map(|other| {
+        if this.is_narrow() && other.is_narrow() {
+            narrow(this).cmp(narrow(other))
+        } else {
+            wide(this).cmp(wide(other))
+        }
+    }))
+}
+
+#[method(String, "casecmp?")]
+fn is_same_but_for_case(vm: &mut Vm, this: Str, other: Value) -> Result<Option<bool>> {
+    let Some(other) = vm.try_convert::<Str>(other)?.filter(|&other| this.compatible_encoding(other).is_some()) else {
+        return Ok(None);
+    };
+    if this.is_ascii() && other.is_ascii() {
+        return Ok(Some(this.bytes().eq_ignore_ascii_case(other.bytes())));
+    }
+    Ok(Some(case::folded(vm, this)?.equals(case::folded(vm, other)?)))
+}

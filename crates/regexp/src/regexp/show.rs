@@ -1,0 +1,103 @@
+//! Patterns as text: `inspect`, `to_s` and `Regexp.escape`.
+
+use balas_vm::*;
+
+use super::Regexp;
+use crate::syntax::{self, Options, Source};
+
+pub(super) const LETTERS: [(u8, Options); 3] =
+    [(b'm', Options::MULTILINE), (b'i', Options::IGNORE_CASE), (b'x', Options::EXTENDED)];
+
+fn letters(options: Options) -> Vec<u8> {
+    LETTERS.iter().filter(|known| options.contains(known.1)).map(|known| known.0).collect()
+}
+
+fn push_ascii(vm: &mut Vm, out: Str, text: &[u8]) {
+    text.iter().filter_map(|&byte| out.encoding().encode(byte.into())).for_each(|bytes| out.extend(vm, &bytes));
+}
+
+/// Appends a source so that it can stand between slashes, in the encoding of `out`.
+fn push_source(vm: &mut Vm, out: Str, source: &[u8], encoding: Encoding) {
+    let mut is_escaped = false;
+    for char in encoding.chars(source) {
+        match char.code {
+            Some(0x2f) if !is_escaped => push_ascii(vm, out, b"\\/"),
+            Some(code @ ..0x80) if is_escaped || matches!(code, 0x09..=0x0d | 0x20..=0x7e) => {
+                push_ascii(vm, out, &[code as u8])
+            }
+            Some(0x80..) if encoding == out.encoding() && encoding != Encoding::BINARY => out.extend(vm, char.bytes),
+            Some(code @ 0x10000..) if encoding.is_unicode() => {
+                push_ascii(vm, out, format!("\\u{{{code:X}}}").as_bytes())
+            }
+            Some(code @ 0x80..) if encoding.is_unicode() => push_ascii(vm, out, format!("\\u{code:04X}").as_bytes()),
+            Some(code @ 0x100..) => push_ascii(vm, out, format!("\\x{{{code:X}}}").as_bytes()),
+            Some(code) => push_ascii(vm, out, format!("\\x{code:02X}").as_bytes()),
+            None => char.bytes.iter().for_each(|byte| push_ascii(vm, out, format!("\\x{byte:02X}").as_bytes())),
+        }
+        is_escaped = !is_escaped && char.code == Some(b'\\'.into());
+    }
+}
+
+pub(super) fn literal(vm: &mut Vm, source: Str, options: Options) -> Str {
+    let shown_in = vm.encodings().for_inspect();
+    let out = Str::new(vm, b"/", if source.is_ascii() { source.encoding() } else { shown_in });
+    push_source(vm, out, source.bytes(), source.encoding());
+    let binary = if options.contains(Options::NO_ENCODING) { &b"n"[..] } else { b"" };
+    out.extend(vm, &[b"/", &letters(options)[..], binary].concat());
+    out
+}
+
+#[method(Regexp, "inspect", leaf)]
+fn inspect(vm: &mut Vm, this: Regexp) -> Result<Str> {
+    if this.compiled.is_none() {
+        return Ok(vm.default_to_s(this.into()));
+    }
+    this.parts(vm).map(|(source, options)| literal(vm, source, options))
+}
+
+/// Takes option groups that cover the whole of `source` into `options`.
+fn unwrapped(mut source: &[u8], mut options: Options, encoding: Encoding) -> Option<(&[u8], Options)> {
+    while let Some(mut rest) = source.strip_prefix(b"(?") {
+        let mut enable = true;
+        source = loop {
+            match *rest.split_off_first()? {
+                b'-' if enable => enable = false,
+                b')' => break rest,
+                b':' => {
+                    let inner = rest.strip_suffix(b")")?;
+                    let parsed =
+                        Source::read(inner, encoding, options).and_then(|it| syntax::parse(&it, encoding, options));
+                    return parsed.is_ok().then_some((inner, options));
+                }
+                letter => options.set(LETTERS.iter().find(|known| known.0 == letter)?.1, enable),
+            }
+        };
+    }
+    Some((source, options))
+}
+
+#[method(Regexp, "to_s", leaf)]
+fn to_s(vm: &mut Vm, this: Regexp) -> Result<Str> {
+    let ((source, options), encoding) = (this.parts(vm)?, this.encoding());
+    let (source, options) = unwrapped(source.bytes(), options, encoding).unwrap_or((source.bytes(), options));
+    let (out, off) = (Str::with_capacity(vm, source.len() + 8, encoding), letters(!options));
+    push_ascii(vm, out, &[&b"(?"[..], &letters(options), if off.is_empty() { b"" } else { b"-" }, &off, b":"].concat());
+    push_source(vm, out, source, encoding);
+    push_ascii(vm, out, b")");
+    Ok(out)
+}
+
+#[method(Regexp, "escape" | "quote", singleton, leaf)]
+pub(crate) fn quote(vm: &mut Vm, text: Value) -> Result<Str> {
+    let text = if text.is::<Symbol>() { vm.to_s(text)? } else { vm.convert(text)? };
+    let out =
+        Str::with_capacity(vm, text.len() + 8, if text.is_ascii() { Encoding::US_ASCII } else { text.encoding() });
+    for char in text.chars() {
+        match char.code.and_then(|code| u8::try_from(code).ok()) {
+            Some(byte @ 0x09..=0x0d) => push_ascii(vm, out, &[b'\\', b"tnvfr"[usize::from(byte - 0x09)]]),
+            Some(byte) if b"[]{}()|-*.\\?+^$# ".contains(&byte) => push_ascii(vm, out, &[b'\\', byte]),
+            _ => out.extend(vm, char.bytes),
+        }
+    }
+    Ok(out)
+}
