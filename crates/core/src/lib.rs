@@ -16,6 +16,7 @@ mod kernel;
 mod method;
 mod module;
 pub mod object_space;
+mod pack;
 mod parameters;
 mod proc;
 pub mod recursion;

@@ -3,9 +3,12 @@
 
 extern crate alloc;
 
+#[cfg(feature = "charmaps")]
+mod charmap;
 mod chars;
 mod family;
 mod table;
+pub mod transcode;
 pub mod unicode;
 
 pub use chars::{Char, Chars};

@@ -3,6 +3,8 @@
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use unicode_segmentation::UnicodeSegmentation;
 
+#[cfg(feature = "charmaps")]
+use crate::charmap::Charmap;
 use crate::{Encoding, Family};
 
 /// The full case folding of `char`, which may be several characters.
@@ -41,15 +43,34 @@ pub fn title(char: char) -> impl Iterator<Item = char> {
 }
 
 impl Encoding {
+    /// Whether characters beyond ASCII have known counterparts in Unicode.
+    pub fn is_mapped(self) -> bool {
+        #[cfg(feature = "charmaps")]
+        if Charmap::of(self).is_some() {
+            return true;
+        }
+        self.is_unicode() || self == Self::ISO_8859_1
+    }
+
     /// The Unicode character that `code` stands for.
     pub fn to_unicode(self, code: u32) -> Option<char> {
-        (self.is_unicode() || code < 0x80 || self == Self::ISO_8859_1).then(|| char::from_u32(code))?
+        let is_same = self.is_unicode() || code < 0x80 || (self == Self::ISO_8859_1 && code < 0x100);
+        #[cfg(feature = "charmaps")]
+        if !is_same {
+            return Charmap::of(self)?.decode(code);
+        }
+        char::from_u32(code).filter(|_| is_same)
     }
 
     /// The code point that stands for `char`.
     pub fn from_unicode(self, char: char) -> Option<u32> {
         let code = u32::from(char);
-        (self.is_unicode() || code < 0x80 || (self == Self::ISO_8859_1 && code < 0x100)).then_some(code)
+        let is_same = self.is_unicode() || code < 0x80 || (self == Self::ISO_8859_1 && code < 0x100);
+        #[cfg(feature = "charmaps")]
+        if !is_same {
+            return Charmap::of(self)?.encode(char).filter(|&code| self.encode(code).is_some());
+        }
+        is_same.then_some(code)
     }
 
     /// Whether `inspect` may show the character as it is.

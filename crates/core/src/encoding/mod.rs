@@ -1,5 +1,7 @@
 //! Encoding.
 
+mod convert;
+
 use alloc::format;
 use balas_vm::*;
 

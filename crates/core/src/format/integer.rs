@@ -21,7 +21,7 @@ fn small_digits(mut magnitude: u64, radix: u64) -> Digits {
 }
 
 fn big_digits(magnitude: &UBig, radix: u8) -> Digits {
-    magnitude.in_radix(radix.into()).to_string().into_bytes().into()
+    magnitude.in_radix(radix).to_string().into_bytes().into()
 }
 
 /// The digits of a negative number in two's complement, starting with just one of the endless highest digits.

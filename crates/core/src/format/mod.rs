@@ -253,7 +253,7 @@ impl Formatter<'_> {
                     return Ok(());
                 }
                 _ if b"cspdiuoxXbBfeEgGaA".contains(&byte) => break byte,
-                b' '..=b'~' => return bad(vm, format!("malformed format string - %{}", byte as char)),
+                _ if byte.is_ascii_graphic() => return bad(vm, format!("malformed format string - %{}", byte as char)),
                 _ => return bad(vm, "malformed format string"),
             }
         };

@@ -1,0 +1,101 @@
+//! The steps of transcoding and scrubbing. What to do about bad input is decided in Ruby.
+
+use alloc::vec::Vec;
+use balas_encoding::Malformed;
+use balas_encoding::transcode::{Decorators, Problem, Transcoder};
+use balas_vm::*;
+
+struct Conversion(Transcoder);
+
+impl Record for Conversion {
+    const NAME: &'static str = "transcoder";
+
+    fn trace(&self, _: &mut Marker) {}
+}
+
+#[primitive(leaf)]
+fn encoding_is_convertible(encoding: Encoding) -> bool {
+    encoding.is_convertible()
+}
+
+/// The encoding that a value names, or else the name.
+#[primitive]
+fn encoding_or_name(vm: &mut Vm, value: Value) -> Result<Value> {
+    if value.is::<Gc<EncodingData>>() {
+        return Ok(value);
+    }
+    let name: Str = vm.convert(value)?;
+    vm.encodings().find(name.bytes()).map_or(Ok(name.into()), |encoding| encoding.into_value(vm))
+}
+
+#[primitive(leaf)]
+fn transcoder_new(vm: &mut Vm, from: Encoding, to: Encoding, flags: i64) -> Gc<Conversion> {
+    let class = vm.class(Builtin::Object);
+    Gc::new(vm, class, Conversion(Transcoder::new(from, to, Decorators(flags as u32 & !0x200ff))))
+}
+
+fn write<T>(
+    vm: &mut Vm,
+    conversion: Gc<Conversion>,
+    out: Str,
+    step: impl FnOnce(&mut Transcoder, &mut Vec<u8>) -> T,
+) -> T {
+    let mut bytes = Vec::new();
+    let result = step(&mut conversion.edit(vm).0, &mut bytes);
+    out.extend(vm, &bytes);
+    result
+}
+
+/// Appends the conversion of `input` from `offset` on. Gives nil, or what stopped it: a status, where
+/// the bytes at fault start and end, how many more were read, and their character if they have one.
+#[primitive(leaf)]
+fn transcoder_convert(vm: &mut Vm, conversion: Gc<Conversion>, input: Str, offset: usize, out: Str) -> Option<Array> {
+    let fault =
+        write(vm, conversion, out, |transcoder, out| transcoder.convert(&input.bytes()[offset..], out)).err()?;
+    let (status, char) = match fault.problem {
+        Problem::Malformed(Malformed::Invalid) => ("invalid_byte_sequence", None),
+        Problem::Malformed(Malformed::Incomplete) => ("incomplete_input", None),
+        Problem::Unmapped => ("undefined_conversion", None),
+        Problem::Unrepresentable(char) => ("undefined_conversion", Some(Str::utf8(vm, char.encode_utf8(&mut [0; 4])))),
+    };
+    let [start, end, ahead] =
+        [offset + fault.start, offset + fault.end, fault.read_ahead].map(|at| Value::small(at as i64));
+    let report = [vm.intern(status).into(), start, end, ahead, char.into()];
+    Some(Array::from_slice(vm, &report))
+}
+
+/// Appends UTF-8 `text`, and says whether the target could hold it.
+#[primitive(leaf)]
+fn transcoder_insert(vm: &mut Vm, conversion: Gc<Conversion>, text: Str, out: Str) -> bool {
+    write(vm, conversion, out, |transcoder, out| transcoder.insert(&text.lossy(), out)).is_none()
+}
+
+#[primitive(leaf)]
+fn transcoder_finish(vm: &mut Vm, conversion: Gc<Conversion>, out: Str) {
+    write(vm, conversion, out, Transcoder::finish);
+}
+
+/// The string in another encoding, if that needs no decision; otherwise nil.
+#[primitive(leaf)]
+fn string_transcoded(vm: &mut Vm, string: Str, from: Encoding, to: Encoding) -> Option<Str> {
+    if from == to || (from.is_ascii_compatible() && to.is_ascii_compatible() && string.bytes().is_ascii()) {
+        let copy = string.copy(vm);
+        copy.set_encoding(to);
+        return Some(copy);
+    }
+    let (mut transcoder, mut bytes) =
+        (Transcoder::new(from, to, Decorators::default()), Vec::with_capacity(string.len()));
+    (from.is_convertible() && to.is_convertible()).then(|| transcoder.convert(string.bytes(), &mut bytes).ok())??;
+    transcoder.finish(&mut bytes);
+    Some(Str::new(vm, &bytes, to))
+}
+
+/// Where the first malformed bytes from `offset` on start and end.
+#[primitive(leaf)]
+fn string_malformed_span(string: Str, mut offset: usize) -> Option<(usize, usize)> {
+    let (bytes, encoding) = (string.bytes(), string.encoding());
+    while let Ok(len) = encoding.measure(&bytes[offset..]) {
+        offset += len;
+    }
+    (offset < bytes.len()).then(|| (offset, offset + encoding.malformed_len(&bytes[offset..])))
+}

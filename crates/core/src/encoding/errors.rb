@@ -1,0 +1,21 @@
+class Encoding
+  class ConverterNotFoundError < EncodingError; end
+
+  class UndefinedConversionError < EncodingError
+    attr_reader :source_encoding, :destination_encoding, :error_char
+
+    def source_encoding_name = @source_encoding&.name
+
+    def destination_encoding_name = @destination_encoding&.name
+  end
+
+  class InvalidByteSequenceError < EncodingError
+    attr_reader :source_encoding, :destination_encoding, :error_bytes, :readagain_bytes
+
+    def source_encoding_name = @source_encoding&.name
+
+    def destination_encoding_name = @destination_encoding&.name
+
+    def incomplete_input? = @incomplete_input
+  end
+end

@@ -1,0 +1,123 @@
+//! Bytes as lines of text: Base64, uuencoding and quoted-printable, with Ruby's leniency.
+
+use alloc::{format, vec::Vec};
+
+const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+fn write_sextets(bytes: &[u8], out: &mut Vec<u8>, padding: u8, digit: impl Fn(u8) -> u8) {
+    for chunk in bytes.chunks(3) {
+        let group = chunk.iter().fold(0, |group, &byte| group << 8 | u32::from(byte)) << (8 * (3 - chunk.len()));
+        out.extend(
+            [0, 1, 2, 3].map(|at| if at <= chunk.len() { digit((group >> (18 - 6 * at)) as u8 & 63) } else { padding }),
+        );
+    }
+}
+
+fn read_sextets(sextets: &[u8], out: &mut Vec<u8>) {
+    for chunk in sextets.chunks(4) {
+        let group = chunk.iter().fold(0, |group, &sextet| group << 6 | u32::from(sextet)) << (6 * (4 - chunk.len()));
+        out.extend_from_slice(&group.to_be_bytes()[1..chunk.len()]);
+    }
+}
+
+/// With no `line_len`, there is no newline at all.
+pub fn encode_base64(bytes: &[u8], line_len: Option<usize>) -> Vec<u8> {
+    let mut out = Vec::with_capacity(bytes.len() * 3 / 2);
+    for line in bytes.chunks(line_len.unwrap_or(usize::MAX)) {
+        write_sextets(line, &mut out, b'=', |sextet| BASE64[usize::from(sextet)]);
+        out.extend(line_len.map(|_| b'\n'));
+    }
+    out
+}
+
+/// Passes over what is not Base64, and stops at padding.
+pub fn decode_base64(text: &[u8]) -> Vec<u8> {
+    const VALUES: [u8; 256] = {
+        let (mut values, mut sextet) = ([0xff; 256], 0);
+        while sextet < 64 {
+            values[BASE64[sextet] as usize] = sextet as u8;
+            sextet += 1;
+        }
+        values
+    };
+    let mut sextets = Vec::with_capacity(text.len());
+    for &byte in text {
+        match VALUES[usize::from(byte)] {
+            0xff if byte == b'=' && sextets.len() % 4 >= 2 => break,
+            0xff => {}
+            sextet => sextets.push(sextet),
+        }
+    }
+    let mut out = Vec::with_capacity(text.len());
+    read_sextets(&sextets, &mut out);
+    out
+}
+
+pub fn encode_uu(bytes: &[u8], line_len: usize) -> Vec<u8> {
+    let mut out = Vec::new();
+    for line in bytes.chunks(line_len) {
+        out.push(b' ' + line.len() as u8);
+        write_sextets(line, &mut out, b'`', |sextet| if sextet == 0 { b'`' } else { b' ' + sextet });
+        out.push(b'\n');
+    }
+    out
+}
+
+pub fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    while let [head @ b'!'..=b'`', rest @ ..] = *text {
+        let len = usize::from((head - b' ') & 63);
+        let digits = rest.iter().take(len.div_ceil(3) * 4).take_while(|byte| !matches!(byte, b'\r' | b'\n' | b'a'..));
+        let sextets: Vec<_> = digits.map(|byte| byte.wrapping_sub(b' ') & 63).collect();
+        let end = out.len() + len;
+        read_sextets(&sextets, &mut out);
+        out.resize(end, 0);
+        *text = &rest[sextets.len()..];
+        // A line may end with a checksum.
+        let endings: [fn(&u8) -> bool; 3] =
+            [|byte| !b"\r\n".contains(byte), |byte| *byte == b'\r', |byte| *byte == b'\n'];
+        endings.iter().for_each(|is_skipped| *text = &text[usize::from(text.first().is_some_and(is_skipped))..]);
+    }
+    out
+}
+
+pub fn encode_quoted(bytes: &[u8], line_len: usize) -> Vec<u8> {
+    let (mut out, mut line_start) = (Vec::new(), 0);
+    for &byte in bytes {
+        match byte {
+            b'\n' => {
+                out.extend(if matches!(out.last(), Some(b' ' | b'\t')) { &b"=\n\n"[..] } else { b"\n" });
+                line_start = out.len();
+            }
+            b'\t' | b' '..=b'~' if byte != b'=' => out.push(byte),
+            _ => out.extend(format!("={byte:02X}").bytes()),
+        }
+        if out.len() - line_start > line_len {
+            out.extend(b"=\n");
+            line_start = out.len();
+        }
+    }
+    if out.len() > line_start {
+        out.extend(b"=\n");
+    }
+    out
+}
+
+/// From the first malformed escape on, the text is kept as it is.
+pub fn decode_quoted(mut text: &[u8]) -> Vec<u8> {
+    let (mut out, hex) = (Vec::new(), |byte: &u8| char::from(*byte).to_digit(16));
+    loop {
+        text = match text {
+            [b'=', b'\n', rest @ ..] | [b'=', b'\r', b'\n', rest @ ..] => rest,
+            [b'=', high, low, rest @ ..] if let Some((high, low)) = hex(high).zip(hex(low)) => {
+                out.push((high << 4 | low) as u8);
+                rest
+            }
+            [] | [b'=', ..] => return [&out, text].concat(),
+            [byte, rest @ ..] => {
+                out.push(*byte);
+                rest
+            }
+        }
+    }
+}

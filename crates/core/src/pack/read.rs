@@ -1,0 +1,204 @@
+//! `String#unpack`.
+
+use super::{Count, Directive, Kind, Layout, POINTEES, Template, armor, bad};
+use alloc::{format, vec::Vec};
+use balas_vm::*;
+use dashu_int::UBig;
+
+struct Unpacker<'a> {
+    source: Str,
+    bytes: &'a [u8],
+    at: usize,
+    items: Array,
+    /// How many items are wanted at most.
+    limit: usize,
+}
+
+/// With `pad`, a number that the string is too short for gives nil.
+#[primitive]
+fn string_unpack(vm: &mut Vm, this: Str, template: Str, offset: i64, only_first: bool, pad: bool) -> Result<Array> {
+    let at = match usize::try_from(offset) {
+        Ok(at) if at <= this.len() => at,
+        Ok(_) => return bad(vm, "offset outside of string"),
+        Err(_) => return bad(vm, "offset can't be negative"),
+    };
+    let mut template = Template::new(vm, template, "unpack")?;
+    let limit = if only_first { 1 } else { usize::MAX };
+    let mut unpacker = Unpacker { source: this, bytes: this.bytes(), at, items: Array::new(vm), limit };
+    while unpacker.items.len() < limit
+        && let Some(directive) = template.next(vm)?
+    {
+        match directive.layout {
+            Some(layout) => unpacker.numbers(vm, layout, directive.count, pad)?,
+            None => unpacker.directive(vm, directive, &template)?,
+        }
+    }
+    Ok(unpacker.items)
+}
+
+fn number(vm: &mut Vm, bytes: &[u8], layout: Layout) -> Result<Value> {
+    let push = |bits: u64, &byte: &u8| bits << 8 | u64::from(byte);
+    let bits = if layout.is_big_endian { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) };
+    let unused = 64 - 8 * layout.size;
+    match layout.kind {
+        Kind::Unsigned => bits.into_value(vm),
+        Kind::Signed => ((bits << unused) as i64 >> unused).into_value(vm),
+        Kind::Float if layout.size == 4 => f64::from(f32::from_bits(bits as u32)).into_value(vm),
+        Kind::Float => f64::from_bits(bits).into_value(vm),
+    }
+}
+
+impl<'a> Unpacker<'a> {
+    fn rest(&self) -> &'a [u8] {
+        &self.bytes[self.at..]
+    }
+
+    /// As many of `len` bytes as there are.
+    fn take(&mut self, len: usize) -> &'a [u8] {
+        let taken = &self.rest()[..len.min(self.rest().len())];
+        self.at += taken.len();
+        taken
+    }
+
+    fn push_text(&self, vm: &mut Vm, bytes: &[u8], encoding: Encoding) {
+        let text = Str::new(vm, bytes, encoding);
+        self.items.push(vm, text);
+    }
+
+    fn numbers(&mut self, vm: &mut Vm, layout: Layout, count: Count, pad: bool) -> Result<()> {
+        let available = self.rest().len() / layout.size;
+        let count = count.or(available).min(self.limit);
+        self.items.reserve(vm, count.min(available))?;
+        for bytes in self.take(count.min(available) * layout.size).chunks_exact(layout.size) {
+            let number = number(vm, bytes, layout)?;
+            self.items.push(vm, number);
+        }
+        let missing = if pad { count.saturating_sub(available) } else { 0 };
+        self.items.resize(vm, self.items.len().saturating_add(missing), Value::NIL)
+    }
+
+    fn digits(&mut self, vm: &mut Vm, count: Count, bits: usize, is_high_first: bool) {
+        let count = count.or(usize::MAX);
+        let shifts = (0..8 / bits).map(|at| if is_high_first { 8 - bits * (at + 1) } else { bits * at });
+        let digits = |&byte: &u8| {
+            shifts.clone().map(move |shift| b"0123456789abcdef"[usize::from(byte >> shift) & ((1 << bits) - 1)])
+        };
+        let text: Vec<u8> = self.take(count.div_ceil(8 / bits)).iter().flat_map(digits).take(count).collect();
+        self.push_text(vm, &text, Encoding::US_ASCII);
+    }
+
+    fn long_utf8(&mut self, vm: &mut Vm) -> Result<Value> {
+        let lead = self.rest()[0];
+        let len = match lead.leading_ones() as usize {
+            0 => return Ok(Value::small(self.take(1)[0].into())),
+            len @ 2..=6 if len > self.rest().len() => {
+                return bad(
+                    vm,
+                    format!("malformed UTF-8 character (expected {len} bytes, given {} bytes)", self.rest().len()),
+                );
+            }
+            len @ 2..=6 if self.rest()[1..len].iter().all(|byte| byte & 0xc0 == 0x80) => len,
+            _ => return bad(vm, "malformed UTF-8 character"),
+        };
+        let code = self.take(len)[1..]
+            .iter()
+            .fold(i64::from(lead & 0x7f >> len), |code, byte| code << 6 | i64::from(byte & 0x3f));
+        if code < [0x80, 0x800, 0x1_0000, 0x20_0000, 0x400_0000][len - 2] {
+            bad(vm, "redundant UTF-8 sequence")
+        } else {
+            Ok(Value::small(code))
+        }
+    }
+
+    /// The string that `pack` stored a pointer to here. No address is ever followed.
+    fn pointee(&mut self, vm: &mut Vm, len: Option<usize>) -> Result<()> {
+        let Some(&address) = self.rest().first_chunk() else { return Ok(()) };
+        self.at += address.len();
+        let (address, field) = (usize::from_ne_bytes(address), vm.intern(POINTEES));
+        if address == 0 {
+            self.items.push(vm, Value::NIL);
+            return Ok(());
+        }
+        let Some(pointees) = vm.field(self.source.into(), field).and_then(Value::cast::<Array>) else {
+            return bad(vm, "no associated pointer");
+        };
+        let Some(text) =
+            pointees.iter().filter_map(Value::cast::<Str>).find(|text| text.bytes().as_ptr() as usize == address)
+        else {
+            return bad(vm, "non associated pointer");
+        };
+        let len = len.or_else(|| memchr::memchr(0, text.bytes())).unwrap_or(usize::MAX);
+        self.push_text(vm, &text.bytes()[..len.min(text.len())], text.encoding());
+        Ok(())
+    }
+
+    fn directive(
+        &mut self,
+        vm: &mut Vm,
+        Directive { letter, count, .. }: Directive,
+        template: &Template,
+    ) -> Result<()> {
+        let (rest, len) = (self.rest(), count.or(self.rest().len()));
+        let binary = |this: &Self, vm: &mut Vm, bytes: &[u8]| this.push_text(vm, bytes, Encoding::BINARY);
+        match letter {
+            b'a' | b'A' | b'Z' => {
+                let terminated = memchr::memchr(0, rest).filter(|_| letter == b'Z' && count == Count::All);
+                let field = self.take(terminated.map_or(len, |end| end + 1));
+                let end = match letter {
+                    b'A' => field.iter().rposition(|byte| !b" \0".contains(byte)).map_or(0, |last| last + 1),
+                    b'Z' => memchr::memchr(0, field).unwrap_or(field.len()),
+                    _ => field.len(),
+                };
+                binary(self, vm, &field[..end]);
+            }
+            b'b' | b'B' => self.digits(vm, count, 1, letter == b'B'),
+            b'h' | b'H' => self.digits(vm, count, 4, letter == b'H'),
+            b'x' if len <= rest.len() => self.at += len,
+            b'X' if len <= self.at => self.at -= len,
+            b'@' if count == Count::Omitted => self.at = 0,
+            b'@' if len <= self.bytes.len() => self.at = len,
+            b'x' | b'X' | b'@' => return bad(vm, format!("{} outside of string", letter as char)),
+            b'U' => {
+                for _ in 0..len.min(self.limit) {
+                    if self.rest().is_empty() {
+                        break;
+                    }
+                    let code = self.long_utf8(vm)?;
+                    self.items.push(vm, code);
+                }
+            }
+            b'w' => {
+                for groups in rest
+                    .split_inclusive(u8::is_ascii)
+                    .take(len)
+                    .filter(|groups| groups.last().is_some_and(u8::is_ascii))
+                {
+                    let groups: Vec<_> =
+                        self.take(groups.len()).iter().rev().map(|byte| UBig::from(byte & 0x7f)).collect();
+                    let number = vm.big(&UBig::from_chunks(groups.iter(), 7).into());
+                    self.items.push(vm, number);
+                }
+            }
+            b'm' => {
+                let bytes = armor::decode_base64(self.take(usize::MAX));
+                if count == Count::Exactly(0) && armor::encode_base64(&bytes, None) != rest {
+                    return bad(vm, "invalid base64");
+                }
+                binary(self, vm, &bytes);
+            }
+            b'M' => {
+                let bytes = armor::decode_quoted(self.take(usize::MAX));
+                self.push_text(vm, &bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY });
+            }
+            b'u' => {
+                let mut text = rest;
+                binary(self, vm, &armor::decode_uu(&mut text));
+                self.at = self.bytes.len() - text.len();
+            }
+            b'P' => self.pointee(vm, Some(len))?,
+            b'p' => (0..len.min(rest.len())).try_for_each(|_| self.pointee(vm, None))?,
+            _ => return template.unknown(vm, letter),
+        }
+        Ok(())
+    }
+}

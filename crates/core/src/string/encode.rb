@@ -1,0 +1,85 @@
+# Changing a string's encoding, and mending a malformed one.
+class String
+  def encode(to = (implicit = true; Encoding.default_internal || encoding), from = encoding, **options)
+    to = Primitive.encoding_or_name(to)
+    from = Primitive.encoding_or_name(from)
+    plain = Primitive.string_transcoded(self, from, to) if options.empty? && Encoding === to && Encoding === from
+    return plain if plain
+
+    options = { invalid: :replace, undef: :replace }.merge(options) if implicit && Encoding.default_internal
+    Runtime.transcode(self, from, to, options)
+  end
+
+  def encode!(...)
+    Primitive.check_frozen
+    Primitive.string_update(encode(...))
+  end
+
+  def scrub(replacement = nil)
+    text = Primitive.string_copy(self)
+    raise ArgumentError, "both of block and replacement given" if block_given? && !replacement.nil?
+    return text if text.valid_encoding?
+
+    replacement = (encoding.name.start_with?("UTF") ? "\uFFFD" : "?").encode(encoding) if replacement.nil? && !block_given?
+    result = Primitive.string_between(text, 0, 0)
+    copied = 0
+    while (span = Primitive.string_malformed_span(text, copied))
+      result.append_as_bytes(Primitive.string_between(text, copied, span[0]))
+      part = Primitive.to_str(block_given? ? yield(Primitive.string_between(text, span[0], span[1])) : replacement)
+      raise ArgumentError, "replacement must be valid byte sequence '#{part}'" unless part.valid_encoding?
+      unless part.encoding == text.encoding || (part.ascii_only? && text.encoding.ascii_compatible?)
+        raise Encoding::CompatibilityError, "incompatible character encodings: #{text.encoding} and #{part.encoding}"
+      end
+
+      result.append_as_bytes(part)
+      copied = span[1]
+    end
+    result.append_as_bytes(text.byteslice(copied..))
+  end
+
+  def scrub!(replacement = nil, &) = valid_encoding? ? self : Primitive.string_update(scrub(replacement, &))
+
+  def unicode_normalize(form = :nfc) = Runtime.unicode_normalizer.normalize(self, form)
+
+  def unicode_normalize!(form = :nfc) = replace(unicode_normalize(form))
+
+  def unicode_normalized?(form = :nfc) = Runtime.unicode_normalizer.normalized?(self, form)
+end
+
+module UnicodeNormalize; end
+
+module Runtime
+  # As in CRuby, normalisation is the standard library's.
+  def self.unicode_normalizer
+    require "unicode_normalize/normalize" unless UnicodeNormalize.respond_to?(:normalize)
+    UnicodeNormalize
+  end
+
+  def self.transcode(string, from, to, options)
+    Primitive.attr! :hidden
+    flags = Encoding::Converter.__send__(:flags_for, options)
+    is_decorated = flags > 0xff
+    if Encoding === from && Encoding === to
+      text = Primitive.string_copy(string).force_encoding(from)
+      if from == to || (text.ascii_only? && to.ascii_compatible?)
+        text = text.scrub(options[:replace]) if options[:invalid]
+        return text.force_encoding(to) unless is_decorated
+        return text.encode(Encoding::UTF_8).encode(to, **options) unless to.ascii_compatible?
+
+        return Encoding::Converter.new("", "", flags).__send__(:convert_all, text).force_encoding(to)
+      end
+    elsif from == to
+      return Primitive.string_copy(string)
+    end
+    fallback = options[:fallback]
+    fallback = Primitive.try_hash(fallback) || (fallback if fallback.respond_to?(:[]))
+    converted = Encoding::Converter.new(from, to, **options).__send__(:convert_all, string) do |char|
+      text = fallback && fallback[char]
+      next if text.nil?
+
+      text = Primitive.to_str(text)
+      Primitive.string_transcoded(text, text.encoding, to) ? text : raise(ArgumentError, "too big fallback string")
+    end
+    converted.force_encoding(to)
+  end
+end
