@@ -68,11 +68,12 @@ pub fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
     while let [head @ b'!'..=b'`', rest @ ..] = *text {
         let len = usize::from((head - b' ') & 63);
         let digits = rest.iter().take(len.div_ceil(3) * 4).take_while(|byte| !matches!(byte, b'\r' | b'\n' | b'a'..));
-        let sextets: Vec<_> = digits.map(|byte| byte.wrapping_sub(b' ') & 63).collect();
-        let end = out.len() + len;
-        read_sextets(&sextets, &mut out);
-        out.resize(end, 0);
+        let mut sextets: Vec<_> = digits.map(|byte| byte.wrapping_sub(b' ') & 63).collect();
         *text = &rest[sextets.len()..];
+        let end = out.len() + len;
+        sextets.resize(sextets.len().next_multiple_of(4), 0);
+        read_sextets(&sextets, &mut out);
+        out.truncate(end);
         // A line may end with a checksum.
         let endings: [fn(&u8) -> bool; 3] =
             [|byte| !b"\r\n".contains(byte), |byte| *byte == b'\r', |byte| *byte == b'\n'];

@@ -155,6 +155,7 @@ impl<'a> Unpacker<'a> {
             b'h' | b'H' => self.digits(vm, count, 4, letter == b'H'),
             b'x' if len <= rest.len() => self.at += len,
             b'X' if len <= self.at => self.at -= len,
+
             b'@' if count == Count::Omitted => self.at = 0,
             b'@' if len <= self.bytes.len() => self.at = len,
             b'x' | b'X' | b'@' => return bad(vm, format!("{} outside of string", letter as char)),
@@ -188,7 +189,7 @@ impl<'a> Unpacker<'a> {
             }
             b'M' => {
                 let bytes = armor::decode_quoted(self.take(usize::MAX));
-                self.push_text(vm, &bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY });
+                binary(self, vm, &bytes);
             }
             b'u' => {
                 let mut text = rest;

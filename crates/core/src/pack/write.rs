@@ -18,16 +18,17 @@ fn array_pack(vm: &mut Vm, this: Array, template: Str, buffer: Value) -> Result<
         Some(buffer) => vm.check_frozen(buffer).map(|()| buffer)?,
         None if buffer.is_nil() => Str::with_capacity(vm, 32, Encoding::BINARY),
         None => {
-            return Err(vm.error(Builtin::TypeError, format!("buffer must be String, not {}", vm.class_name_of(buffer))));
+            return Err(
+                vm.error(Builtin::TypeError, format!("buffer must be String, not {}", vm.class_name_of(buffer)))
+            );
         }
     };
     let (mut template, mut packer) = (Template::new(vm, template, "pack")?, Packer { items: this, next: 0, out });
     let mut encoding = Encoding::US_ASCII;
     while let Some(directive) = template.next(vm)? {
         encoding = match directive.letter {
-            _ if encoding != Encoding::US_ASCII => encoding,
-            b'U' => Encoding::UTF_8,
-            b'm' | b'M' | b'u' => encoding,
+            b'U' if encoding == Encoding::US_ASCII => Encoding::UTF_8,
+            b'U' | b'm' | b'M' | b'u' => encoding,
             _ => Encoding::BINARY,
         };
         packer.directive(vm, directive, &template)?;
@@ -85,7 +86,7 @@ impl Packer {
         let text = self.text(vm)?.map_or(&[][..], Str::bytes);
         let count = count.or(text.len());
         let value =
-            |byte: u8| if bits == 4 && byte.is_ascii_alphabetic() { (byte & 7) + 9 } else { byte } & ((1 << bits) - 1);
+            |byte: u8| if bits == 4 && byte.is_ascii_alphabetic() { (byte & 15) + 9 } else { byte } & ((1 << bits) - 1);
         let shift = |at: usize| if is_high_first { 8 - bits * (at + 1) } else { bits * at };
         let byte = |chunk: &[u8]| chunk.iter().enumerate().map(|(at, &digit)| value(digit) << shift(at)).sum();
         let bytes: Vec<u8> = text[..count.min(text.len())].chunks(8 / bits).map(byte).collect();

@@ -21,7 +21,7 @@ impl Selector {
         let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
         let (mut rest, mut ranges) = (&codes[usize::from(negated)..], SmallVec::new());
         loop {
-            if let [BACKSLASH, BACKSLASH | DASH | CARET, ..] = rest {
+            if let [BACKSLASH, _, ..] = rest {
                 rest = &rest[1..];
             }
             let (first, last, len) = match *rest {

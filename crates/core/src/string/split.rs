@@ -103,7 +103,7 @@ impl Fields {
     fn at_spaces(&mut self, vm: &mut Vm) -> Result<()> {
         let subject = self.subject;
         subject.check_valid(vm)?;
-        let is_space = |code| matches!(code, 0 | 0x09..=0x0d | 0x20);
+        let is_space = |code| matches!(code, 0x09..=0x0d | 0x20);
         let is_bytewise = subject.is_narrow() || subject.encoding() == Encoding::UTF_8;
         let skip = |from: usize, spaces: bool| {
             let rest = &subject.bytes()[from..];
