@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_int, c_uint};
 use std::sync::OnceLock;
 
 use balas_encoding::Malformed;
-use balas_os::text::{self, Named};
+use balas_os::text;
 use balas_vm::*;
 
 use crate::boundary::{Text, enter, slice};
@@ -137,7 +137,7 @@ fn encoding_of(vm: &mut Vm, object: Value) -> Result<Option<Encoding>> {
         _ if vm.is_a(object, class) => object,
         _ => Value::NIL,
     };
-    Ok(vm.convert::<Nilable<Named>>(found)?.0.map(|named| named.0))
+    Ok(vm.convert::<Nilable<Encoding>>(found)?.0)
 }
 
 fn associate(vm: &mut Vm, object: Value, encoding: Encoding) -> Result<Value> {
@@ -175,12 +175,12 @@ api! {
     }
 
     fn rb_find_encoding(vm, name: Value) -> Option<&'static CEncoding> {
-        let found = vm.convert::<Named>(name);
-        Ok(vm.rescue(found, Builtin::ArgumentError)?.ok().map(|named| CEncoding::of(named.0)))
+        let found = vm.convert::<Encoding>(name);
+        Ok(vm.rescue(found, Builtin::ArgumentError)?.ok().map(CEncoding::of))
     }
 
     fn rb_enc_from_encoding(vm, record: Option<&CEncoding>) -> Value {
-        record.map(|record| Named(record.encoding())).into_value(vm)
+        record.map(CEncoding::encoding).into_value(vm)
     }
 
     fn rb_enc_dummy_p(_, record: &CEncoding) -> c_int {
@@ -238,7 +238,7 @@ api! {
     }
 
     fn rb_enc_uint_chr(vm, code: c_uint, record: &CEncoding) -> Value {
-        let encoding = Named(record.encoding()).into_value(vm)?;
+        let encoding = record.encoding().into_value(vm)?;
         vm.call(Value::small(code.into()), "chr", &[encoding])
     }
 

@@ -3,7 +3,6 @@
 use std::ffi::c_int;
 
 use balas_os::io as os;
-use balas_os::text::Named;
 use balas_vm::*;
 
 use crate::boundary::slice;
@@ -55,7 +54,7 @@ api! {
         let parsed = vm.call(class.into(), Name::NEW, &[*mode, options.into()])?;
         let mut ask = |name: &str| vm.call(parsed, name, &[]);
         let [open_flags, mode_bits, external, internal, transcoding] = [ask("flags")?, ask("bits")?, ask("external")?, ask("internal")?, ask("transcoding")?];
-        let mut record = |encoding: Value| encoding.is_truthy().then(|| vm.convert(encoding).map(|Named(it)| CEncoding::of(it))).transpose();
+        let mut record = |encoding: Value| encoding.is_truthy().then(|| vm.convert(encoding).map(CEncoding::of)).transpose();
         let (external, internal) = (record(external)?, record(internal)?);
         conversion.write(Conversion { encoding: internal.or(external), source: internal.and(external), flags: 0, options: transcoding });
         (*flags, *bits) = (vm.convert(open_flags)?, vm.convert(mode_bits)?);

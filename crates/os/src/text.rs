@@ -71,7 +71,7 @@ pub fn default_internal(vm: &mut Vm) -> Option<Encoding> {
 
 /// `text.encode(to, **options)`.
 pub fn transcode(vm: &mut Vm, text: Str, to: Encoding, options: Option<Hash>) -> Result<Str> {
-    let arguments = [Str::ascii(vm, to.name()).into(), options.into()];
+    let arguments = [to.into_value(vm)?, options.into()];
     let encoded = vm.call_with(text.into(), "encode", Args::with_keyword_hash(&arguments), None)?;
     vm.convert(encoded)
 }
@@ -101,24 +101,4 @@ pub fn locale() -> Encoding {
     let codeset = name.as_deref().and_then(|name| name.split(['.', '@']).nth(1)).unwrap_or_default();
     let plain = |name: &str| name.to_ascii_lowercase().replace(['-', '_'], "");
     Encoding::all().find(|encoding| plain(encoding.name()) == plain(codeset)).unwrap_or(Encoding::US_ASCII)
-}
-
-/// An Encoding object.
-#[derive(Clone, Copy)]
-pub struct Named(pub Encoding);
-
-impl FromValue for Named {
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Named> {
-        let name = vm.to_s(value)?;
-        Encoding::find(name.bytes())
-            .map(Named)
-            .ok_or_else(|| vm.error(Builtin::ArgumentError, format!("unknown encoding name - {}", name.lossy())))
-    }
-}
-
-impl IntoValue for Named {
-    fn into_value(self, vm: &mut Vm) -> Result<Value> {
-        let (class, name) = (vm.class(Builtin::Encoding), Str::ascii(vm, self.0.name()));
-        vm.call(class.into(), "find", &[name.into()])
-    }
 }

@@ -11,7 +11,7 @@ use balas_vm::*;
 use rustix::path::Arg;
 
 use crate::error::{OrRaise, check, with_descriptors};
-use crate::text::{self, Named, Path};
+use crate::text::{self, Path};
 
 type Dir = Gc<DirData>;
 
@@ -63,18 +63,18 @@ fn allocate(vm: &mut Vm, this: Module) -> Dir {
 }
 
 #[primitive]
-fn dir_open(vm: &mut Vm, this: Module, name: Path, encoding: Nilable<Named>) -> Result<Dir> {
+fn dir_open(vm: &mut Vm, this: Module, name: Path, encoding: Nilable<Encoding>) -> Result<Dir> {
     let dir = allocate(vm, this);
     dir_initialize(vm, dir, name, encoding).map(|()| dir)
 }
 
 #[primitive]
-fn dir_initialize(vm: &mut Vm, this: Dir, name: Path, encoding: Nilable<Named>) -> Result<()> {
+fn dir_initialize(vm: &mut Vm, this: Dir, name: Path, encoding: Nilable<Encoding>) -> Result<()> {
     let text = name.native().into_c_str().or_raise(vm)?;
     // SAFETY: the name ends in a zero.
     let handle = with_descriptors(vm, |_| Ok(opened(unsafe { libc::opendir(text.as_ptr()) })))?;
     let handle = handle.or_raise_in(vm, "dir_initialize", name)?;
-    *this.edit(vm) = DirData { handle: Some(handle), path: Some(name.0.copy(vm)), encoding: encoding.0.map(|it| it.0) };
+    *this.edit(vm) = DirData { handle: Some(handle), path: Some(name.0.copy(vm)), encoding: encoding.0 };
     Ok(())
 }
 

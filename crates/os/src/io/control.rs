@@ -9,7 +9,7 @@ use rustix::io::FdFlags;
 use super::stream::{self, CLOSED, Io, Mode, Open, check_initialized, check_open, descriptor, io_error};
 use super::write::{self, flush, unread};
 use crate::error::{OrRaise, check, with_descriptors};
-use crate::text::{self, Named, Path};
+use crate::text::{self, Path};
 use crate::thread::{self, Threads, interrupts, wait};
 
 #[primitive]
@@ -134,27 +134,32 @@ fn is_binary(this: Open) -> bool {
 #[method(IO, "binmode")]
 fn binmode(vm: &mut Vm, this: Open) -> Io {
     this.0.edit(vm).mode |= Mode::BINARY;
-    io_set_encodings(vm, this.0, Nilable(Some(Named(Encoding::BINARY))), Nilable(None), Nilable(None));
+    io_set_encodings(vm, this.0, Nilable(Some(Encoding::BINARY)), Nilable(None), Nilable(None));
     this.0
 }
 
 #[primitive]
-fn io_set_encodings(vm: &mut Vm, this: Io, external: Nilable<Named>, internal: Nilable<Named>, options: Nilable<Hash>) {
+fn io_set_encodings(
+    vm: &mut Vm,
+    this: Io,
+    external: Nilable<Encoding>,
+    internal: Nilable<Encoding>,
+    options: Nilable<Hash>,
+) {
     for io in this.writer.into_iter().chain([this]) {
         let stream = io.edit(vm);
-        (stream.external, stream.internal, stream.transcoding) =
-            (external.0.map(|it| it.0), internal.0.map(|it| it.0), options.0);
+        (stream.external, stream.internal, stream.transcoding) = (external.0, internal.0, options.0);
     }
 }
 
 #[method(IO, "external_encoding")]
-fn external_encoding(vm: &mut Vm, this: Io) -> Option<Named> {
-    this.external.or_else(|| (!this.mode.contains(Mode::WRITE)).then(|| text::default_external(vm))).map(Named)
+fn external_encoding(vm: &mut Vm, this: Io) -> Option<Encoding> {
+    this.external.or_else(|| (!this.mode.contains(Mode::WRITE)).then(|| text::default_external(vm)))
 }
 
 #[method(IO, "internal_encoding")]
-fn internal_encoding(this: Io) -> Option<Named> {
-    this.internal.map(Named)
+fn internal_encoding(this: Io) -> Option<Encoding> {
+    this.internal
 }
 
 /// A `SEEK_*` constant or its symbol.

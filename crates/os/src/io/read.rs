@@ -244,8 +244,8 @@ fn ungetc(vm: &mut Vm, this: Open, value: Value) -> Result<()> {
     let (io, encoding) = (io_check_readable(vm, this.0)?, this.0.source_encoding(vm));
     let text = match value.is_integer() {
         true => {
-            let name = Str::ascii(vm, io.internal.unwrap_or(encoding).name());
-            vm.call(value, "chr", &[name.into()])?
+            let name = io.internal.unwrap_or(encoding).into_value(vm)?;
+            vm.call(value, "chr", &[name])?
         }
         false => value,
     };
