@@ -29,8 +29,7 @@ pub struct Lowering<'a, 'f> {
     pub values: Vec<Option<Value>>,
     pub overflows: Map<Ssa, Value>,
     blocks: Vec<Block>,
-    /// The block that stores what each snapshot needs, and takes the number of the exit.
-    exits: Vec<(SnapshotId, Block)>,
+    exits: Vec<(SiteId, Block)>,
     /// Takes the result of a call after which the frame cannot go on.
     after_call: Option<Block>,
     signatures: Map<(CallConv, usize), SigRef>,
@@ -207,23 +206,18 @@ impl Lowering<'_, '_> {
             }
             End::Exit(site) => {
                 self.out.set_cold_block(self.blocks[index]);
-                let (exit, number) = self.exit(site);
-                self.out.ins().jump(exit, &[number.into()]);
+                let exit = self.exit(site);
+                self.out.ins().jump(exit, &[]);
             }
             End::Open => _ = self.out.ins().trap(TrapCode::unwrap_user(1)),
         }
     }
 
-    /// The block to go to for an exit, and its argument.
-    pub fn exit(&mut self, site: SiteId) -> (Block, Value) {
-        let snapshot = self.graph.sites[site.0 as usize].snapshot;
-        let block = self.exits.iter().rfind(|exit| exit.0 == snapshot).map(|exit| exit.1).unwrap_or_else(|| {
-            let block = self.cold_block();
-            self.out.append_block_param(block, I64);
-            self.exits.push((snapshot, block));
-            block
-        });
-        (block, self.int(site.0))
+    /// The block to go to for an exit.
+    pub fn exit(&mut self, site: SiteId) -> Block {
+        let stub = self.cold_block();
+        self.exits.push((site, stub));
+        stub
     }
 
     /// A call after which anything may have happened.
@@ -244,13 +238,29 @@ impl Lowering<'_, '_> {
 
     fn finish_exits(&mut self) {
         let shared = self.cold_block();
-        for (snapshot, block) in std::mem::take(&mut self.exits) {
+        // Each exit passes its number to the block that stores what its snapshot needs.
+        let mut stores: Vec<(SnapshotId, Block)> = Vec::new();
+        for (site, stub) in std::mem::take(&mut self.exits) {
+            let snapshot = self.graph.sites[site.0 as usize].snapshot;
+            let block = match stores.iter().rfind(|store| store.0 == snapshot) {
+                Some(store) => store.1,
+                None if self.graph.snapshots[snapshot.0 as usize].spilled.is_empty() => shared,
+                None => {
+                    stores.push((snapshot, self.cold_block()));
+                    stores[stores.len() - 1].1
+                }
+            };
+            self.out.switch_to_block(stub);
+            let number = self.int(site.0);
+            self.out.ins().jump(block, &[number.into()]);
+        }
+        for (snapshot, block) in stores {
+            let number = self.out.append_block_param(block, I64);
             self.out.switch_to_block(block);
             for (word, &ssa) in (self.layout.spills..).zip(&self.graph.snapshots[snapshot.0 as usize].spilled) {
                 let value = self.get(ssa);
                 self.store_word(word, value);
             }
-            let number = self.out.block_params(block)[0];
             self.out.ins().jump(shared, &[number.into()]);
         }
         for (block, function) in [(Some(shared), deopt::exit as *const ()), (self.after_call, deopt::after_call as _)] {

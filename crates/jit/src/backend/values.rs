@@ -94,8 +94,8 @@ impl Lowering<'_, '_> {
             (Op::Store(Width::U32, offset), &[base, value]) => _ = self.out.ins().istore32(FLAGS, value, base, offset),
             (Op::Store(_, offset), &[base, value]) => _ = self.out.ins().store(FLAGS, value, base, offset),
             (Op::Guard { expected, exit }, &[test]) => {
-                let (block, number) = self.exit(exit);
-                self.divert(test, !expected, block, &[number]);
+                let block = self.exit(exit);
+                self.divert(test, !expected, block, &[]);
             }
             (Op::Barrier, &[owner, value, ref slot @ ..]) => self.barrier(owner, value, slot.first().copied()),
             (Op::Park(place), &[value]) => {
@@ -167,9 +167,9 @@ impl Lowering<'_, '_> {
             (self.meeting(I64), self.out.create_block(), self.is_immediate_float(value));
         self.slow_path(is_immediate, false, fast);
         let is_boxed = self.call_for_result(runtime::is_boxed_float as _, value);
-        let (block, number) = self.exit(exit);
+        let block = self.exit(exit);
         let load = self.cold_block();
-        self.out.ins().brif(is_boxed, load, &[], block, &[number.into()]);
+        self.out.ins().brif(is_boxed, load, &[], block, &[]);
         self.out.switch_to_block(load);
         let stored = self.out.ins().load(I64, FLAGS, value, Ruby::FLOAT_PAYLOAD as i32);
         self.out.ins().jump(done, &[stored.into()]);

@@ -165,7 +165,9 @@ pub unsafe fn run(vm: &mut Vm) -> Result<Value> {
                                 break 'call Pending { result: $dst.unwrap_or(window), window, count: operands.len() - 1, block: None };
                             }};
                         }
-                        match unsafe { *at.pc } {
+                        // Matched in place, so that each arm loads only its own operands.
+                        let insn = unsafe { &*at.pc };
+                        match *insn {
                             Insn::Move { dst, src } => at.set(dst, at.get(src)),
                             Insn::LoadNil { dst } => at.set(dst, Value::NIL),
                             Insn::LoadBool { dst, value } => at.set(dst, value),
