@@ -176,6 +176,9 @@ impl<'a> Thaw<'a> {
                 (VirtualKind::Closure { code, lambda }, Some(env)) => {
                     Proc::new(vm, ProcBody::Ruby(code, env), lambda).into()
                 }
+                (VirtualKind::Jump { is_break }, Some(env)) => {
+                    runtime::new_jump(vm, env, values.at(1), is_break.into()).into()
+                }
                 (VirtualKind::Object { shape, flags }, _) => {
                     Object::with_fields(vm, flags, shape, values.as_slice()).into()
                 }

@@ -125,7 +125,7 @@ pub enum Op {
     /// Sets aside a local that only a Binding could still read.
     Park(u32),
     Unpark(u32),
-    /// Calls a function that has no effect, besides allocating.
+    /// Calls a function that has no effect, besides allocating. It takes floats if it gives one.
     Leaf(usize),
     /// If the first input is true, calls a function that runs no Ruby code with the other two.
     Rarely(usize),

@@ -4,6 +4,7 @@
 //! that their parameters say, and pointers into the calling frame.
 
 use balas_bytecode::Insn;
+use balas_vm::error::{Jump, JumpTarget};
 use balas_vm::*;
 
 /// In a parking place's first word, says that the second is a float.
@@ -128,6 +129,10 @@ pub extern "C" fn new_string(vm: &mut Vm, literal: Str, chilled: usize) -> Str {
 
 pub unsafe extern "C" fn new_array(vm: &mut Vm, items: *const Value, count: usize) -> Array {
     Array::from_slice(vm, unsafe { std::slice::from_raw_parts(items, count) })
+}
+
+pub extern "C" fn new_jump(vm: &mut Vm, env: Env, value: Value, is_break: usize) -> Gc<Jump> {
+    Gc::hidden(vm, Jump { target: if is_break != 0 { JumpTarget::Break(env) } else { JumpTarget::Return(env) }, value })
 }
 
 pub extern "C" fn empty_hash(vm: &mut Vm) -> Hash {

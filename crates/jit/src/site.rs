@@ -47,6 +47,11 @@ pub enum VirtualKind {
         code: Code,
         lambda: bool,
     },
+    /// A `break` or `return` on its way through `ensure` clauses. Its fields are the target's
+    /// environment and the value.
+    Jump {
+        is_break: bool,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -135,6 +135,14 @@ impl Lowering<'_, '_> {
         self.out.inst_results(call)[0]
     }
 
+    pub fn call_on_floats(&mut self, function: usize, arguments: &[Value]) -> Value {
+        let mut floats = signature(self.convention, arguments.len(), true);
+        floats.params.iter_mut().chain(&mut floats.returns).for_each(|parameter| parameter.value_type = F64);
+        let (callee, function) = (self.out.import_signature(floats), self.int(function));
+        let call = self.out.ins().call_indirect(callee, function, arguments);
+        self.out.inst_results(call)[0]
+    }
+
     /// Calls `function(vm, a, b)` from a slow path.
     pub fn call_preserving(&mut self, function: usize, a: Value, b: Value) {
         let (wrapper, function) = (self.int(self.addresses.preserving_call), self.int(function));

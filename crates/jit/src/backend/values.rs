@@ -80,6 +80,7 @@ impl Lowering<'_, '_> {
                 let arguments = [self.int(self.addresses.vm), self.word_address(self.layout.parking + 2 * place)];
                 self.call(runtime::unpark as *const () as usize, &arguments)
             }
+            (Op::Leaf(function), arguments) if on_floats => self.call_on_floats(function, arguments),
             (Op::Leaf(function), arguments) => self.call(function, arguments),
             (Op::Call(site), [function, arguments @ ..]) => self.call_out(site, *function, arguments),
             (effect, inputs) => {

@@ -7,7 +7,7 @@ use super::{Builder, can_compile};
 use crate::graph::{Cond, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
-use balas_bytecode::{HandlerKind, Insn, KeywordRest, Reg, SiteBlock, UnitFlags, UnitKind};
+use balas_bytecode::{KeywordRest, Reg, UnitFlags};
 use balas_vm::call::cache::CallCache;
 use balas_vm::{Code, Env, Name, ShapeId, Value};
 
@@ -195,47 +195,5 @@ impl Builder<'_> {
         ends.append(&mut self.scope().breaks);
         self.state.frames.truncate(self.scopes.len());
         self.join(ends)
-    }
-
-    /// `break` or `return` in a block, as a jump if its target is one of our frames.
-    pub(super) fn leave_block(&mut self, value: Val, is_break: bool) {
-        let own = self.depth();
-        let (mut target, mut outer) = (own, self.scopes[own].outer);
-        while !self.scopes[target].lambda && outer != Val::Unset && !(is_break && target != own) {
-            let Val::Env(depth) = outer else {
-                // No lambda of ours is in the way, so the search goes on from this environment.
-                let arguments = [
-                    Value::from(self.code()).ssa(self),
-                    self.tagged(outer),
-                    self.tagged(value),
-                    usize::from(is_break).ssa(self),
-                ];
-                self.call_out(runtime::leave_block as *const () as usize, &arguments, Around::default());
-                return self.exit(Reason::Unsupported);
-            };
-            (target, outer) = (depth as usize, self.scopes[depth as usize].outer);
-        }
-        let breaks_out = is_break && target != own;
-        let crossed = &self.scopes[target + usize::from(breaks_out)..];
-        let has_ensure = crossed
-            .iter()
-            .any(|scope| scope.code.unit.handlers_at(scope.pc).any(|handler| handler.kind == HandlerKind::Ensure));
-        let unit = &self.scopes[target].code.unit;
-        let is_valid = match unit.insns[self.scopes[target].pc] {
-            _ if !breaks_out => !matches!(unit.kind, UnitKind::Class | UnitKind::Module),
-            Insn::Call { site, .. } | Insn::Super { site, .. } => match unit.sites[site.index()].block {
-                SiteBlock::Literal(child) => std::rc::Rc::ptr_eq(&unit.children[child.index()], &self.code().unit),
-                _ => false,
-            },
-            _ => false,
-        };
-        if has_ensure || !is_valid {
-            self.exit(Reason::Unsupported);
-        } else if breaks_out {
-            let state = self.pop_to(target + 1, value);
-            self.scopes[target].breaks.push(state);
-        } else {
-            self.leave(target, value);
-        }
     }
 }

@@ -210,12 +210,17 @@ impl Builder<'_> {
                 let value = self.get(src);
                 return self.leave_block(value, matches!(insn, Insn::Break { .. }));
             }
-            Insn::Remember { .. }
-            | Insn::DefineMethod { .. }
-            | Insn::DefineSingleton { .. }
-            | Insn::RunBody { .. }
-            | Insn::Rethrow { .. }
-            | Insn::SwapError { .. } => return self.exit(Reason::Unsupported),
+            Insn::Rethrow { src } => {
+                let thrown = self.get(src);
+                return self.rethrow(thrown);
+            }
+            Insn::SwapError { dst, src } => {
+                let error = self.get(src);
+                (dst, self.swap_error(error))
+            }
+            Insn::Remember { .. } | Insn::DefineMethod { .. } | Insn::DefineSingleton { .. } | Insn::RunBody { .. } => {
+                return self.exit(Reason::Unsupported);
+            }
         };
         self.set(dst, value);
     }

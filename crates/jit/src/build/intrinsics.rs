@@ -12,6 +12,16 @@ use balas_vm::interp::operators::Operator;
 use balas_vm::tier::Dependency;
 use balas_vm::*;
 
+// The functions that Math and `**` call.
+unsafe extern "C" {
+    safe fn sin(x: f64) -> f64;
+    safe fn cos(x: f64) -> f64;
+    safe fn tan(x: f64) -> f64;
+    safe fn exp(x: f64) -> f64;
+    safe fn log(x: f64) -> f64;
+    safe fn pow(x: f64, y: f64) -> f64;
+}
+
 fn int(value: i64) -> Val {
     Val::Const(Value::small(value))
 }
@@ -34,20 +44,37 @@ impl Builder<'_> {
             _ if block != Val::NO_BLOCK => None,
             ("Integer" | "Numeric", ShapeId::SMALL_INTEGER) => self.integer_method(name, operator, this, args),
             ("Float" | "Numeric", ShapeId::FLOAT) => self.float_method(name, operator, this, args),
-            ("Math", _) if name == "sqrt" => {
-                let number = self.number(args[0])?;
-                let valid = self.compare(Cond::Ge, number, 0.0);
-                self.guard(valid, Reason::OutOfRange);
-                // Adding zero turns the root of -0.0 into 0.0.
-                let number = self.binary(Op::Arith(Arith::Add), Ty::Float, number, 0.0);
-                Some(self.unary(Unary::Sqrt, number))
-            }
+            ("Math", _) if args.len() == 1 => self.math_function(name, args[0]),
             ("Array", _) => self.array_method(name, this, args),
             ("String" | "Hash", _) => self.sized_method(native.name, this, args),
             ("Module", _) if name == "===" => self.is_a(args[0], this).map(Val::from),
             ("BasicObject" | "Kernel" | "NilClass" | "Symbol", shape) => self.object_method(name, shape, this, args),
             _ => None,
         }
+    }
+
+    fn math_function(&mut self, name: &str, argument: Val) -> Option<Val> {
+        let function = match name {
+            "sqrt" => None,
+            "sin" => Some(sin as extern "C" fn(f64) -> f64),
+            "cos" => Some(cos as _),
+            "tan" => Some(tan as _),
+            "exp" => Some(exp as _),
+            "log" => Some(log as _),
+            _ => return None,
+        };
+        let number = self.number(argument)?;
+        if matches!(name, "sqrt" | "log") {
+            self.guard_compare(Cond::Ge, number, 0.0, Reason::OutOfRange);
+        }
+        Some(match function {
+            Some(function) => Val::Float(self.emit(Op::Leaf(function as usize), Ty::Float, &[number])),
+            None => {
+                // Adding zero turns the root of -0.0 into 0.0.
+                let number = self.binary(Op::Arith(Arith::Add), Ty::Float, number, 0.0);
+                self.unary(Unary::Sqrt, number)
+            }
+        })
     }
 
     fn unary(&mut self, unary: Unary, number: Ssa) -> Val {
@@ -141,6 +168,14 @@ impl Builder<'_> {
             }
             ("**" | "pow", &[exponent]) if exponent == int(2) => {
                 Val::Float(self.emit(Op::Arith(Arith::Mul), Ty::Float, &[number, number]))
+            }
+            ("**", &[exponent]) => {
+                let power = self.number(exponent)?;
+                if self.range(exponent).is_none() {
+                    // A negative base may give a Complex.
+                    self.guard_compare(Cond::Ge, number, 0.0, Reason::OutOfRange);
+                }
+                Val::Float(self.emit(Op::Leaf(pow as *const () as usize), Ty::Float, &[number, power]))
             }
             ("<=>", &[other]) if self.may_guess() => {
                 let other = self.guess(other, ShapeId::FLOAT).map(|other| self.float(other))?;

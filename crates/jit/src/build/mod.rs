@@ -14,6 +14,7 @@ mod fields;
 mod inline;
 mod insn;
 mod intrinsics;
+mod jumps;
 mod loops;
 mod merge;
 mod operators;

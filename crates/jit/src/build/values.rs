@@ -61,6 +61,7 @@ impl Builder<'_> {
                 VirtualKind::Object { shape, .. } => shape,
                 VirtualKind::Array => ShapeId::ARRAY,
                 VirtualKind::Closure { .. } => ShapeId::PROC,
+                VirtualKind::Jump { .. } => ShapeId::HIDDEN,
             }),
             _ => None,
         }

@@ -18,7 +18,7 @@ impl Builder<'_> {
         match kind {
             VirtualKind::Object { shape, .. } => _ = self.root(self.vm.shapes.class(shape)),
             VirtualKind::Closure { code, .. } => _ = self.root(code),
-            VirtualKind::Array => {}
+            VirtualKind::Array | VirtualKind::Jump { .. } => {}
         }
         self.virtuals_made += 1;
         let (id, origin) = (self.virtuals_made, self.place_key());
@@ -65,6 +65,11 @@ impl Builder<'_> {
             return object;
         }
         let (shape, flags, size) = match kind {
+            VirtualKind::Jump { is_break } => {
+                let arguments = [words[0], words[1], usize::from(is_break).ssa(self)];
+                let jump = self.call_leaf(crate::runtime::new_jump as _, Ty::Heap, &arguments);
+                return *self.state.object_mut(id).escaped.insert(jump);
+            }
             VirtualKind::Object { shape, flags } => {
                 (shape, flags, Object::SLOTS + self.vm.shapes.capacity(shape) * SLOT)
             }
@@ -78,7 +83,7 @@ impl Builder<'_> {
         };
         let object = self.allocate(size, flags, shape, self.vm.shapes.class(shape).into());
         match kind {
-            VirtualKind::Object { .. } => self.initialize_all(object, Object::SLOTS, &words),
+            VirtualKind::Object { .. } | VirtualKind::Jump { .. } => self.initialize_all(object, Object::SLOTS, &words),
             VirtualKind::Array => {
                 let elements = self.arith(Arith::Add, object, Array::INLINE);
                 self.initialize(Width::Word, object, Array::LEN, words.len());

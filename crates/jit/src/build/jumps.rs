@@ -1,0 +1,86 @@
+//! `break` and `return` out of blocks, which become plain jumps when their target has been inlined.
+
+use super::Builder;
+use super::emit::{Around, Operand};
+use crate::graph::{Ty, Width};
+use crate::runtime;
+use crate::site::{Reason, Val, VirtualKind};
+use balas_bytecode::{HandlerKind, Insn, SiteBlock, UnitKind};
+use balas_vm::Value;
+use std::rc::Rc;
+
+impl Builder<'_> {
+    pub(super) fn leave_block(&mut self, value: Val, is_break: bool) {
+        let own = self.depth();
+        let (mut target, mut outer) = (own, self.scopes[own].outer);
+        while !self.scopes[target].lambda && outer != Val::Unset && (!is_break || target == own) {
+            let Val::Env(depth) = outer else {
+                // No lambda of ours is in the way, so the search goes on from this environment.
+                let arguments = [
+                    Value::from(self.code()).ssa(self),
+                    self.tagged(outer),
+                    self.tagged(value),
+                    usize::from(is_break).ssa(self),
+                ];
+                self.call_out(runtime::leave_block as *const () as usize, &arguments, Around::default());
+                return self.exit(Reason::Unsupported);
+            };
+            (target, outer) = (depth as usize, self.scopes[depth as usize].outer);
+        }
+        let (breaks_out, unit) = (is_break && target != own, &self.scopes[target].code.unit);
+        let is_valid = match unit.insns[self.scopes[target].pc] {
+            _ if !breaks_out => !matches!(unit.kind, UnitKind::Class | UnitKind::Module),
+            Insn::Call { site, .. } | Insn::Super { site, .. } => match unit.sites[site.index()].block {
+                SiteBlock::Literal(child) => Rc::ptr_eq(&unit.children[child.index()], &self.code().unit),
+                _ => false,
+            },
+            _ => false,
+        };
+        if is_valid { self.unwind_to(target, value, breaks_out) } else { self.exit(Reason::Unsupported) }
+    }
+
+    /// Ends the frame at `target`, or the call that it is making, by way of any `ensure` clauses.
+    fn unwind_to(&mut self, target: usize, value: Val, is_break: bool) {
+        for depth in (target + usize::from(is_break)..self.scopes.len()).rev() {
+            let (unit, pc) = (&self.scopes[depth].code.get().unit, self.scopes[depth].pc);
+            let Some(handler) = unit.handlers_at(pc).find(|handler| handler.kind == HandlerKind::Ensure) else {
+                continue;
+            };
+            if handler.target as usize <= pc {
+                return self.exit(Reason::Unsupported);
+            }
+            let jump = self.new_virtual(VirtualKind::Jump { is_break }, vec![Val::Env(target as u16), value]);
+            let mut state = self.pop_to(depth + 1, jump);
+            state.frames[depth].registers[handler.caught.index()] = std::mem::take(&mut state.result);
+            return self.scopes[depth].pending.entry(handler.target as usize).or_default().push(state);
+        }
+        if !is_break {
+            return self.leave(target, value);
+        }
+        let state = self.pop_to(target + 1, value);
+        self.scopes[target].breaks.push(state);
+    }
+
+    /// The end of an `ensure` clause. Only a jump that is still virtual is followed further.
+    pub(super) fn rethrow(&mut self, thrown: Val) {
+        match self.as_virtual(thrown).map(|jump| (jump.kind, &jump.fields[..])) {
+            Some((VirtualKind::Jump { is_break }, &[Val::Env(target), value])) => {
+                self.unwind_to(target.into(), value, is_break)
+            }
+            _ => self.exit(Reason::Unsupported),
+        }
+    }
+
+    /// Returns `$!`, having set it to `error` unless that is a jump.
+    pub(super) fn swap_error(&mut self, error: Val) -> Val {
+        let address = &raw const self.vm.running.error as usize;
+        let previous = Val::Tagged(self.load(Width::Word, Ty::Word, address, 0));
+        if self.as_virtual(error).is_none() {
+            let is_jump = self.has_shape(error, balas_vm::ShapeId::HIDDEN);
+            self.guard_is(is_jump, false, Reason::Unsupported);
+            let error = self.tagged(error);
+            self.store(Width::Word, address, 0, error);
+        }
+        previous
+    }
+}
