@@ -113,6 +113,14 @@ impl Vm {
         if let Some(cache) = site.find(this.shape(), name, None) {
             return self.invoke_cached(site, cache, this, args, block);
         }
+        if site.is_varied() && site.code.lexical.refinements.is_empty() {
+            return self.invoke_named(site.access, this, name, args, block);
+        }
+        self.invoke_uncached(site, this, name, args, block)
+    }
+
+    #[inline(never)]
+    fn invoke_uncached(&mut self, site: &Site, this: Value, name: Name, args: Args, block: Block) -> Result<Step> {
         let resolution = self.resolve_shape(this.shape(), name);
         let method = match &site.code.get().lexical.get().refinements[..] {
             [] => resolution.method,

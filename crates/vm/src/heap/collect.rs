@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::mem::take;
 
 pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 4 << 20 } else { 8 * PAGE };
-const MAX_NURSERY: usize = 8 * MIN_NURSERY;
+const MAX_NURSERY: usize = 4 * MIN_NURSERY;
 pub const MIN_MAJOR_THRESHOLD: usize = 2 * MIN_NURSERY;
 /// Under stress, one collection in this many is major.
 const STRESS_MAJOR_PERIOD: u64 = 64;
@@ -160,14 +160,16 @@ impl Heap {
         self.stats.old_bytes = old;
         if major {
             self.stats.major_collections += 1;
-            self.major_threshold = (old * 2).max(old + self.nursery_bytes).max(MIN_MAJOR_THRESHOLD);
-            self.space.trim(self.major_threshold - old + self.nursery_bytes);
+            let previous = core::mem::replace(&mut self.major_threshold, (old * 2).max(old + MIN_NURSERY).max(MIN_MAJOR_THRESHOLD));
+            self.live_bytes = old;
+            // Faulting a page back in costs more than keeping it through one quiet spell.
+            self.space.trim(self.major_threshold.max(previous) - old + 2 * self.nursery_bytes);
             return;
         }
         self.stats.minor_collections += 1;
         let survived = old - old_before;
         if survived > self.nursery_bytes / 16 {
-            self.nursery_bytes = (self.nursery_bytes * 2).min(MAX_NURSERY).min((old * 2).max(MIN_NURSERY));
+            self.nursery_bytes = (self.nursery_bytes * 2).min(self.live_bytes).clamp(MIN_NURSERY, MAX_NURSERY);
         } else if survived < self.nursery_bytes / 128 {
             self.nursery_bytes = (self.nursery_bytes / 8 * 7).max(MIN_NURSERY);
         }

@@ -54,6 +54,8 @@ pub struct Heap {
     pub foreign_hooks: Option<&'static ForeignHooks>,
     nursery_bytes: usize,
     major_threshold: usize,
+    /// What the last major collection left.
+    live_bytes: usize,
     stats: HeapStats,
     /// Collect before every allocation.
     pub stress: bool,
@@ -78,6 +80,7 @@ impl Heap {
             foreign_hooks: None,
             nursery_bytes: collect::MIN_NURSERY,
             major_threshold: collect::MIN_MAJOR_THRESHOLD,
+            live_bytes: 0,
             stats: HeapStats::default(),
             stress: false,
             disabled: true,
