@@ -48,5 +48,7 @@ names! {
         TO_A "to_a" TO_ARY "to_ary" TO_F "to_f" TO_HASH "to_hash" TO_I "to_i" TO_INT "to_int" TO_IO "to_io"
         TO_PATH "to_path" TO_PROC "to_proc" TO_R "to_r" TO_S "to_s" TO_STR "to_str" TO_SYM "to_sym" WARN "warn"
         WRITE "write" ALLOCATOR "<allocate>" FAIL "fail" PATH "path" RAISE "raise" RUNTIME "Runtime"
+        NUMERATOR "numerator" DENOMINATOR "denominator" REAL "real" IMAGINARY "imaginary" MEMBERS "members"
+        KEYWORD_INIT "keyword_init"
     }
 }

@@ -4,25 +4,35 @@
 
 extern crate alloc;
 
+mod array;
 pub mod binding;
 mod class;
+mod compare;
 mod conversion;
 mod encoding;
+mod enumerable;
 pub mod exception;
 mod format;
 mod gc;
+mod hash;
 mod identifier;
 mod kernel;
 mod method;
 mod module;
+pub mod numeric;
 pub mod object_space;
 mod pack;
 mod parameters;
 mod proc;
+pub mod random;
+pub mod range;
 pub mod recursion;
 pub mod ruby_vm;
 mod runtime;
+mod set;
 mod special_constants;
 pub mod string;
+mod structure;
+mod support;
 mod symbol;
 mod warning;

@@ -26,7 +26,7 @@ fn short_escape(code: u32, next: Option<u32>) -> Option<u8> {
     ESCAPES.iter().find(|escape| escape.0 == byte).map(|escape| escape.1)
 }
 
-fn unicode_escape(code: u32) -> String {
+pub(crate) fn unicode_escape(code: u32) -> String {
     if code > 0xffff { format!("\\u{{{code:X}}}") } else { format!("\\u{code:04X}") }
 }
 

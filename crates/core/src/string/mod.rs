@@ -4,7 +4,7 @@ mod build;
 mod bytes;
 mod case;
 mod compare;
-mod inspect;
+pub(crate) mod inspect;
 mod pattern;
 mod search;
 mod selector;

@@ -7,13 +7,21 @@
 use super::{Module, ModuleData, ModuleKind};
 use crate::shape::ShapeId;
 use crate::*;
-use alloc::{format, vec::Vec};
+use alloc::format;
 use balas_bytecode::Insn;
 
 impl ModuleData {
     /// The shape and type of a new instance, once a plain one has been made by [`Vm::allocate`].
     pub fn plain_instances(&self) -> Option<(ShapeId, Type)> {
         (self.instance_shape != ShapeId::NONE).then_some((self.instance_shape, self.instance_type))
+    }
+}
+
+impl Module {
+    /// The hidden fields that every instance has from the start.
+    #[inline]
+    pub fn fixed_fields<'a>(self) -> &'a [Name] {
+        self.lineage().map(|class| &class.get().fixed_fields[..]).find(|fields| !fields.is_empty()).unwrap_or_default()
     }
 }
 
@@ -68,8 +76,7 @@ impl Vm {
     }
 
     fn choose_shape(&mut self, class: Module) -> ShapeId {
-        let fixed = class.lineage().map(|class| &class.get().fixed_fields).find(|fields| !fields.is_empty());
-        let fixed = fixed.map_or(&[][..], Vec::as_slice);
+        let fixed = class.fixed_fields();
         let expected = class.expected_fields.max(fixed.len() + self.fields_set_by_initialize(class, fixed));
         let root = self.root_shape(class, Object::capacity_for(expected));
         fixed.iter().fold(root, |shape, &name| self.shapes.child(shape, name))

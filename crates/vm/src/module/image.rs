@@ -74,8 +74,14 @@ impl Vm {
                 data.fixed_fields = alloc::vec![Name::BEGIN, Name::END, Name::EXCLUSIVE];
             }
             Some(Builtin::Struct | Builtin::Data) => data.instance_type = Type::Struct,
-            Some(Builtin::Rational) => data.instance_type = Type::Rational,
-            Some(Builtin::Complex) => data.instance_type = Type::Complex,
+            Some(Builtin::Rational) => {
+                data.instance_type = Type::Rational;
+                data.fixed_fields = alloc::vec![Name::NUMERATOR, Name::DENOMINATOR];
+            }
+            Some(Builtin::Complex) => {
+                data.instance_type = Type::Complex;
+                data.fixed_fields = alloc::vec![Name::REAL, Name::IMAGINARY];
+            }
             Some(Builtin::Exception) => data.fixed_fields = alloc::vec![Name::MESSAGE, Name::LOCATIONS],
             _ => {}
         }

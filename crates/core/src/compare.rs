@@ -1,0 +1,182 @@
+//! Ordering and equality of any two values, and the guards that containers need against cycles.
+
+use crate::recursion::guard;
+use alloc::format;
+use balas_vm::shape::ShapeId;
+use balas_vm::*;
+use core::cmp::Ordering;
+
+/// `a <=> b`, if that can be told without a call.
+#[inline(always)]
+pub fn builtin_order(a: Value, b: Value) -> Option<Ordering> {
+    if let (Some(a), Some(b)) = (a.as_small(), b.as_small()) {
+        return Some(a.cmp(&b));
+    }
+    match a.shape() {
+        ShapeId::FLOAT => a.as_float()?.partial_cmp(&b.as_float()?),
+        ShapeId::STRING => {
+            let (a, b) = (a.cast::<Str>()?, b.cast::<Str>()?);
+            // Only its encoding can tell a string from another with the same bytes.
+            Some(a.bytes().cmp(b.bytes())).filter(|order| order.is_ne() || a.equals(b))
+        }
+        _ => None,
+    }
+}
+
+/// `a <=> b`, raising if they have no order.
+#[primitive]
+#[inline]
+pub fn compare(vm: &mut Vm, a: Value, b: Value) -> Result<Ordering> {
+    if let Some(order) = builtin_order(a, b) {
+        return Ok(order);
+    }
+    let result = vm.call(a, Name::CMP, &[b])?;
+    order_of(vm, result, a, b)
+}
+
+/// What the `result` of comparing `a` with `b` means.
+#[primitive]
+#[inline]
+pub fn order_of(vm: &mut Vm, result: Value, a: Value, b: Value) -> Result<Ordering> {
+    if let Some(small) = result.as_small() {
+        return Ok(small.cmp(&0));
+    }
+    if result.is_nil() {
+        return Err(comparison_failed(vm, a, b));
+    }
+    Ok(if vm.call(result, Name::GT, &[Value::small(0)])?.is_truthy() {
+        Ordering::Greater
+    } else if vm.call(result, Name::LT, &[Value::small(0)])?.is_truthy() {
+        Ordering::Less
+    } else {
+        Ordering::Equal
+    })
+}
+
+/// How an error message names an operand: an immediate as itself, anything else by its class.
+pub fn operand_name(vm: &mut Vm, value: Value) -> alloc::string::String {
+    if value.is_heap() && value.as_float().is_none() { vm.class_name_of(value) } else { vm.inspect_safely(value) }
+}
+
+#[cold]
+pub fn comparison_failed(vm: &mut Vm, a: Value, b: Value) -> Unwind {
+    let other = operand_name(vm, b);
+    vm.error(Builtin::ArgumentError, format!("comparison of {} with {other} failed", vm.class_name_of(a)))
+}
+
+#[primitive]
+fn equal(vm: &mut Vm, a: Value, b: Value) -> Result<bool> {
+    vm.equal(a, b)
+}
+
+#[method(Comparable, "==")]
+fn comparable_equal(vm: &mut Vm, this: Value, other: Value) -> Result<bool> {
+    if this == other {
+        return Ok(true);
+    }
+    let result = guard(vm, Name::EQ, this, other, |vm| vm.call(this, Name::CMP, &[other]))?;
+    result.and_then(Value::non_nil).map_or(Ok(false), |result| Ok(order_of(vm, result, this, other)?.is_eq()))
+}
+
+/// `==` or `eql?`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Likeness {
+    Equal,
+    Eql,
+}
+
+impl Likeness {
+    pub fn name(self) -> Name {
+        if self == Likeness::Equal { Name::EQ } else { Name::EQL }
+    }
+
+    #[inline]
+    pub fn holds(self, vm: &mut Vm, a: Value, b: Value) -> Result<bool> {
+        if self == Likeness::Equal { vm.equal(a, b) } else { vm.eql(a, b) }
+    }
+
+    /// Whether it holds for each pair of parts of the containers `a` and `b`. Coming back to the same two
+    /// containers proves no difference.
+    #[inline]
+    pub fn holds_for_parts(
+        self,
+        vm: &mut Vm,
+        (a, b): (Value, Value),
+        part: impl Fn(&Vm, usize) -> Option<(Value, Value)>,
+    ) -> Result<bool> {
+        let mut at = 0;
+        while let Some((x, y)) = part(vm, at) {
+            if x != y && may_contain(x) {
+                let rest = guard(vm, self.name(), a, b, |vm| {
+                    while let Some((x, y)) = part(vm, at) {
+                        if !self.holds(vm, x, y)? {
+                            return Ok(false);
+                        }
+                        at += 1;
+                    }
+                    Ok(true)
+                });
+                return Ok(rest?.unwrap_or(true));
+            }
+            if !self.holds(vm, x, y)? {
+                return Ok(false);
+            }
+            at += 1;
+        }
+        Ok(true)
+    }
+}
+
+/// Whether a value could lead back to a container that holds it.
+#[inline(always)]
+pub fn may_contain(value: Value) -> bool {
+    value.is_heap() && !matches!(value.shape(), ShapeId::STRING | ShapeId::FLOAT | ShapeId::BIG_INTEGER)
+}
+
+#[inline(always)]
+pub fn mix(vm: &Vm, hash: u64, part: u64) -> u64 {
+    vm.hash_word(hash.rotate_left(23) ^ part) >> 2
+}
+
+/// The hash of a container that `compute` finds by hashing its parts. All that lead into a cycle hash alike, since
+/// they can be equal however far their cycles are unrolled.
+pub fn container_hash(vm: &mut Vm, container: Value, compute: impl Fn(&mut Vm) -> Result<u64>) -> Result<Value> {
+    let tag = Value::symbol(Name::ALLOCATOR);
+    let guarded = |vm: &mut Vm| match guard(vm, Name::HASH, container, Value::NIL, &compute)? {
+        Some(hash) => Ok(Value::small(hash as i64)),
+        None => Err(vm.jump(error::JumpTarget::Tag(tag), Value::small(0))),
+    };
+    let outermost = guard(vm, Name::HASH, Value::UNDEF, Value::NIL, |vm| {
+        let result = guarded(vm);
+        vm.catch_tag(result, tag)
+    })?;
+    outermost.map_or_else(|| guarded(vm), Ok)
+}
+
+/// The hash of a container whose parts are in order.
+#[inline]
+pub fn ordered_hash(
+    vm: &mut Vm,
+    container: Value,
+    seed: u64,
+    part: impl Fn(&Vm, usize) -> Option<Value>,
+) -> Result<Value> {
+    let quick = (0..).map_while(|at| part(vm, at)).try_fold(seed, |hash, it| Some(mix(vm, hash, vm.builtin_hash(it)?)));
+    if let Some(hash) = quick {
+        return Ok(Value::small(hash as i64));
+    }
+    container_hash(vm, container, |vm| {
+        let (mut hash, mut at) = (seed, 0);
+        while let Some(value) = part(vm, at) {
+            let hashed = vm.hash_of(value)?;
+            (hash, at) = (mix(vm, hash, hashed), at + 1);
+        }
+        Ok(hash)
+    })
+}
+
+/// The result of `body`, a Proc, or nil if this fiber is already doing `operation` on `object`.
+#[primitive]
+fn unless_recursive(vm: &mut Vm, operation: Name, object: Value, body: Proc) -> Result<Option<Value>> {
+    guard(vm, operation, object, Value::NIL, |vm| vm.call_proc(body, Args::NONE, None))
+}

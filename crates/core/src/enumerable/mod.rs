@@ -1,0 +1,51 @@
+//! The primitives of Enumerable.
+
+mod sum;
+
+use balas_vm::interp::operators::{Intact, Operator};
+use balas_vm::*;
+
+/// What a block's `*values` stand for as one element: nil, the only one, or all of them.
+#[primitive(leaf)]
+fn pack_values(values: Array) -> Value {
+    if values.len() > 1 { values.into() } else { values.at(0) }
+}
+
+/// Whether `each` is a core class's own that is known to yield one value at a time.
+#[primitive(leaf)]
+fn each_yields_one_value(vm: &mut Vm, this: Value) -> bool {
+    let is_known = matches!(this.heap_type(), Some(Type::Array | Type::Hash | Type::Struct));
+    is_known && vm.method_of(this, Name::EACH).is_some_and(|method| method.is_core)
+}
+
+#[primitive(leaf)]
+fn is_plain_regexp(vm: &mut Vm, pattern: Value) -> bool {
+    pattern.heap_type() == Some(Type::Regexp) && vm.method_of(pattern, Name::CASE_EQ).is_some_and(|it| it.is_core)
+}
+
+/// Appends the elements of `value` if it is an array, and `value` itself if not.
+#[primitive]
+fn append_flattened(vm: &mut Vm, array: Array, value: Value) -> Result<()> {
+    match vm.try_convert::<Array>(value)? {
+        Some(elements) => array.extend(vm, elements.as_slice()),
+        None => array.push(vm, value),
+    }
+    Ok(())
+}
+
+/// `a.public_send(operator, b)`.
+#[primitive]
+fn apply_operator(vm: &mut Vm, a: Value, operator: Symbol, b: Value) -> Result<Value> {
+    if a.is_small() && b.is_small() && vm.intact.contains(Intact::INTEGER) {
+        let known = [Operator::Add, Operator::Mul].into_iter().find(|known| known.name() == operator.0);
+        if let Some(result) = known.and_then(|known| known.on_integers(a, b)) {
+            return Ok(result);
+        }
+    }
+    vm.call_as(Access::Public, a, operator.0, Args::new(&[b]), None)
+}
+
+#[primitive(leaf)]
+fn is_lambda_of_pair(block: Proc) -> bool {
+    block.is_lambda() && crate::proc::arity(block) == 2
+}

@@ -1,0 +1,84 @@
+//! Integers as endless strings of two's complement bits.
+
+use super::integer::{MAX_BITS, big, is_negative};
+use balas_vm::interp::operators::Operator;
+use balas_vm::*;
+use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_int::{IBig, Sign};
+
+fn bitwise(vm: &mut Vm, a: Value, operator: Operator, b: Value, on_big: fn(IBig, IBig) -> IBig) -> Result<Value> {
+    match b.as_big() {
+        Some(b) => Ok(vm.big(&on_big(big(a), b))),
+        None => super::coerce_and_apply(vm, a, operator.name(), b),
+    }
+}
+
+#[method(Integer, "&")]
+fn and(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
+    bitwise(vm, this, Operator::And, other, |a, b| a & b)
+}
+
+#[method(Integer, "|")]
+fn or(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
+    bitwise(vm, this, Operator::Or, other, |a, b| a | b)
+}
+
+#[method(Integer, "^")]
+fn xor(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
+    bitwise(vm, this, Operator::Xor, other, |a, b| a ^ b)
+}
+
+#[method(Integer, "~", leaf)]
+fn not(vm: &mut Vm, this: Value) -> Value {
+    this.as_small().map_or_else(|| vm.big(&!big(this)), |small| Value::small(!small))
+}
+
+fn shifted(vm: &mut Vm, number: IBig, left: IBig) -> Result<IBig> {
+    let distance = usize::try_from((&left).unsigned_abs()).unwrap_or(usize::MAX);
+    if left.sign() == Sign::Negative || number.is_zero() {
+        let all_bits = (&number).unsigned_abs().bit_len();
+        return Ok(number >> distance.min(all_bits));
+    }
+    if distance as u64 >= MAX_BITS {
+        return Err(vm.error(Builtin::RangeError, "shift width too big"));
+    }
+    Ok(number << distance)
+}
+
+#[method(Integer, "<<", leaf)]
+fn shift_left(vm: &mut Vm, this: Value, distance: IBig) -> Result<IBig> {
+    shifted(vm, big(this), distance)
+}
+
+#[method(Integer, ">>", leaf)]
+fn shift_right(vm: &mut Vm, this: Value, distance: IBig) -> Result<IBig> {
+    shifted(vm, big(this), -distance)
+}
+
+#[method(Integer, "[]")]
+fn bits(vm: &mut Vm, this: Value, index: Value, len: Option<Value>) -> Result<Value> {
+    if len.is_some() || vm.range_parts(index).is_some() {
+        let runtime = vm.class(Builtin::Runtime).into();
+        return match len {
+            Some(len) => vm.call(runtime, "bit_field", &[this, index, len]),
+            None => vm.call(runtime, "bit_range", &[this, index]),
+        };
+    }
+    let index = vm.to_integer(index)?;
+    let position = index.as_small().and_then(|index| usize::try_from(index).ok());
+    let is_set = !is_negative(index) && position.map_or(is_negative(this), |position| big(this).bit(position));
+    Ok(Value::small(is_set.into()))
+}
+
+#[method(Integer, "bit_length", leaf)]
+fn bit_length(this: Value) -> usize {
+    if let Some(small) = this.as_small() {
+        return (i64::BITS - (small ^ small >> 63).leading_zeros()) as usize;
+    }
+    (if is_negative(this) { !big(this) } else { big(this) }).unsigned_abs().bit_len()
+}
+
+#[method(Integer, "size", leaf)]
+fn size(this: Value) -> usize {
+    if this.is_small() { 8 } else { big(this).unsigned_abs().bit_len().div_ceil(8) }
+}

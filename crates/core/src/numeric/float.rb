@@ -1,0 +1,47 @@
+class Float
+  class << self
+    undef_method :new
+  end
+
+  INFINITY = 1.0 / 0.0
+  NAN = (0.0 / 0.0).abs
+  EPSILON = 2.220446049250313e-16
+  MAX = 1.7976931348623157e+308
+  MIN = 2.2250738585072014e-308
+  RADIX = 2
+  MANT_DIG = 53
+  DIG = 15
+  MAX_EXP = 1024
+  MIN_EXP = -1021
+  MAX_10_EXP = 308
+  MIN_10_EXP = -307
+
+  def coerce(other) = [Primitive.explicit_float(other), self]
+
+  def arg = nan? ? self : Primitive.has_float_sign(self) ? Math::PI : 0
+  alias angle arg
+  alias phase arg
+
+  def numerator = finite? ? super : self
+  def denominator = finite? ? super : 1
+
+  def to_r
+    mantissa, exponent = Primitive.float_decompose(self)
+    exponent < 0 ? Runtime.rational(mantissa, 1 << -exponent) : Runtime.rational(mantissa << exponent, 1)
+  end
+
+  def rationalize(tolerance = (own_precision = true))
+    return to_r.rationalize(tolerance) unless own_precision
+
+    mantissa, exponent = Primitive.float_decompose(self)
+    mantissa == 0 || exponent >= 0 ? to_r : to_r.rationalize(Runtime.rational(1, 1 << (1 - exponent)))
+  end
+end
+
+module Math
+  PI = 3.141592653589793
+  E = 2.718281828459045
+
+  class DomainError < ArgumentError
+  end
+end

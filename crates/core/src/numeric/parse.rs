@@ -1,0 +1,352 @@
+//! Reading numbers from text. Each reader takes as much as makes a number; the strict conversions then insist that
+//! only spaces follow.
+
+use super::{complex, rational};
+use alloc::format;
+use balas_vm::*;
+use dashu_int::{IBig, UBig};
+use smallvec::SmallVec;
+
+type Digits = SmallVec<[u8; 32]>;
+
+#[derive(Clone, Copy)]
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn take(&mut self, choices: &[u8]) -> Option<u8> {
+        let byte = self.0.first().copied().filter(|byte| choices.contains(byte))?;
+        self.0 = &self.0[1..];
+        Some(byte)
+    }
+
+    fn skip_spaces(&mut self) {
+        while self.take(b" \t\n\x0b\x0c\r").is_some() {}
+    }
+
+    fn is_finished(mut self) -> bool {
+        self.skip_spaces();
+        self.0.is_empty()
+    }
+
+    /// Reads with `read`, going back if that fails.
+    fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut ahead = *self;
+        read(&mut ahead).inspect(|_| *self = ahead)
+    }
+
+    fn is_negative(&mut self) -> bool {
+        self.take(b"+-") == Some(b'-')
+    }
+
+    /// One or more digits, with single underscores between them.
+    fn digits(&mut self, radix: u32) -> Option<Digits> {
+        let is_digit = |byte: u8| char::from(byte).is_digit(radix);
+        let mut digits = Digits::new();
+        loop {
+            let (digit, rest) = match *self.0 {
+                [b'_', digit, ref rest @ ..] if !digits.is_empty() && is_digit(digit) => (digit, rest),
+                [digit, ref rest @ ..] if is_digit(digit) => (digit, rest),
+                _ => return (!digits.is_empty()).then_some(digits),
+            };
+            digits.push(digit);
+            self.0 = rest;
+        }
+    }
+
+    /// A `radix` that is not positive lets a prefix choose, and is the negated default.
+    fn integer(&mut self, radix: i32) -> Option<IBig> {
+        self.skip_spaces();
+        let is_negative = self.is_negative();
+        let prefixed = match *self.0 {
+            [b'0', b'x' | b'X', ..] => Some(16),
+            [b'0', b'b' | b'B', ..] => Some(2),
+            [b'0', b'o' | b'O', ..] => Some(8),
+            [b'0', b'd' | b'D', ..] => Some(10),
+            _ => None,
+        };
+        let radix = match (prefixed.filter(|&prefixed| radix <= 0 || prefixed == radix), radix) {
+            (Some(prefixed), _) => {
+                self.0 = &self.0[2..];
+                prefixed
+            }
+            (None, ..=0) if matches!(self.0, [b'0', _, ..]) => 8,
+            (None, 0 | -1) => 10,
+            (None, _) => radix.abs(),
+        };
+        let magnitude = value_of(&self.digits(radix as u32)?, radix as u32);
+        Some(if is_negative { -magnitude } else { magnitude })
+    }
+
+    fn exponent(&mut self, markers: &[u8]) -> Option<i64> {
+        self.attempt(|ahead| {
+            ahead.take(markers)?;
+            let is_negative = ahead.is_negative();
+            let size = i32::try_from(value_of(&ahead.digits(10)?, 10)).unwrap_or(i32::MAX);
+            Some(i64::from(if is_negative { -size } else { size }))
+        })
+    }
+
+    /// Digits with a point and an exponent if they follow, and no sign.
+    fn positional(&mut self, radix: u32, markers: &[u8]) -> Option<Positional> {
+        let whole = self.digits(radix);
+        let fraction = self.attempt(|ahead| ahead.take(b".").and_then(|_| ahead.digits(radix)));
+        if fraction.is_none() {
+            whole.as_ref()?;
+        }
+        let has_point = fraction.is_some() || self.take(b".").is_some();
+        let exponent = self.exponent(markers);
+        let (mut digits, fraction) = (whole.unwrap_or_default(), fraction.unwrap_or_default());
+        digits.extend_from_slice(&fraction);
+        let is_integer = !has_point && exponent.is_none();
+        Some(Positional { digits, places: fraction.len() as i64, exponent: exponent.unwrap_or(0), is_integer })
+    }
+
+    fn decimal(&mut self) -> Option<Positional> {
+        self.positional(10, b"eE")
+    }
+
+    fn float(&mut self, allows_hex: bool) -> Option<f64> {
+        self.skip_spaces();
+        let sign = if self.is_negative() { -1.0 } else { 1.0 };
+        if let (true, [b'0', b'x' | b'X', rest @ ..]) = (allows_hex, self.0) {
+            self.0 = rest;
+            let hex = self.positional(16, b"pP").filter(|_| rest.first() != Some(&b'.'))?;
+            let exponent = (hex.exponent - 4 * hex.places).clamp(-99_999, 99_999) as i32;
+            return Some(sign * libm::scalbn(value_of(&hex.digits, 16).to_f64().value(), exponent));
+        }
+        Some(sign * self.decimal()?.to_float())
+    }
+
+    /// A signed decimal and, if one follows, its divisor.
+    fn ratio(&mut self) -> Option<(bool, Positional, Option<Positional>)> {
+        let (is_negative, dividend) = (self.is_negative(), self.decimal()?);
+        Some((is_negative, dividend, self.attempt(|ahead| ahead.take(b"/").and_then(|_| ahead.decimal()))))
+    }
+
+    /// One part of a complex number, which is 1 if only its unit is written.
+    fn part(&mut self, vm: &mut Vm) -> Result<Option<Value>> {
+        let Some((is_negative, dividend, divisor)) = self.attempt(Reader::ratio) else {
+            let unit = self.attempt(|it| Some(it.is_negative()).filter(|_| { *it }.take(b"ijIJ").is_some()));
+            return Ok(unit.map(|is_negative| Value::small(if is_negative { -1 } else { 1 })));
+        };
+        let sign = if is_negative { -1 } else { 1 };
+        Ok(Some(match divisor {
+            Some(_) => exact_ratio(vm, (is_negative, dividend, divisor))?,
+            None if dividend.is_integer => vm.big(&(value_of(&dividend.digits, 10) * sign)),
+            None => vm.float(dividend.to_float() * f64::from(sign)),
+        }))
+    }
+
+    fn complex(&mut self, vm: &mut Vm) -> Result<Option<Value>> {
+        self.skip_spaces();
+        let Some(first) = self.part(vm)? else { return Ok(None) };
+        if self.take(b"ijIJ").is_some() {
+            return Ok(Some(complex(vm, Value::small(0), first)));
+        }
+        let mut ahead = *self;
+        let is_polar = ahead.take(b"@").is_some();
+        if (is_polar || matches!(ahead.0, [b'+' | b'-', ..]))
+            && let Some(second) = ahead.part(vm)?
+            && (is_polar || ahead.take(b"ijIJ").is_some())
+        {
+            *self = ahead;
+            let class = vm.class(Builtin::Complex).into();
+            return if is_polar { vm.call(class, "polar", &[first, second]) } else { Ok(complex(vm, first, second)) }
+                .map(Some);
+        }
+        Ok(Some(complex(vm, first, Value::small(0))))
+    }
+}
+
+/// A number written with `places` of its `digits` after the point.
+struct Positional {
+    digits: Digits,
+    places: i64,
+    exponent: i64,
+    is_integer: bool,
+}
+
+impl Positional {
+    fn scale(&self) -> i64 {
+        self.exponent - self.places
+    }
+
+    fn to_float(&self) -> f64 {
+        let mut text = self.digits.clone();
+        text.push(b'e');
+        text.extend_from_slice(itoa::Buffer::new().format(self.scale()).as_bytes());
+        str::from_utf8(&text).ok().and_then(|text| text.parse().ok()).unwrap_or_default()
+    }
+}
+
+fn value_of(digits: &[u8], radix: u32) -> IBig {
+    let text = str::from_utf8(digits).unwrap_or_default();
+    u64::from_str_radix(text, radix)
+        .map_or_else(|_| UBig::from_str_radix(text, radix).unwrap_or_default(), UBig::from)
+        .into()
+}
+
+fn exact_ratio(vm: &mut Vm, (is_negative, dividend, divisor): (bool, Positional, Option<Positional>)) -> Result<Value> {
+    const MAX_SCALE: u64 = 1 << 25;
+    let scale = dividend.scale() - divisor.as_ref().map_or(0, Positional::scale);
+    if scale.unsigned_abs() > MAX_SCALE {
+        return Err(vm.error(Builtin::ArgumentError, "exponent is too large"));
+    }
+    let ten_to = |power: i64| IBig::from(10).pow(power.max(0) as usize);
+    let numerator = value_of(&dividend.digits, 10) * ten_to(scale) * if is_negative { -1 } else { 1 };
+    let denominator = divisor.map_or(IBig::ONE, |divisor| value_of(&divisor.digits, 10)) * ten_to(-scale);
+    let terms = (vm.big(&numerator), vm.big(&denominator));
+    rational(vm, terms.0, terms.1)
+}
+
+fn reader<'a>(vm: &mut Vm, text: Str) -> Result<Reader<'a>> {
+    if text.encoding().is_ascii_compatible() {
+        return Ok(Reader(text.bytes()));
+    }
+    Err(vm.error("Encoding::CompatibilityError", format!("ASCII incompatible encoding: {}", text.encoding().name())))
+}
+
+fn check_radix(vm: &mut Vm, radix: i32) -> Result<i32> {
+    if matches!(radix, -36..=0 | 2..=36) {
+        return Ok(radix);
+    }
+    Err(vm.error(Builtin::ArgumentError, format!("invalid radix {}", radix.unsigned_abs())))
+}
+
+fn leading_integer(vm: &mut Vm, text: Str, radix: i32) -> Result<IBig> {
+    Ok(reader(vm, text)?.integer(radix).unwrap_or_default())
+}
+
+#[method(String, "to_i", leaf)]
+fn to_i(vm: &mut Vm, this: Str, radix: Option<i32>) -> Result<Value> {
+    match radix.unwrap_or(10) {
+        radix @ ..0 => Err(vm.error(Builtin::ArgumentError, format!("invalid radix {radix}"))),
+        10 if let Some(plain) = plain_integer(this) => Ok(vm.int(plain)),
+        radix => check_radix(vm, radix).and_then(|radix| leading_integer(vm, this, radix)).into_value(vm),
+    }
+}
+
+/// The usual case: nothing but a few decimal digits.
+fn plain_integer(text: Str) -> Option<i64> {
+    let add = |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
+    let is_short = (1..=18).contains(&text.len()) && text.encoding().is_ascii_compatible();
+    is_short.then(|| text.bytes().iter().try_fold(0, add))?
+}
+
+#[method(String, "hex", leaf)]
+fn hex(vm: &mut Vm, this: Str) -> Result<IBig> {
+    leading_integer(vm, this, 16)
+}
+
+#[method(String, "oct", leaf)]
+fn oct(vm: &mut Vm, this: Str) -> Result<IBig> {
+    leading_integer(vm, this, -8)
+}
+
+#[method(String, "to_f", leaf)]
+fn to_f(vm: &mut Vm, this: Str) -> Result<f64> {
+    Ok(reader(vm, this)?.float(false).unwrap_or_default())
+}
+
+#[method(String, "to_r", leaf)]
+fn to_r(vm: &mut Vm, this: Str) -> Result<Value> {
+    let mut reader = reader(vm, this)?;
+    reader.skip_spaces();
+    match reader.ratio() {
+        Some(ratio) => exact_ratio(vm, ratio),
+        None => rational(vm, Value::small(0), Value::small(1)),
+    }
+}
+
+#[method(String, "to_c")]
+fn to_c(vm: &mut Vm, this: Str) -> Result<Value> {
+    let number = reader(vm, this)?.complex(vm)?;
+    Ok(number.unwrap_or_else(|| complex(vm, Value::small(0), Value::small(0))))
+}
+
+/// Reads all of `text`, for the conversion function `name`.
+fn strictly<T>(
+    vm: &mut Vm,
+    text: Str,
+    name: &str,
+    read: impl FnOnce(&mut Vm, &mut Reader) -> Result<Option<T>>,
+) -> Result<T> {
+    let mut reader = reader(vm, text)?;
+    if let Some(number) = read(vm, &mut reader)?.filter(|_| reader.is_finished()) {
+        return Ok(number);
+    }
+    let message = match (text.bytes().contains(&0), name) {
+        (true, "Float") => "string for Float contains null byte".into(),
+        (true, _) => "string contains null byte".into(),
+        (false, _) => format!("invalid value for {name}(): {}", vm.inspect(text.into())?.lossy()),
+    };
+    Err(vm.error(Builtin::ArgumentError, message))
+}
+
+#[primitive]
+pub fn parse_integer(vm: &mut Vm, text: Str, radix: i32) -> Result<IBig> {
+    let radix = check_radix(vm, radix)?;
+    strictly(vm, text, "Integer", |_, reader| Ok(reader.integer(radix)))
+}
+
+#[primitive]
+pub fn parse_float(vm: &mut Vm, text: Str) -> Result<f64> {
+    strictly(vm, text, "Float", |_, reader| Ok(reader.float(true)))
+}
+
+#[primitive]
+fn parse_rational(vm: &mut Vm, text: Str) -> Result<Value> {
+    let ratio = strictly(vm, text, "convert", |_, reader| {
+        reader.skip_spaces();
+        Ok(reader.ratio())
+    })?;
+    exact_ratio(vm, ratio)
+}
+
+#[primitive]
+fn parse_complex(vm: &mut Vm, text: Str) -> Result<Value> {
+    strictly(vm, text, "convert", |vm, reader| reader.complex(vm))
+}
+
+/// `Integer(value)`.
+#[primitive]
+pub fn explicit_integer(vm: &mut Vm, value: Value) -> Result<Value> {
+    if value.is_integer() {
+        return Ok(value);
+    }
+    if let Some(float) = value.as_float() {
+        return super::float::to_integer(vm, float);
+    }
+    if value.is_nil() {
+        return Err(vm.error(Builtin::TypeError, "can't convert nil into Integer"));
+    }
+    let accept = |value: Value| value.is_integer().then_some(value);
+    if !value.is::<Str>() {
+        let implicit = vm.try_call(value, Name::TO_INT, &[]);
+        if let Some(integer) = vm.rescue(implicit, Builtin::StandardError)?.ok().flatten().and_then(accept) {
+            return Ok(integer);
+        }
+    }
+    match vm.try_convert::<Str>(value)? {
+        Some(text) => parse_integer(vm, text, 0).into_value(vm),
+        None => vm.convert_by(value, "Integer", Name::TO_I, accept),
+    }
+}
+
+/// `Float(value)`.
+#[primitive]
+pub fn explicit_float(vm: &mut Vm, value: Value) -> Result<Value> {
+    if value.as_float().is_some() {
+        return Ok(value);
+    }
+    if let Some(float) = super::approximate(value) {
+        return Ok(vm.float(float));
+    }
+    if matches!(value, Value::NIL | Value::TRUE | Value::FALSE) {
+        return Err(vm.error(Builtin::TypeError, format!("can't convert {} into Float", vm.kind_name(value))));
+    }
+    match vm.try_convert::<Str>(value)? {
+        Some(text) => parse_float(vm, text).into_value(vm),
+        None => vm.convert_by(value, "Float", Name::TO_F, |result| result.as_float().and(Some(result))),
+    }
+}

@@ -1,0 +1,58 @@
+//! Numbers as text.
+
+use alloc::{borrow::Cow, format};
+use balas_vm::*;
+
+/// The shortest text that reads back as `float`, laid out as Ruby does.
+pub fn float_to_text(float: f64, buffer: &mut zmij::Buffer) -> Cow<'_, str> {
+    if !float.is_finite() {
+        return Cow::Borrowed(if float.is_nan() {
+            "NaN"
+        } else if float < 0.0 {
+            "-Infinity"
+        } else {
+            "Infinity"
+        });
+    }
+    if float == 0.0 || (1e-4..1e16).contains(&float.abs()) {
+        return buffer.format_finite(float).into();
+    }
+    let scientific = format!("{float:e}");
+    let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
+    let point = if digits.contains('.') { "" } else { ".0" };
+    format!("{digits}{point}e{:+03}", exponent.parse::<i32>().unwrap_or_default()).into()
+}
+
+#[method(Float, "to_s" | "inspect", leaf)]
+fn float_to_s(vm: &mut Vm, this: f64) -> Str {
+    Str::ascii(vm, &float_to_text(this, &mut zmij::Buffer::new()))
+}
+
+#[method(Integer, "to_s" | "inspect", leaf)]
+fn integer_to_s(vm: &mut Vm, this: Value, radix: Option<i32>) -> Result<Str> {
+    match (this.as_small(), radix.unwrap_or(10)) {
+        (Some(small), 10) => Ok(Str::ascii(vm, itoa::Buffer::new().format(small))),
+        (_, radix @ 2..=36) => Ok(Str::ascii(vm, &format!("{}", super::integer::big(this).in_radix(radix as _)))),
+        (_, radix) => Err(vm.error(Builtin::ArgumentError, format!("invalid radix {radix}"))),
+    }
+}
+
+#[method(Integer, "chr")]
+fn chr(vm: &mut Vm, this: Value, encoding: Option<Value>) -> Result<Str> {
+    let out_of_range = |vm: &mut Vm| {
+        let shown = this.as_small().map_or("bignum".into(), |small| format!("{small}"));
+        vm.error(Builtin::RangeError, format!("{shown} out of char range"))
+    };
+    let code = this.as_small().and_then(|small| u32::try_from(small).ok()).ok_or_else(|| out_of_range(vm))?;
+    let encoding = match (encoding, code) {
+        (Some(given), _) => vm.convert(given)?,
+        (None, ..0x80) => Encoding::US_ASCII,
+        (None, ..0x100) => Encoding::BINARY,
+        (None, _) => vm.encodings().internal.ok_or_else(|| out_of_range(vm))?,
+    };
+    match encoding.encode(code) {
+        Some(bytes) => Ok(Str::new(vm, &bytes, encoding)),
+        None if encoding.is_single_byte() => Err(out_of_range(vm)),
+        None => Err(vm.error(Builtin::RangeError, format!("invalid codepoint 0x{code:X} in {}", encoding.name()))),
+    }
+}

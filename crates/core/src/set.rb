@@ -1,0 +1,232 @@
+# A set is the keys of a Hash, @table. Methods that add go through `add`, so that subclasses see every element.
+class Set
+  include Enumerable
+
+  def self.[](*elements) = new(elements)
+
+  def initialize(source = nil, &block)
+    Primitive.check_frozen
+    return if Primitive.identical(source, nil)
+
+    block ? Runtime.each_member(source) { |element| add(yield(element)) } : merge(source)
+  end
+
+  def initialize_copy(original)
+    @table = Primitive.field_of(original, :table).dup
+    self
+  end
+
+  def size = @table.size
+  alias length size
+
+  def empty? = @table.empty?
+
+  def include?(element) = @table.key?(element)
+  alias member? include?
+  alias === include?
+
+  def add(element)
+    Primitive.set_add(element)
+    self
+  end
+  alias << add
+
+  def add?(element) = (add(element) unless include?(element))
+
+  def delete(element)
+    Primitive.check_frozen
+    @table.delete(element)
+    self
+  end
+
+  def delete?(element)
+    Primitive.check_frozen
+    delete(element) if include?(element)
+  end
+
+  def clear
+    Primitive.check_frozen
+    @table.clear
+    self
+  end
+
+  def each
+    return Runtime.sized_enumerator(self, :each) unless block_given?
+
+    Runtime.each_entry(@table) { |element, _| yield element }
+    self
+  end
+
+  def to_a = @table.keys
+
+  def to_set(*arguments, &block) = arguments.empty? && !block && instance_of?(Set) ? self : super
+
+  def join(separator = nil) = to_a.join(separator)
+
+  def merge(*sources, **nil)
+    Primitive.set_check_idle("cannot add to set during iteration")
+    sources.each { |source| Runtime.each_member(source) { |element| add(element) } }
+    self
+  end
+
+  def replace(source)
+    Primitive.set_check_idle("cannot replace set during iteration")
+    return initialize_copy(source) if Primitive.is_a(source, Set)
+
+    Runtime.check_enumerable(source)
+    clear.merge(source)
+  end
+
+  def subtract(source)
+    Primitive.check_frozen
+    Runtime.each_member(source) { |element| delete(element) }
+    self
+  end
+
+  def reset
+    Primitive.set_check_idle("reset during iteration")
+    @table.rehash
+    self
+  end
+
+  def compare_by_identity
+    return self if compare_by_identity?
+
+    Primitive.check_frozen
+    @table.compare_by_identity
+    self
+  end
+
+  def compare_by_identity? = @table.compare_by_identity?
+
+  def select!
+    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+
+    Primitive.check_frozen
+    self if Runtime.sieve_hash(@table, true) { |element, _| yield element }
+  end
+  alias filter! select!
+
+  def reject!
+    return Runtime.sized_enumerator(self, :reject!) unless block_given?
+
+    Primitive.check_frozen
+    self if Runtime.sieve_hash(@table, false) { |element, _| yield element }
+  end
+
+  def keep_if(&) = block_given? ? select!(&) || self : Runtime.sized_enumerator(self, :keep_if)
+
+  def delete_if(&) = block_given? ? reject!(&) || self : Runtime.sized_enumerator(self, :delete_if)
+
+  def map!(&)
+    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+
+    Primitive.check_frozen
+    replace(Primitive.class_of(self).new(to_a.map(&)))
+  end
+  alias collect! map!
+
+  def |(other) = dup.merge(other)
+  alias + |
+  alias union |
+
+  def -(other) = dup.subtract(other)
+  alias difference -
+
+  def &(other)
+    result = Primitive.class_of(self).new
+    source, filter = Primitive.is_a(other, Set) && other.size > size ? [self, other] : [other, self]
+    Runtime.each_member(source) { |element| result.add(element) if filter.include?(element) }
+    result
+  end
+  alias intersection &
+
+  def ^(other)
+    result = dup
+    (Primitive.is_a(other, Set) ? other : Set.new(other)).each { |element| result.add?(element) || result.delete(element) }
+    result
+  end
+
+  def intersect?(other)
+    source, filter = Primitive.is_a(other, Set) && other.size > size ? [self, other] : [other, self]
+    Runtime.each_member(source) { |element| return true if filter.include?(element) }
+    false
+  end
+
+  def disjoint?(other) = !intersect?(other)
+
+  def subset?(other) = size <= Runtime.check_set(other).size && all? { |element| other.include?(element) }
+  alias <= subset?
+
+  def proper_subset?(other) = size < Runtime.check_set(other).size && subset?(other)
+  alias < proper_subset?
+
+  def superset?(other) = size >= Runtime.check_set(other).size && other.all? { |element| include?(element) }
+  alias >= superset?
+
+  def proper_superset?(other) = size > Runtime.check_set(other).size && superset?(other)
+  alias > proper_superset?
+
+  def <=>(other)
+    return unless Primitive.is_a(other, Set)
+
+    order = size <=> other.size
+    order if order > 0 ? superset?(other) : subset?(other)
+  end
+
+  def ==(other) = Primitive.is_a(other, Set) && @table == Primitive.field_of(other, :table)
+  alias eql? ==
+
+  def hash = @table.hash
+
+  def flatten = Runtime.flatten_set(self, Primitive.class_of(self).new)
+
+  def flatten! = (replace(flatten) if any?(Set))
+
+  def classify
+    return Runtime.sized_enumerator(self, :classify) unless block_given?
+
+    each_with_object({}) { |element, classes| (classes[yield(element)] ||= Primitive.class_of(self).new).add(element) }
+  end
+
+  def divide(&block)
+    return Runtime.sized_enumerator(self, :divide) unless block
+    return Set.new(classify(&block).values) unless block.arity == 2
+
+    groups = to_h { |element| [element, [element]] }
+    to_a.combination(2) do |a, b|
+      related = yield(a, b) & yield(b, a)
+      next if !related || groups[a].equal?(groups[b])
+
+      groups[a].concat(groups[b])
+      groups[b].each { |element| groups[element] = groups[a] }
+    end
+    Set.new(groups.values.uniq(&:object_id)) { |group| Primitive.class_of(self).new(group) }
+  end
+
+  def inspect
+    listed = Primitive.unless_recursive(:inspect, self, proc { to_a.map { |it| Primitive.inspect_of(it) }.join(", ") })
+    instance_of?(Set) ? "Set[#{listed || "..."}]" : "#<#{Primitive.class_of(self).name}: {#{listed || "..."}}>"
+  end
+  alias to_s inspect
+end
+
+module Runtime
+  def self.check_set(value) = Primitive.is_a(value, Set) ? value : raise(ArgumentError, "value must be a set")
+
+  def self.check_enumerable(source)
+    raise ArgumentError, "value must be enumerable" unless source.respond_to?(:each_entry) || source.respond_to?(:each)
+  end
+
+  def self.each_member(source, &)
+    return source.each(&) if Primitive.is_a(source, Array) || Primitive.is_a(source, Set)
+
+    check_enumerable(source)
+    source.respond_to?(:each_entry) ? source.each_entry(&) : source.each(&)
+  end
+
+  def self.flatten_set(set, result)
+    gather = proc { set.each { |element| Primitive.is_a(element, Set) ? flatten_set(element, result) : result.add(element) } }
+    Primitive.unless_recursive(:flatten, set, gather) ? result : raise(ArgumentError, "tried to flatten recursive Set")
+  end
+end
