@@ -69,7 +69,7 @@ fn print(vm: &mut Vm, this: Value, values: Rest) -> Result<()> {
 
 pub fn write_fields(vm: &mut Vm, this: Value, values: &[Value]) -> Result<()> {
     let last_line = [if values.is_empty() { vm.last_line() } else { Value::NIL }];
-    let between = if values.len() > 1 { vm.global("$,").read(vm)?.non_nil() } else { None };
+    let between = if values.len() > 1 { super::standard::field_separator(vm).map(Value::from) } else { None };
     for (index, &value) in if values.is_empty() { &last_line[..] } else { values }.iter().enumerate() {
         between.filter(|_| index > 0).map(|between| vm.call(this, Name::WRITE, &[between])).transpose()?;
         vm.call(this, Name::WRITE, &[value])?;

@@ -11,6 +11,7 @@ struct Standard {
     /// `$stdin`, `$stdout` and `$stderr`, once assigned.
     assigned: [Option<Value>; 3],
     output_separator: Option<Str>,
+    field_separator: Option<Str>,
     line_number: i32,
     /// The error from writing to standard output after its reader left.
     closed_output: Value,
@@ -22,7 +23,7 @@ impl Record for Standard {
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&self.original);
         marker.mark_all(&self.assigned);
-        marker.mark_all::<Value>(&[self.output_separator.into(), self.closed_output]);
+        marker.mark_all::<Value>(&[self.output_separator.into(), self.field_separator.into(), self.closed_output]);
     }
 }
 
@@ -121,6 +122,27 @@ pub fn output_separator(vm: &mut Vm) -> Option<Str> {
 fn set_output_separator(vm: &mut Vm, value: Value) -> Result<()> {
     vm.state::<Standard>().edit(vm).output_separator = separator(vm, "$\\", value)?;
     Ok(())
+}
+
+#[method(Globals, "$,")]
+pub fn field_separator(vm: &mut Vm) -> Option<Str> {
+    vm.state::<Standard>().field_separator
+}
+
+#[method(Globals, "$,=")]
+fn set_field_separator(vm: &mut Vm, value: Value) -> Result<()> {
+    vm.state::<Standard>().edit(vm).field_separator = separator(vm, "$,", value)?;
+    Ok(())
+}
+
+#[method(Globals, "$_", reads_caller)]
+fn last_line(vm: &mut Vm) -> Value {
+    vm.last_line()
+}
+
+#[method(Globals, "$_=", reads_caller)]
+fn set_last_line(vm: &mut Vm, line: Value) {
+    vm.set_last_line(line);
 }
 
 #[method(Globals, "$.")]

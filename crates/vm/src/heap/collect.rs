@@ -160,7 +160,10 @@ impl Heap {
         self.stats.old_bytes = old;
         if major {
             self.stats.major_collections += 1;
-            let previous = core::mem::replace(&mut self.major_threshold, (old * 2).max(old + MIN_NURSERY).max(MIN_MAJOR_THRESHOLD));
+            let previous = core::mem::replace(
+                &mut self.major_threshold,
+                (old * 2).max(old + MIN_NURSERY).max(MIN_MAJOR_THRESHOLD),
+            );
             self.live_bytes = old;
             // Faulting a page back in costs more than keeping it through one quiet spell.
             self.space.trim(self.major_threshold.max(previous) - old + 2 * self.nursery_bytes);

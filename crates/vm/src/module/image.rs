@@ -97,7 +97,15 @@ impl Vm {
     /// Code for one of the image's units, written inside `module`.
     pub(super) fn core_code(&mut self, module: Module, unit: UnitId) -> Code {
         let module = module.attached().and_then(Value::cast).unwrap_or(module);
-        let lexical = self.top_level().nest(self, module);
+        let mut lexical = self.top_level();
+        let path = module.name.map(Str::lossy).unwrap_or_default();
+        for (end, _) in path.match_indices("::") {
+            if let Some(outer) = self.image.find_module(&path[..end]) {
+                let outer = self.core_module(outer);
+                lexical = lexical.nest(self, outer);
+            }
+        }
+        let lexical = lexical.nest(self, module);
         Code::create(self, Rc::new(self.image.unit(unit)), lexical, None)
     }
 
