@@ -253,6 +253,8 @@ fn super_method(vm: &mut Vm, this: AnyMethod) -> Option<AnyMethod> {
 /// What an alias shares with its original.
 fn definition(method: Method) -> (u64, u64) {
     match method.body {
+        // Each alias of a core method loads its own copy of the code.
+        Body::Ruby(_) if method.is_core => (5, method.original_name.0.into()),
         Body::Ruby(code) => (0, Value::from(code).bits()),
         Body::Proc(proc) => (0, Value::from(proc).bits()),
         Body::Native(native) => (1, core::ptr::from_ref(native) as u64),

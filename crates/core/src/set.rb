@@ -12,32 +12,11 @@ class Set
   end
 
   def initialize_copy(original)
-    @table = Primitive.field_of(original, :table).dup
+    @table = Primitive.table_of(Runtime.check_set(original)).dup
     self
   end
-
-  def size = @table.size
-  alias length size
-
-  def empty? = @table.empty?
-
-  def include?(element) = @table.key?(element)
-  alias member? include?
-  alias === include?
-
-  def add(element)
-    Primitive.set_add(element)
-    self
-  end
-  alias << add
 
   def add?(element) = (add(element) unless include?(element))
-
-  def delete(element)
-    Primitive.check_frozen
-    @table.delete(element)
-    self
-  end
 
   def delete?(element)
     Primitive.check_frozen
@@ -46,31 +25,31 @@ class Set
 
   def clear
     Primitive.check_frozen
-    @table.clear
+    Primitive.table_of(self).clear
     self
   end
 
   def each
     return Runtime.sized_enumerator(self, :each) unless block_given?
 
-    Runtime.each_entry(@table) { |element, _| yield element }
+    Runtime.each_entry(Primitive.table_of(self)) { |element, _| yield element }
     self
   end
 
-  def to_a = @table.keys
+  def to_a = Primitive.table_of(self).keys
 
   def to_set(*arguments, &block) = arguments.empty? && !block && instance_of?(Set) ? self : super
 
   def join(separator = nil) = to_a.join(separator)
 
   def merge(*sources, **nil)
-    Primitive.set_check_idle("cannot add to set during iteration")
+    Primitive.set_check_idle(:"cannot add to set")
     sources.each { |source| Runtime.each_member(source) { |element| add(element) } }
     self
   end
 
   def replace(source)
-    Primitive.set_check_idle("cannot replace set during iteration")
+    Primitive.set_check_idle(:"cannot replace set")
     return initialize_copy(source) if Primitive.is_a(source, Set)
 
     Runtime.check_enumerable(source)
@@ -84,8 +63,8 @@ class Set
   end
 
   def reset
-    Primitive.set_check_idle("reset during iteration")
-    @table.rehash
+    Primitive.set_check_idle(:reset)
+    Primitive.table_of(self).rehash
     self
   end
 
@@ -93,17 +72,17 @@ class Set
     return self if compare_by_identity?
 
     Primitive.check_frozen
-    @table.compare_by_identity
+    Primitive.table_of(self).compare_by_identity
     self
   end
 
-  def compare_by_identity? = @table.compare_by_identity?
+  def compare_by_identity? = Primitive.table_of(self).compare_by_identity?
 
   def select!
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     Primitive.check_frozen
-    self if Runtime.sieve_hash(@table, true) { |element, _| yield element }
+    self if Runtime.sieve_hash(Primitive.table_of(self), true) { |element, _| yield element }
   end
   alias filter! select!
 
@@ -111,7 +90,7 @@ class Set
     return Runtime.sized_enumerator(self, :reject!) unless block_given?
 
     Primitive.check_frozen
-    self if Runtime.sieve_hash(@table, false) { |element, _| yield element }
+    self if Runtime.sieve_hash(Primitive.table_of(self), false) { |element, _| yield element }
   end
 
   def keep_if(&) = block_given? ? select!(&) || self : Runtime.sized_enumerator(self, :keep_if)
@@ -119,7 +98,7 @@ class Set
   def delete_if(&) = block_given? ? reject!(&) || self : Runtime.sized_enumerator(self, :delete_if)
 
   def map!(&)
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     Primitive.check_frozen
     replace(Primitive.class_of(self).new(to_a.map(&)))
@@ -174,10 +153,10 @@ class Set
     order if order > 0 ? superset?(other) : subset?(other)
   end
 
-  def ==(other) = Primitive.is_a(other, Set) && @table == Primitive.field_of(other, :table)
+  def ==(other) = Primitive.is_a(other, Set) && Primitive.table_of(self) == Primitive.table_of(other)
   alias eql? ==
 
-  def hash = @table.hash
+  def hash = Primitive.table_of(self).hash
 
   def flatten = Runtime.flatten_set(self, Primitive.class_of(self).new)
 

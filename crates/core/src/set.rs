@@ -1,35 +1,64 @@
-//! A Set's table.
+//! A Set's table, and the methods that only consult it.
 
 use balas_vm::*;
 
 #[method(Set, "<allocate>", singleton)]
 fn allocate(vm: &mut Vm, this: Module) -> Object {
-    let (set, table, name) = (vm.allocate_plain(this), Hash::new(vm), vm.intern("table"));
-    vm.init_field(set.into(), name, table.into());
-    set
+    if this.fixed_fields().is_empty() {
+        let (set, table) = (vm.class("Set"), vm.intern("table"));
+        vm.fix_fields(set, &[table]);
+    }
+    vm.allocate_plain(this)
 }
 
-fn table_to_change(vm: &mut Vm, set: Object) -> Result<Hash> {
-    vm.check_frozen(set)?;
-    // It is the first field that any set gets.
-    vm.convert(set.get(vm, 0))
+/// It is made on first use, since a subclass need not call Set's `initialize`.
+#[primitive(leaf)]
+#[inline]
+fn table_of(vm: &mut Vm, set: Object) -> Hash {
+    set.get(vm, 0).cast().unwrap_or_else(|| {
+        let table = Hash::new(vm);
+        set.set(vm, 0, table.into());
+        table
+    })
 }
 
-#[primitive]
-fn set_add(vm: &mut Vm, this: Object, element: Value) -> Result<()> {
-    let table = table_to_change(vm, this)?;
+#[method(Set, "size" | "length", leaf)]
+fn size(vm: &mut Vm, this: Object) -> usize {
+    table_of(vm, this).len()
+}
+
+#[method(Set, "empty?", leaf)]
+fn is_empty(vm: &mut Vm, this: Object) -> bool {
+    table_of(vm, this).is_empty()
+}
+
+#[method(Set, "include?" | "member?" | "===")]
+fn includes(vm: &mut Vm, this: Object, element: Value) -> Result<bool> {
+    table_of(vm, this).get(vm, element).map(|found| found.is_some())
+}
+
+#[method(Set, "add" | "<<")]
+fn add(vm: &mut Vm, this: Object, element: Value) -> Result<Object> {
+    vm.check_frozen(this)?;
+    let table = table_of(vm, this);
     if table.is_iterating() && table.get(vm, element)?.is_none() {
         return Err(vm.error(Builtin::RuntimeError, "can't add a new item into set during iteration"));
     }
-    table.insert(vm, element, Value::TRUE)
+    table.insert(vm, element, Value::TRUE).map(|()| this)
 }
 
-/// Raises if the set is frozen, or with `complaint` if it is being iterated over.
+#[method(Set, "delete")]
+fn delete(vm: &mut Vm, this: Object, element: Value) -> Result<Object> {
+    vm.check_frozen(this)?;
+    table_of(vm, this).remove(vm, element).map(|_| this)
+}
+
+/// Raises if the set is frozen, or is being iterated over. `change` is what the error calls the attempt.
 #[primitive]
-fn set_check_idle(vm: &mut Vm, this: Object, complaint: Str) -> Result<()> {
-    if table_to_change(vm, this)?.is_iterating() {
-        Err(vm.error(Builtin::RuntimeError, complaint.lossy()))
-    } else {
-        Ok(())
+fn set_check_idle(vm: &mut Vm, this: Object, change: Symbol) -> Result<()> {
+    vm.check_frozen(this)?;
+    if table_of(vm, this).is_iterating() {
+        return Err(vm.error(Builtin::RuntimeError, alloc::format!("{} during iteration", vm.name_text(change.0))));
     }
+    Ok(())
 }

@@ -8,6 +8,12 @@ fn to_long(value: i64) -> i64 {
     value
 }
 
+/// The name by which the core method that is running was called. `__callee__` looks past such methods.
+#[primitive(reads_caller)]
+fn callee(vm: &mut Vm) -> Option<Name> {
+    Some(vm.frames().ruby().next()?.context.method?.name)
+}
+
 #[primitive]
 fn check_frozen_object(vm: &mut Vm, object: Value) -> Result<()> {
     vm.check_frozen(object)

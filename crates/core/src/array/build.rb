@@ -1,6 +1,7 @@
 # Making and filling arrays.
 class Array
   def initialize(size = (empty = true; 0), value = (no_value = true; nil))
+    Primitive.warn_if_verbose("given block not used") if block_given? && empty
     count = Primitive.array_initialize(size, value, no_value, block_given?)
     index = 0
     while index < count

@@ -1,7 +1,7 @@
 # Keeping the elements that a block picks.
 class Array
   def select
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     result = []
     index = 0
@@ -28,7 +28,7 @@ class Array
   end
 
   def select!(&)
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     self if Runtime.sieve_array(self, true, &)
   end

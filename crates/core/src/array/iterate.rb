@@ -50,7 +50,7 @@ class Array
   end
 
   def map
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     result = Primitive.array_with_capacity(Primitive.array_length)
     index = 0
@@ -63,7 +63,7 @@ class Array
   alias collect map
 
   def map!
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     Primitive.check_frozen
     index = 0

@@ -1,7 +1,7 @@
 # Finding and testing elements with a block. The forms that take a value are in search.rs.
 class Array
   def find(if_none = nil)
-    return Runtime.enumerator(self, __callee__, *[if_none].compact) unless block_given?
+    return Runtime.enumerator(self, Primitive.callee, *[if_none].compact) unless block_given?
 
     index = 0
     while index < Primitive.array_length
@@ -32,7 +32,7 @@ class Array
       Runtime.warn_unused_block if block_given?
       return Primitive.array_index(value)
     end
-    return Runtime.enumerator(self, __callee__) unless block_given?
+    return Runtime.enumerator(self, Primitive.callee) unless block_given?
 
     index = 0
     while index < Primitive.array_length

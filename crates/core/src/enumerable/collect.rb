@@ -28,7 +28,7 @@ module Enumerable
   end
 
   def map(&block)
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     result = []
     if !Primitive.each_yields_one_value
@@ -43,7 +43,7 @@ module Enumerable
   alias collect map
 
   def flat_map
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     result = []
     each { |*values| Primitive.append_flattened(result, yield(*values)) }
@@ -63,7 +63,7 @@ module Enumerable
   end
 
   def select
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     result = []
     each do |element|

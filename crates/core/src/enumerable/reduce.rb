@@ -55,7 +55,7 @@ module Enumerable
   end
 
   def find(if_none = nil)
-    return Runtime.enumerator(self, __callee__, *[if_none].compact) unless block_given?
+    return Runtime.enumerator(self, Primitive.callee, *[if_none].compact) unless block_given?
 
     each do |element|
       Primitive.attr! :packed

@@ -2,7 +2,7 @@
 class Enumerator
   class ArithmeticSequence < Enumerator
     class << self
-      undef_method :new, :allocate, :"<allocate>"
+      undef_method :new, :"<allocate>"
     end
 
     attr_reader :begin, :end, :step

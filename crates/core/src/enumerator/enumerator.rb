@@ -65,7 +65,7 @@ class Enumerator
   end
 
   def with_object(memo)
-    return Runtime.sized_enumerator(self, __callee__, memo) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee, memo) unless block_given?
 
     each do |element|
       Primitive.attr! :packed

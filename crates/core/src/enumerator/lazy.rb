@@ -25,13 +25,13 @@ class Enumerator
     end
     alias enum_for to_enum
 
-    def map(&block) = Runtime.lazy_step(self, :map, __callee__, [], Runtime.lazy_block(block, :map)) { size }
+    def map(&block) = Runtime.lazy_step(self, :map, Primitive.callee, [], Runtime.lazy_block(block, :map)) { size }
     alias collect map
 
-    def flat_map(&block) = Runtime.lazy_step(self, :flat_map, __callee__, [], Runtime.lazy_block(block, :flat_map))
+    def flat_map(&block) = Runtime.lazy_step(self, :flat_map, Primitive.callee, [], Runtime.lazy_block(block, :flat_map))
     alias collect_concat flat_map
 
-    def select(&block) = Runtime.lazy_step(self, :select, __callee__, [], Runtime.lazy_block(block, :select))
+    def select(&block) = Runtime.lazy_step(self, :select, Primitive.callee, [], Runtime.lazy_block(block, :select))
     alias filter select
     alias find_all select
 
@@ -75,12 +75,12 @@ class Enumerator
     end
 
     def with_index(offset = 0, &block)
-      Runtime.lazy_step(self, :with_index, :with_index, [offset], [offset || 0, block]) { size }
+      Runtime.lazy_step(self, :with_index, :with_index, [offset], [offset.nil? ? 0 : offset, block]) { size }
     end
 
     def each_with_index(&) = with_index(0, &)
 
-    def chunk(*) = super.lazy
+    def chunk(*) = block_given? ? super.lazy : to_enum(:chunk) { size }
 
     def chunk_while(*) = super.lazy
 
@@ -102,6 +102,7 @@ module Runtime
   # A lazy enumerator of a call on a lazy one. Where Lazy overrides the method, the eager one is meant.
   def self.lazy_call(source, method, arguments, keywords, size)
     overridden = Enumerator.method_defined?(method) && Enumerator::Lazy.method_defined?(method, false)
+    overridden &&= method != :chunk
     lazy = new_enumerator(Enumerator::Lazy, overridden ? source.eager : source, method, arguments, keywords, size)
     Primitive.set_field_of(lazy, :shown, [source, method, arguments])
     lazy

@@ -50,9 +50,7 @@ fn assoc(vm: &mut Vm, this: Hash, wanted: Value) -> Result<Option<(Value, Value)
         return Ok(None);
     }
     match this.get(vm, wanted)? {
-        None if !this.is_by_identity() => {
-            find_entry(vm, this, |vm, key, value| Ok(vm.equal(wanted, key)?.then_some((key, value))))
-        }
+        None => find_entry(vm, this, |vm, key, value| Ok(vm.equal(wanted, key)?.then_some((key, value)))),
         found => Ok(found.map(|value| (wanted, value))),
     }
 }

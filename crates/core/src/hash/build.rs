@@ -24,7 +24,11 @@ fn from_arguments(vm: &mut Vm, this: Module, arguments: Rest) -> Result<Hash> {
             return if hash.is_by_identity() { hash.set_by_identity(vm, false).map(|()| hash) } else { Ok(hash) };
         }
         if let Some(pairs) = vm.try_convert::<Array>(only)? {
-            return pairs.iter().try_for_each(|pair| insert_loose_pair(vm, hash, pair)).map(|()| hash);
+            return pairs
+                .iter()
+                .enumerate()
+                .try_for_each(|(at, pair)| insert_loose_pair(vm, hash, at, pair))
+                .map(|()| hash);
         }
     }
     if arguments.len() % 2 == 1 {
@@ -34,11 +38,11 @@ fn from_arguments(vm: &mut Vm, this: Module, arguments: Rest) -> Result<Hash> {
 }
 
 /// Stores a pair whose value may be left out.
-fn insert_loose_pair(vm: &mut Vm, hash: Hash, pair: Value) -> Result<()> {
+fn insert_loose_pair(vm: &mut Vm, hash: Hash, at: usize, pair: Value) -> Result<()> {
     let message = match vm.try_convert::<Array>(pair)? {
         Some(pair) if matches!(pair.len(), 1 | 2) => return hash.insert(vm, pair.at(0), pair.at(1)),
         Some(pair) => format!("invalid number of elements ({} for 1..2)", pair.len()),
-        None => format!("wrong element type {} (expected array)", vm.kind_name(pair)),
+        None => format!("wrong element type {} at {at} (expected array)", vm.kind_name(pair)),
     };
     Err(vm.error(Builtin::ArgumentError, message))
 }
@@ -189,6 +193,6 @@ fn remove_nils(vm: &mut Vm, this: Hash) -> Result<Option<Hash>> {
 
 #[method(Hash, "compact", leaf)]
 fn compact(vm: &mut Vm, this: Hash) -> Result<Hash> {
-    let result = this.copy(vm);
+    let result = duplicate(vm, this, vm.class_of(this.into()));
     remove_nils(vm, result).map(|_| result)
 }

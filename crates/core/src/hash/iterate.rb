@@ -9,7 +9,7 @@ class Hash
   end
 
   def each
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     Primitive.hash_begin_iteration(self)
     begin
@@ -63,10 +63,13 @@ class Hash
     end
   end
 
-  def to_proc = ->(key) { Primitive.hash_get(key) }
+  def to_proc
+    hash = self
+    ->(key) { Primitive.hash_get(hash, key) }
+  end
 
   def select
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     result = Primitive.hash_empty_like
     Runtime.each_entry(self) { |key, value| Primitive.hash_store(result, key, value) if yield key, value }
@@ -83,7 +86,7 @@ class Hash
   end
 
   def select!(&)
-    return Runtime.sized_enumerator(self, __callee__) unless block_given?
+    return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 
     self if Runtime.sieve_hash(self, true, &)
   end

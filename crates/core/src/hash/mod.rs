@@ -69,8 +69,8 @@ fn hash_size(this: Hash) -> usize {
 }
 
 #[primitive]
-fn hash_get(vm: &mut Vm, this: Hash, key: Value) -> Result<Value> {
-    this.fetch_or_default(vm, key)
+fn hash_get(vm: &mut Vm, hash: Hash, key: Value) -> Result<Value> {
+    hash.fetch_or_default(vm, key)
 }
 
 #[primitive]

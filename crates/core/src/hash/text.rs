@@ -8,12 +8,12 @@ use balas_vm::*;
 /// Whether `name: ` reads back as this symbol, with no quotes.
 fn is_bare_label(vm: &mut Vm, name: Name) -> Result<bool> {
     let text = vm.symbols.text(name);
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-    let stem = text.strip_suffix(b"?").or_else(|| text.strip_suffix(b"!")).unwrap_or(text);
-    if stem.first().is_none_or(u8::is_ascii_digit) || !stem.iter().all(is_word) {
-        return Ok(false);
+    if !text.is_ascii() {
+        return Ok(!matches!(vm.inspect(name.into())?.bytes(), [_, b'"' | b'@' | b'$', ..] | [.., b'=']));
     }
-    Ok(text.is_ascii() || vm.inspect(name.into())?.bytes().get(1) != Some(&b'"'))
+    let stem = text.strip_suffix(b"?").or_else(|| text.strip_suffix(b"!")).unwrap_or(text);
+    Ok(!stem.first().is_none_or(u8::is_ascii_digit)
+        && stem.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_'))
 }
 
 #[method(Hash, "inspect" | "to_s")]

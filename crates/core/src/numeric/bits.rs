@@ -9,7 +9,10 @@ use dashu_int::{IBig, Sign};
 fn bitwise(vm: &mut Vm, a: Value, operator: Operator, b: Value, on_big: fn(IBig, IBig) -> IBig) -> Result<Value> {
     match b.as_big() {
         Some(b) => Ok(vm.big(&on_big(big(a), b))),
-        None => super::coerce_and_apply(vm, a, operator.name(), b),
+        None => match super::coerce(vm, a, b)? {
+            (x, y) if vm.respond_to(x, operator.name(), false)? => vm.call(x, operator.name(), &[y]),
+            _ => Err(super::coercion_failed(vm, a, b)),
+        },
     }
 }
 

@@ -4,8 +4,9 @@ module Kernel
 
   def Integer(value, base = nil, exception: true)
     return Runtime.quietly(exception) { Integer(value, base) } unless Primitive.identical(exception, true)
-    return Primitive.explicit_integer(value) unless base &&= Primitive.try_integer(base)
+    return Primitive.explicit_integer(value) if Primitive.identical(base, nil)
 
+    base = Primitive.to_int(base)
     text = Primitive.try_string(value) || raise(ArgumentError, "base specified for non string value")
     Primitive.parse_integer(text, base)
   end
@@ -26,6 +27,10 @@ module Kernel
   def Complex(real, imaginary = (alone = true; 0), exception: true)
     Primitive.attr! arity: -1
     return Runtime.to_complex(real, imaginary, alone) if Primitive.identical(exception, true)
+
+    if Primitive.is_a(imaginary, Numeric) && !alone && real && !Primitive.is_a(real, Numeric) && !Primitive.is_a(real, String)
+      raise TypeError, "not a real"
+    end
 
     Runtime.quietly(exception) { Runtime.to_complex(real, imaginary, alone) }
   end

@@ -7,7 +7,7 @@ use dashu_int::ops::{BitTest, DivRem, Gcd, SquareRoot, UnsignedAbs};
 use dashu_int::{IBig, Sign, UBig, fast_div::ConstDivisor};
 
 /// The most bits that a power or a shift may give. CRuby's limit is near this.
-pub const MAX_BITS: u64 = if usize::BITS == 64 { 1 << 35 } else { 1 << 24 };
+pub const MAX_BITS: u64 = if usize::BITS == 64 { 1 << 34 } else { 1 << 24 };
 
 const ZERO: Value = Value::small(0);
 

@@ -44,7 +44,9 @@ impl FromValue for Real {
 #[inline(always)]
 fn check_domain(vm: &mut Vm, name: &str, is_outside: bool) -> Result<()> {
     if is_outside {
-        return Err(vm.error("Math::DomainError", format!("Numerical argument is out of domain - \"{name}\"")));
+        let quote = if name == "log1p" { "" } else { "\"" };
+        let message = format!("Numerical argument is out of domain - {quote}{name}{quote}");
+        return Err(vm.error("Math::DomainError", message));
     }
     Ok(())
 }

@@ -24,11 +24,13 @@ fn coerced_pair(vm: &mut Vm, result: Value) -> Result<(Value, Value)> {
 /// `b.coerce(a)`, which must work.
 #[primitive]
 fn coerce(vm: &mut Vm, a: Value, b: Value) -> Result<(Value, Value)> {
-    let Some(result) = vm.try_call(b, Name::COERCE, &[a])? else {
-        let other = operand_name(vm, b);
-        return Err(vm.error(Builtin::TypeError, format!("{other} can't be coerced into {}", vm.class_name_of(a))));
-    };
+    let result = vm.try_call(b, Name::COERCE, &[a])?.ok_or_else(|| coercion_failed(vm, a, b))?;
     coerced_pair(vm, result)
+}
+
+fn coercion_failed(vm: &mut Vm, a: Value, b: Value) -> Unwind {
+    let other = operand_name(vm, b);
+    vm.error(Builtin::TypeError, format!("{other} can't be coerced into {}", vm.class_name_of(a)))
 }
 
 /// `a operator b`, once `b` has made them a pair of one kind.

@@ -95,7 +95,16 @@ fn round_scaled(float: f64, scale: f64, mode: Mode) -> f64 {
         Mode::HalfEven => {
             let (units, fraction) = (libm::trunc(size) * scale, (size - libm::trunc(size)) * scale);
             let below = libm::floor(fraction);
-            units + if fraction - below == 0.5 { below + (units + below) % 2.0 } else { libm::round(fraction) }
+            let (whole, excess) = (units + below, fraction - below);
+            let is_tie = excess == 0.5 || (whole + 0.5) / scale <= size;
+            whole
+                + if excess > 0.5 {
+                    1.0
+                } else if is_tie {
+                    whole % 2.0
+                } else {
+                    0.0
+                }
         }
         _ if is_outward => {
             let whole = libm::ceil(scaled);

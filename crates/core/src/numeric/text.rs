@@ -14,7 +14,8 @@ pub fn float_to_text(float: f64, buffer: &mut zmij::Buffer) -> Cow<'_, str> {
             "Infinity"
         });
     }
-    if float == 0.0 || (1e-4..1e16).contains(&float.abs()) {
+    let limit = if float == libm::trunc(float) { 1e15 } else { 1e16 };
+    if float == 0.0 || (1e-4..limit).contains(&float.abs()) {
         return buffer.format_finite(float).into();
     }
     let scientific = format!("{float:e}");
@@ -52,7 +53,7 @@ fn chr(vm: &mut Vm, this: Value, encoding: Option<Value>) -> Result<Str> {
     };
     match encoding.encode(code) {
         Some(bytes) => Ok(Str::new(vm, &bytes, encoding)),
-        None if encoding.is_single_byte() => Err(out_of_range(vm)),
+        None if encoding.is_single_byte() || code > i32::MAX as u32 => Err(out_of_range(vm)),
         None => Err(vm.error(Builtin::RangeError, format!("invalid codepoint 0x{code:X} in {}", encoding.name()))),
     }
 }

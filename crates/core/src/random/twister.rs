@@ -26,8 +26,7 @@ impl Twister {
         let key = match key {
             [] | [_] => return Twister::from_word(key.first().copied().unwrap_or(0)),
             // A top word of one only guards the zeros below it.
-            [guarded @ .., 1] if guarded.len() > 1 => guarded,
-            [word, 1] => return Twister::from_word(*word),
+            [guarded @ .., 1] => guarded,
             _ => key,
         };
         let mut twister = Twister::from_word(19_650_218);

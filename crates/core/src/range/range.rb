@@ -16,11 +16,6 @@ class Range
     Primitive.freeze_object(self) if Primitive.identical(Primitive.class_of(self), Range)
   end
 
-  def initialize_copy(original)
-    super
-    Primitive.identical(Primitive.class_of(self), Range) ? Primitive.freeze_object(self) : self
-  end
-
   def exclude_end? = @exclusive
 
   def ===(value) = Primitive.range_covers(value)
@@ -52,6 +47,8 @@ class Range
     if Primitive.is_small_integer(@begin) || Runtime.linear?(@begin) || Runtime.linear?(@end)
       Primitive.range_covers(value)
     elsif @begin.nil? || @end.nil?
+      return true if @begin.nil? && @end.nil? && Runtime.linear?(value)
+
       raise TypeError, "cannot determine inclusion in beginless/endless ranges"
     elsif Primitive.is_a(@begin, String) && Primitive.is_a(@end, String)
       Runtime.among_strings?(self, Primitive.try_string(value))

@@ -1,6 +1,6 @@
 //! Giving a Struct or a Data its values.
 
-use super::{keyword_init, member_count, members, position, record_to_h};
+use super::{as_name, class_members, keyword_init, member_count, members, position, record_to_h};
 use alloc::{format, string::String, vec::Vec};
 use balas_vm::*;
 
@@ -72,12 +72,20 @@ fn initialize_data(vm: &mut Vm, this: Object, values: Rest) -> Result<()> {
         [only] if let Some(named) = only.cast() => named,
         _ => return Err(vm.arity_error(values.len(), 0, Some(0))),
     };
-    if named.len() < member_count(vm, this) {
-        let missing = members(vm, vm.class_of(this.into())).iter().filter_map(Value::as_symbol);
-        let missing: Vec<_> = missing.filter(|&name| named.get_symbol(vm, name).is_none()).map(Value::from).collect();
-        return Err(vm.keyword_error("missing", missing.into_iter()));
+    let (missing, unknown) = (class_members(vm, vm.class_of(this.into())), Array::new(vm));
+    for (key, value) in named.iter() {
+        let key = as_name(vm, key)?;
+        let Some(at) = position(vm, this, key)? else {
+            unknown.push(vm, key);
+            continue;
+        };
+        this.set(vm, at, value);
+        missing.set(vm, at, Value::NIL);
     }
-    let unknown = assign(vm, this, named)?;
+    let is_short = unknown.is_empty() || named.len() < missing.len();
+    if is_short && missing.iter().any(Value::is_truthy) {
+        return Err(vm.keyword_error("missing", missing.iter().filter_map(Value::non_nil)));
+    }
     vm.freeze(this);
     if unknown.is_empty() { Ok(()) } else { Err(vm.keyword_error("unknown", unknown.iter())) }
 }

@@ -146,6 +146,12 @@ fn is_name(key: Value) -> bool {
     key.is::<Symbol>() || key.is::<Str>()
 }
 
+/// A key of a Data, which has no indexes, as a Symbol or a String.
+fn as_name(vm: &mut Vm, key: Value) -> Result<Value> {
+    let text = if key.is::<Symbol>() { None } else { vm.try_convert::<Str>(key)? };
+    text.map_or_else(|| vm.convert::<Name>(key).map(Value::from), |text| Ok(text.into()))
+}
+
 /// The field that a name or an index selects.
 fn position(vm: &mut Vm, record: Object, key: Value) -> Result<Option<usize>> {
     if !is_name(key) {
@@ -207,8 +213,9 @@ fn deconstruct_keys(vm: &mut Vm, this: Object, keys: Value) -> Result<Hash> {
         return Ok(record_to_h(vm, this));
     }
     let keys: Array = keys.cast().ok_or_else(|| vm.wrong_type(keys, "Array or nil"))?;
-    let hash = Hash::new(vm);
+    let (hash, data) = (Hash::new(vm), vm.class(Builtin::Data));
     for key in keys.iter().take(if keys.len() > member_count(vm, this) { 0 } else { usize::MAX }) {
+        let key = if is_name(key) || !vm.is_a(this.into(), data) { key } else { as_name(vm, key)? };
         let Some(at) = position(vm, this, key)? else { break };
         hash.insert(vm, key, this.get(vm, at))?;
     }

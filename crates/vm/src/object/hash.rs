@@ -221,8 +221,9 @@ impl Hash {
         if self.is_iterating() {
             return Err(vm.error(Builtin::RuntimeError, "can't add a new key into hash during iteration"));
         }
-        if let Some(text) = key.cast::<Str>().filter(|_| key.shape() == ShapeId::STRING)
+        if let Some(text) = key.cast::<Str>()
             && !key.is_frozen()
+            && (key.shape() == ShapeId::STRING || vm.class_of(key) == vm.essential(Builtin::String))
             && !self.is_by_identity()
         {
             key = text.copy(vm).into();
