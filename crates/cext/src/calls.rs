@@ -8,6 +8,10 @@ use balas_vm::*;
 
 use crate::boundary::{Id, Invocation, Text, call_c, invocation, slice};
 
+/// The states that `rb_protect` reports.
+const RAISED: c_int = 6;
+const THROWN: c_int = 7;
+
 type Callback = unsafe extern "C" fn(Value) -> Value;
 type SizeFunction = unsafe extern "C" fn(Value, Value, Value) -> Value;
 
@@ -140,5 +144,47 @@ api! {
         let (class, method) = (String::from_utf8_lossy(class.bytes().unwrap_or_default()), method.name(vm));
         let converted = vm.convert_by(value, &class, method, Some)?;
         if fits(converted) { Ok(converted) } else { Err(vm.wrong_conversion(value, &class, method, converted)) }
+    }
+
+    fn rb_check_id(vm, name: &Value) -> Id {
+        let Some(text) = name.cast::<Str>() else { return vm.convert::<Name>(*name).map(Id::from) };
+        Ok(vm.symbols.find(text.bytes(), text.encoding()).map_or(Id::NONE, Id::from))
+    }
+
+    fn rb_check_funcall(vm, receiver: Value, name: Id, count: c_int, values: *const Value) -> Value {
+        Ok(vm.try_call(receiver, name.name(), slice(values, count))?.unwrap_or(Value::UNDEF))
+    }
+
+    fn rb_funcallv_public(vm, receiver: Value, name: Id, count: c_int, values: *const Value) -> Value {
+        vm.call_as(Access::Public, receiver, name.name(), Args::new(slice(values, count)), None)
+    }
+
+    fn rb_obj_class(vm, object: Value) -> Module {
+        Ok(vm.class_of(object))
+    }
+
+    fn rb_obj_freeze(vm, object: Value) -> Value {
+        vm.freeze(object);
+        Ok(object)
+    }
+
+    /// What it stops is kept on the fiber's stack, for `rb_jump_tag` to resume.
+    fn rb_protect(vm, body: Callback, data: Value, state: Option<&mut c_int>) -> Value {
+        let result = call_c(vm, invocation(), || body(data)).map_err(|unwind| vm.catch(unwind));
+        let is_exception = |caught: Value| caught.shape().is_visible();
+        if let Err(caught) = result {
+            vm.init_field(vm.stack().into(), Name::EXCEPTION, caught);
+            vm.running.error = if is_exception(caught) { caught } else { vm.running.error };
+        }
+        state.into_iter().for_each(|state| *state = result.map_or_else(|caught| if is_exception(caught) { RAISED } else { THROWN }, |_| 0));
+        Ok(result.unwrap_or(Value::NIL))
+    }
+
+    fn rb_jump_tag(vm, _state: c_int) {
+        let caught = vm.remove_field(vm.stack().into(), Name::EXCEPTION);
+        Err(match caught {
+            Some(caught) => vm.rethrow(caught),
+            None => vm.error(Builtin::RuntimeError, "rb_jump_tag with nothing to resume"),
+        })
     }
 }

@@ -7,10 +7,12 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use balas_vm::heap::ForeignHooks;
 use balas_vm::*;
 
-use crate::boundary::{Text, enter};
+use crate::boundary::{Text, pin};
 
 /// In an object's header.
 const TYPED: u32 = 1 << 6;
+/// In a descriptor: the data could be inside the object, so its free function does not release it.
+const EMBEDDABLE: usize = 2;
 /// In a descriptor: the extension calls the write barrier.
 const BARRIERS: usize = 1 << 5;
 /// In a descriptor: `mark` is a list of offsets.
@@ -79,6 +81,10 @@ fn free(object: Value) {
         PLAIN_FREE => unsafe { libc::free(data) },
         function => unsafe { std::mem::transmute::<usize, Hook>(function)(data) },
     }
+    if descriptor.flags & EMBEDDABLE != 0 && descriptor.free != PLAIN_FREE {
+        // SAFETY: the data is from `allocate`, and nothing has released it.
+        unsafe { libc::free(data) };
+    }
 }
 
 // The next two run during a collection, so they must not take the VM.
@@ -94,24 +100,27 @@ unsafe extern "C" fn ruby_xfree(memory: *mut c_void) {
     unsafe { libc::free(memory) }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ruby_xmalloc(size: usize) -> *mut c_void {
-    enter(|vm| {
-        vm.heap.add_pressure(size);
-        let memory = unsafe { libc::malloc(size.max(1)) };
-        if memory.is_null() { Err(vm.error(Builtin::NoMemoryError, "failed to allocate memory")) } else { Ok(memory) }
-    })
+fn allocate(vm: &mut Vm, size: usize) -> Result<*mut c_void> {
+    vm.heap.add_pressure(size);
+    // SAFETY: any size may be asked for.
+    let memory = unsafe { libc::malloc(size.max(1)) };
+    if memory.is_null() { Err(vm.error(Builtin::NoMemoryError, "failed to allocate memory")) } else { Ok(memory) }
+}
+
+fn wrap(vm: &mut Vm, class: Option<Module>, data: *mut c_void, descriptor: &'static Descriptor) -> Value {
+    let object = vm.allocate_foreign(class, TYPED, size_of::<TypedData>());
+    let fields = object.bits() as *mut TypedData;
+    // SAFETY: the object was just made with room for them.
+    unsafe { ((*fields).descriptor, (*fields).data) = (descriptor, data) };
+    if descriptor.flags & BARRIERS == 0 && descriptor.mark != 0 {
+        vm.heap.unprotect(object);
+    }
+    object
 }
 
 api! {
     fn rb_data_typed_object_wrap(vm, class: Option<Module>, data: *mut c_void, descriptor: &'static Descriptor) -> Value {
-        let object = vm.allocate_foreign(class, TYPED, size_of::<TypedData>());
-        let fields = object.bits() as *mut TypedData;
-        ((*fields).descriptor, (*fields).data) = (descriptor, data);
-        if descriptor.flags & BARRIERS == 0 && descriptor.mark != 0 {
-            vm.heap.unprotect(object);
-        }
-        Ok(object)
+        Ok(wrap(vm, class, data, descriptor))
     }
 
     fn rb_check_typeddata(vm, object: Value, wanted: &'static Descriptor) -> *mut c_void {
@@ -123,5 +132,32 @@ api! {
     fn rb_gc_writebarrier(vm, owner: Value, value: Value) {
         vm.heap.barrier(owner, value);
         Ok(())
+    }
+
+    fn rb_data_typed_object_zalloc(vm, class: Option<Module>, size: usize, descriptor: &'static Descriptor) -> Value {
+        let object = wrap(vm, class, ptr::null_mut(), descriptor);
+        let data = allocate(vm, size)?;
+        data.cast::<u8>().write_bytes(0, size);
+        typed_data(object).into_iter().for_each(|typed| typed.data = data);
+        Ok(object)
+    }
+
+    fn ruby_xmalloc(vm, size: usize) -> *mut c_void {
+        allocate(vm, size)
+    }
+
+    /// A key is a box for the value, since there is only the main Ractor.
+    fn rb_ractor_local_storage_value_newkey(vm) -> Array {
+        let key = Array::new(vm);
+        pin(vm, key);
+        Ok(key)
+    }
+
+    fn rb_ractor_local_storage_value_set(vm, key: Array, value: Value) {
+        key.store(vm, 0, value)
+    }
+
+    fn rb_ractor_local_storage_value_lookup(_, key: Array, found: *mut Value) -> bool {
+        Ok(key.get(0).inspect(|&value| found.write(value)).is_some())
     }
 }

@@ -160,4 +160,10 @@ api! {
     fn rb_ext_ractor_safe(_, _safe: bool) {
         Ok(())
     }
+
+    fn rb_undef_method(vm, owner: Module, name: Text) {
+        let name = name.name(vm);
+        vm.add_method(MethodData::new(owner, name, Body::Undefined, Visibility::Public));
+        Ok(())
+    }
 }

@@ -2,12 +2,23 @@
 
 use std::ffi::c_int;
 
-use balas_os::error::raise_errno;
+use balas_os::error::{new_errno, raise_errno};
 use balas_vm::*;
 
 use crate::boundary::Text;
 use crate::format::format;
 use crate::x86_64::variadic_api;
+
+fn not_on_this_machine(vm: &mut Vm) -> Unwind {
+    let name = vm.name_text(crate::calls::current_method(vm).map_or(Name::EMPTY, |method| method.original_name));
+    vm.error(Builtin::NotImplementedError, format!("{name}() function is unimplemented on this machine"))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rb_errno_ptr() -> *mut c_int {
+    // SAFETY: it only computes an address.
+    unsafe { libc::__errno_location() }
+}
 
 variadic_api! {
     fn rb_raise(vm, arguments) {
@@ -33,8 +44,7 @@ api! {
     }
 
     fn rb_notimplement(vm) {
-        let name = vm.name_text(crate::calls::current_method(vm).map_or(Name::EMPTY, |method| method.original_name));
-        Err(vm.error(Builtin::NotImplementedError, format!("{name}() function is unimplemented on this machine")))
+        Err(not_on_this_machine(vm))
     }
 
     fn rb_syserr_fail(vm, number: c_int, detail: Text) {
@@ -44,5 +54,25 @@ api! {
 
     fn rb_syserr_fail_str(vm, number: c_int, detail: Value) {
         Err(raise_errno(vm, number, "", detail))
+    }
+
+    fn rb_syserr_new_str(vm, number: c_int, detail: Value) -> Value {
+        new_errno(vm, number, "", detail)
+    }
+
+    fn rb_exc_raise(vm, exception: Value) {
+        Err(vm.raise(exception))
+    }
+
+    fn rb_f_notimplement(vm) {
+        Err(not_on_this_machine(vm))
+    }
+
+    fn rb_unexpected_type(vm, value: Value, code: usize) {
+        const NAMES: [&str; 21] = [
+            "", "Object", "Class", "Module", "Float", "String", "Regexp", "Array", "Hash", "Struct", "Integer", "File",
+            "Data", "MatchData", "Complex", "Rational", "", "nil", "true", "false", "Symbol",
+        ];
+        Err(vm.wrong_type(value, NAMES.get(code).unwrap_or(&"Integer")))
     }
 }

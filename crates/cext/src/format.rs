@@ -62,4 +62,11 @@ variadic_api! {
     fn rb_sprintf(vm, arguments) -> Str {
         format(vm, arguments)
     }
+
+    fn rb_str_catf(vm, arguments) -> Str {
+        let (string, more): (Str, _) = (arguments.word(), format(vm, arguments)?);
+        vm.check_frozen(string)?;
+        string.extend(vm, more.bytes());
+        Ok(string)
+    }
 }

@@ -24,4 +24,10 @@ api! {
     fn rb_uint2big(vm, number: usize) -> Value {
         number.into_value(vm)
     }
+
+    fn rb_num2uint(vm, value: Value) -> c_long {
+        let number: i64 = vm.convert(value)?;
+        let fits = (i32::MIN.into()..=u32::MAX.into()).contains(&number);
+        fits.then_some(number).ok_or_else(|| vm.error(Builtin::RangeError, format!("integer {number} too big to convert to 'unsigned int'")))
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_long};
 
-use balas_os::text::transcode;
+use balas_os::text::{CText, transcode};
 use balas_vm::*;
 
 use crate::boundary::{Text, slice};
@@ -130,5 +130,28 @@ api! {
         copy.set_encoding(from);
         let converted = transcode(vm, copy, to, None);
         Ok(vm.rescue(converted, Builtin::EncodingError)?.unwrap_or(string))
+    }
+
+    fn rb_str_new_cstr(vm, text: Text) -> Str {
+        let bytes = text.bytes().ok_or_else(|| vm.error(Builtin::ArgumentError, "NULL pointer given"))?;
+        Ok(Str::new(vm, bytes, Encoding::BINARY))
+    }
+
+    fn rb_string_value_cstr(vm, place: *mut Value) -> *const u8 {
+        let string = vm.convert::<Str>(*place).inspect(|&string| *place = string.into())?;
+        vm.convert::<CText>(string.into()).map(|_| string.bytes().as_ptr())
+    }
+
+    fn rb_interned_str_cstr(vm, text: Text) -> Str {
+        let bytes = text.bytes().unwrap_or_default();
+        Ok(vm.frozen_string(bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY }))
+    }
+
+    fn rb_str_to_interned_str(vm, string: Str) -> Str {
+        Ok(vm.frozen_string(string.bytes(), string.encoding()))
+    }
+
+    fn rb_str_capacity(_, string: Str) -> usize {
+        Ok(string.capacity().max(string.len()))
     }
 }

@@ -11,7 +11,7 @@ macro_rules! classes {
             static $variable: AtomicU64 = AtomicU64::new(0);
         )*
 
-        pub fn initialize(vm: &mut Vm) {
+        fn export_classes(vm: &mut Vm) {
             $($variable.store(Value::from(vm.class($path)).bits(), Relaxed);)*
         }
     };
@@ -30,9 +30,27 @@ classes! {
 }
 
 #[unsafe(no_mangle)]
+static rb_default_rs: AtomicU64 = AtomicU64::new(0);
+#[unsafe(no_mangle)]
 static rb_rs: AtomicU64 = AtomicU64::new(0);
+#[unsafe(no_mangle)]
+static rb_stdin: AtomicU64 = AtomicU64::new(0);
+#[unsafe(no_mangle)]
+static rb_stdout: AtomicU64 = AtomicU64::new(0);
+#[unsafe(no_mangle)]
+static rb_stderr: AtomicU64 = AtomicU64::new(0);
+
+pub fn initialize(vm: &mut Vm) {
+    export_classes(vm);
+    let newline = vm.frozen_string(b"\n", Encoding::US_ASCII);
+    crate::boundary::pin(vm, newline);
+    rb_default_rs.store(Value::from(newline).bits(), Relaxed);
+}
 
 /// Brings the variables that mirror Ruby's globals up to date, before C runs.
 pub fn refresh(vm: &mut Vm) {
     rb_rs.store(Value::from(balas_os::io::input_separator(vm)).bits(), Relaxed);
+    for (variable, stream) in [&rb_stdin, &rb_stdout, &rb_stderr].into_iter().zip(balas_os::io::standard_streams(vm)) {
+        variable.store(stream.bits(), Relaxed);
+    }
 }

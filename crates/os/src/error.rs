@@ -9,14 +9,17 @@ pub fn check<T: PartialEq + From<i8>>(result: T) -> io::Result<T> {
     if result == T::from(-1) { Err(io::Error::last_os_error()) } else { Ok(result) }
 }
 
-/// Raises the `Errno` class for `number`. `function` is CRuby's name for the operation, which its
-/// messages show and programs match.
-#[cold]
-pub fn raise_errno(vm: &mut Vm, number: i32, function: &str, detail: Value) -> Unwind {
+/// An instance of the `Errno` class for `number`. `function` is CRuby's name for the operation, which
+/// its messages show and programs match.
+pub fn new_errno(vm: &mut Vm, number: i32, function: &str, detail: Value) -> Result<Value> {
     let class = vm.class(Builtin::SystemCallError);
     let function = (!function.is_empty()).then(|| Str::ascii(vm, function));
-    let made = vm.call(class.into(), Name::NEW, &[detail, Value::small(number.into()), function.into()]);
-    made.map_or_else(std::convert::identity, |exception| vm.raise(exception))
+    vm.call(class.into(), Name::NEW, &[detail, Value::small(number.into()), function.into()])
+}
+
+#[cold]
+pub fn raise_errno(vm: &mut Vm, number: i32, function: &str, detail: Value) -> Unwind {
+    new_errno(vm, number, function, detail).map_or_else(std::convert::identity, |exception| vm.raise(exception))
 }
 
 pub trait OrRaise<T>: Sized {

@@ -1,5 +1,6 @@
 //! What this Ruby and its program are called.
 
+use balas_core::binding::{self, Binding};
 use balas_vm::*;
 
 use crate::text::CText;
@@ -37,7 +38,8 @@ pub struct Program {
     /// The letters of the command line's switches.
     pub switches: String,
     /// The locals of the main script.
-    pub env: Option<Env>,
+    env: Option<Env>,
+    binding: Option<Binding>,
     debug: Option<Value>,
 }
 
@@ -47,6 +49,7 @@ impl Record for Program {
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&[self.name, self.script]);
         marker.mark(self.env);
+        marker.mark(self.binding);
         marker.mark(self.debug);
     }
 }
@@ -93,9 +96,20 @@ fn set_debug(vm: &mut Vm, on: Value) {
     vm.state::<Program>().edit(vm).debug = Some(on);
 }
 
+/// Makes `env` what `TOPLEVEL_BINDING` sees, even if a file that `-r` loaded has already asked for it.
+pub fn enter_main(vm: &mut Vm, env: Env) {
+    let program = vm.state::<Program>();
+    program.edit(vm).env = Some(env);
+    if let Some(binding) = program.binding {
+        env.bind(vm);
+        let data = binding.edit(vm);
+        (data.env, data.lexical) = (env, env.code().lexical);
+    }
+}
+
 /// The binding of the main script, or an empty one if that has not started.
 #[primitive]
-fn toplevel_binding(vm: &mut Vm) -> Result<Value> {
+fn toplevel_binding(vm: &mut Vm) -> Result<Binding> {
     let env = match vm.state::<Program>().env {
         Some(env) => env,
         None => {
@@ -105,7 +119,8 @@ fn toplevel_binding(vm: &mut Vm) -> Result<Value> {
         }
     };
     let file = vm.intern("main");
-    Ok(balas_core::binding::new(vm, env, file, 0).into())
+    let binding = binding::new(vm, env, file, 0);
+    Ok(*vm.state::<Program>().edit(vm).binding.insert(binding))
 }
 
 /// Gives a class one of CRuby's names that no constant can have.

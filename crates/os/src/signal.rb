@@ -42,7 +42,8 @@ module Signal
       return signal if Integer === signal
 
       name = Symbol === signal ? signal.name : Primitive.try_string(signal)
-      raise ArgumentError, "bad signal type: '#{signal.class}'" unless name
+      raise ArgumentError, "bad signal type #{signal.class}" unless name
+      raise ArgumentError, "negative signal name: #{name}" if name.start_with?("-")
 
       NUMBERS[name.delete_prefix("SIG")] or raise ArgumentError, "unsupported signal 'SIG#{name.delete_prefix("SIG")}'"
     end

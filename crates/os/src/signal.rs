@@ -104,8 +104,14 @@ pub(crate) fn is_handling(vm: &mut Vm) -> bool {
     vm.state::<Signals>().handling == vm.thread()
 }
 
+/// Whether the running thread has a handler to run.
+#[inline]
+pub(crate) fn is_due(vm: &mut Vm) -> bool {
+    any_pending() && is_owner(vm) && thread::current(vm) == thread::main(vm) && !is_handling(vm)
+}
+
 pub(crate) fn run_handlers(vm: &mut Vm) -> Result<()> {
-    while any_pending() && is_owner(vm) && !is_handling(vm) {
+    while is_due(vm) {
         let number = PENDING.load(SeqCst).trailing_zeros() as usize + 1;
         PENDING.fetch_and(!(1 << (number - 1)), SeqCst);
         let Ok(arrivals) = ARRIVALS[number].fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)) else {

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use balas::vm::*;
 use balas_bytecode::{CompileRequest, UnitKind};
-use balas_os::identity::Program;
+use balas_os::identity::{self, Program};
 use balas_os::{load, text};
 use bstr::ByteSlice;
 
@@ -25,7 +25,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
     let locale = (script.origin != Origin::File).then(|| text::locale().name());
     let request = CompileRequest {
         encoding: options.source_encoding.as_deref().or(locale).unwrap_or("UTF-8"),
-        switches: &options.switches.replace('x', ""),
+        switches: &options.switches.replace('x', "").replace('p', "np"),
         ..load::request(vm, UnitKind::Main, &script.name, &script.text[script.start..])
     };
     let compiled = vm.compile(&request)?;
@@ -39,7 +39,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
             let real_path =
                 (script.origin == Origin::File).then(|| load::real_path(vm, OsStr::from_bytes(&script.name).as_ref()));
             let env = vm.file_env(compiled.unit, real_path.flatten());
-            vm.state::<Program>().edit(vm).env = Some(env);
+            identity::enter_main(vm, env);
             return vm.run_in(env).map(drop);
         }
     };

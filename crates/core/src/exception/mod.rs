@@ -26,7 +26,7 @@ pub fn from_arguments(vm: &mut Vm, args: Args) -> Result<Value> {
         [] if cause.is_some() => return Err(vm.error(Builtin::ArgumentError, "only cause is given with no arguments")),
         [] if !vm.running.error.is_nil() => vm.running.error,
         [] => {
-            let message = Str::ascii(vm, "unhandled exception");
+            let message = Str::ascii(vm, "");
             runtime_error(vm, message)?
         }
         [only] if let Some(message) = vm.try_convert(only)? => runtime_error(vm, message)?,

@@ -37,8 +37,7 @@ class Dir
     end
 
     def glob(patterns, positional_flags = 0, flags: positional_flags, base: nil, sort: true, &block)
-      raise ArgumentError, "expected true or false as sort: #{sort.inspect}" unless sort == true || sort == false
-
+      Runtime.check_boolean(sort, "sort")
       base = Dir === base ? base.path : base
       found = (Primitive.try_array(patterns) || [patterns]).flat_map do |pattern|
         if String === pattern && pattern.encoding.ascii_compatible? && pattern.include?("\0")
@@ -67,13 +66,17 @@ class Dir
     private
 
     def __visiting(place)
-      before = pwd
+      # A descriptor finds its way back even if the folder is removed or renamed.
+      origin = Dir.new(".") if Integer === place
+      before = origin ? origin.fileno : pwd
       Primitive.dir_change(place)
       begin
         yield
       ensure
         Primitive.dir_change(before)
       end
+    ensure
+      origin&.close
     end
   end
 

@@ -54,7 +54,7 @@ class Fiber
   def __checked(storage)
     return if storage.nil?
 
-    Kernel.raise ArgumentError, "storage must be a hash" unless Hash === storage
+    Kernel.raise TypeError, "storage must be a hash" unless Hash === storage
     Kernel.raise FrozenError, "storage must not be frozen" if storage.frozen?
     storage.each_key { |key| Kernel.raise TypeError, "wrong argument type #{key.class} (expected Symbol)" unless Symbol === key }
     storage.compact

@@ -39,7 +39,7 @@ class File < IO
   PATH_SEPARATOR = ":".freeze
 
   class << self
-    def split(path) = [dirname(path), basename(path)]
+    def split(path) = File.path(path).then { |name| [dirname(name), basename(name)] }
     def size(file) = (IO.try_convert(file)&.stat || stat(file)).size
     def ftype(path) = lstat(path).ftype
     def atime(file) = (IO.try_convert(file)&.stat || stat(file)).atime

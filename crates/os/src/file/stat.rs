@@ -46,8 +46,7 @@ struct Subject(Option<Stat>);
 
 impl FromValue for Subject {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Subject> {
-        let stream =
-            if value.is::<Str>() { None } else { vm.try_convert_by(value, "IO", Name::TO_IO, Value::cast::<Io>)? };
+        let stream = if value.is::<Str>() { None } else { crate::io::try_convert(vm, value)? };
         let found = match stream {
             Some(io) => query_open(vm.convert::<Open>(io.into())?.0),
             None => query(vm.convert(value)?, AtFlags::empty()),
@@ -139,7 +138,7 @@ fn stat_numbers(vm: &mut Vm, this: Stat) -> Result<Array> {
 #[primitive]
 fn stat_time(vm: &mut Vm, this: Stat, which: usize) -> Result<(i64, u32)> {
     if which == 3 && this.0.stx_mask & StatxFlags::BTIME.bits() == 0 {
-        return Err(vm.error(Builtin::NotImplementedError, "birthtime() is unimplemented on this filesystem"));
+        return Err(vm.error(Builtin::NotImplementedError, "birthtime is unimplemented on this filesystem"));
     }
     let time = [this.0.stx_atime, this.0.stx_mtime, this.0.stx_ctime, this.0.stx_btime][which];
     Ok((time.tv_sec, time.tv_nsec))

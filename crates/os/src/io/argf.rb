@@ -109,6 +109,7 @@ module Runtime
     def readpartial(length, buffer = nil) = __partial(buffer, true) { |stream| stream.readpartial(length, buffer) }
 
     def read_nonblock(length, buffer = nil, exception: true)
+      Runtime.check_boolean(exception, "exception")
       __partial(buffer, exception) { |stream| stream.read_nonblock(length, buffer, exception:) }
     end
 

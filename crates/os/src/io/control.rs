@@ -306,7 +306,7 @@ fn io_become(vm: &mut Vm, this: Io, other: Open, wholly: bool) -> Result<Io> {
     if this == other {
         return Ok(this);
     }
-    if (0..=2).contains(&this.fd) && !other.mode.contains(this.mode & (Mode::READ | Mode::WRITE)) {
+    if (0..=2).contains(&this.fd) && !other.mode.contains(if this.fd == 0 { Mode::READ } else { Mode::WRITE }) {
         let message = format!("{} can't change access mode", vm.inspect_safely(this.into()));
         return Err(vm.error(Builtin::ArgumentError, message));
     }
@@ -409,4 +409,9 @@ fn close_write(vm: &mut Vm, this: Io) -> Result<()> {
         None if this.mode.contains(Mode::READ) => Err(io_error(vm, "closing non-duplex IO for writing")),
         None => close(vm, this),
     }
+}
+
+#[method(IO, "try_convert", singleton)]
+pub fn try_convert(vm: &mut Vm, value: Value) -> Result<Option<Io>> {
+    value.cast().map_or_else(|| vm.try_convert_by(value, "IO", Name::TO_IO, Value::cast), |io| Ok(Some(io)))
 }

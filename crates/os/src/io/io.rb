@@ -29,7 +29,7 @@ class IO
     watched = sets.zip([READABLE, WRITABLE, PRIORITY]).flat_map do |set, event|
       set.map { |object| [IO.try_convert(object) || raise(TypeError, "no implicit conversion of #{object.class} into IO"), event] }
     end
-    ready = Primitive.io_poll(watched, timeout)
+    ready = Primitive.io_poll(watched, Float::INFINITY.equal?(timeout) ? nil : timeout)
     sets.map { |set| set.select { ready.shift != 0 } } if ready.any? { |events| events != 0 }
   end
 
@@ -70,6 +70,7 @@ class IO
   def readchar = Primitive.io_read_char || raise(EOFError, "end of file reached")
 
   def read_nonblock(length, buffer = nil, exception: true)
+    Runtime.check_boolean(exception, "exception")
     case (result = Primitive.io_read_nonblock(length, buffer))
     when false then exception ? raise(EAGAINWaitReadable, "read would block") : :wait_readable
     when nil then raise EOFError, "end of file reached" if exception
@@ -78,6 +79,7 @@ class IO
   end
 
   def write_nonblock(text, exception: true)
+    Runtime.check_boolean(exception, "exception")
     Primitive.io_write_nonblock(text) || (exception ? raise(EAGAINWaitWritable, "write would block") : :wait_writable)
   end
 
@@ -124,7 +126,7 @@ class IO
       raise ArgumentError, "ASCII incompatible encoding needs binmode"
     end
 
-    __use_encodings(external, internal, Runtime::OpenMode.transcoding(options, binmode?), by_bom)
+    __use_encodings(external, internal, Runtime::OpenMode.transcoding(options, binmode?), false)
   end
 
   def set_encoding_by_bom
@@ -202,6 +204,10 @@ module Kernel
 end
 
 module Runtime
+  def self.check_boolean(value, name)
+    true == value || false == value ? value : raise(ArgumentError, "expected true or false as #{name}: #{value.inspect}")
+  end
+
   BYTE_ORDER_MARKS = {
     "UTF-8" => [0xef, 0xbb, 0xbf], "UTF-32LE" => [0xff, 0xfe, 0, 0], "UTF-16LE" => [0xff, 0xfe],
     "UTF-16BE" => [0xfe, 0xff], "UTF-32BE" => [0, 0, 0xfe, 0xff]

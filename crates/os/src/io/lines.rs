@@ -73,7 +73,7 @@ fn utf8_start(bytes: &[u8]) -> usize {
 }
 
 #[primitive]
-fn io_read_line(
+pub fn io_read_line(
     vm: &mut Vm,
     this: Io,
     separator: Nilable<Str>,

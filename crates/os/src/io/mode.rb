@@ -49,7 +49,10 @@ module Runtime
     def self.encodings(names)
       return [names, nil, false] if Encoding === names
 
-      external, internal = Primitive.to_str(names).split(":", 2)
+      names = Primitive.to_str(names)
+      raise ArgumentError, "invalid encoding name (non ASCII)" unless names.encoding.ascii_compatible?
+
+      external, internal = names.split(":", 2)
       by_bom = external&.downcase&.start_with?("bom|")
       if by_bom
         external = external[4..]

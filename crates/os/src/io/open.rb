@@ -14,16 +14,6 @@ class IO
       Primitive.io_sysopen(path, Runtime::OpenMode.new(mode, {}).flags, permissions || 0o666)
     end
 
-    def try_convert(object)
-      return object if IO === object
-      return unless object.respond_to?(:to_io, true)
-
-      io = object.__send__(:to_io)
-      return io if io.nil? || IO === io
-
-      raise TypeError, "can't convert #{object.class} to IO (#{object.class}#to_io gives #{io.class})"
-    end
-
     def pipe(external = nil, internal = nil, **options)
       reader, writer = Primitive.io_pipe.zip([File::RDONLY, File::WRONLY]).map do |fd, mode|
         allocate.tap { |io| io.__send__(:initialize, fd, mode) }
@@ -70,7 +60,7 @@ class IO
 
     def read(path, length = nil, offset = nil, **options)
       offset = Primitive.to_int(offset) unless offset.nil?
-      raise ArgumentError, "negative offset" if offset&.negative?
+      raise ArgumentError, "negative offset #{offset} given" if offset&.negative?
 
       __with_file(path, File::RDONLY, options) do |file|
         file.seek(offset) if offset
@@ -112,7 +102,7 @@ class IO
       end
       raise ArgumentError, "cannot specify src_offset for non-IO" if offset && !(IO === source)
 
-      __copy(source, target, length && Primitive.to_int(length), offset)
+      __copy(source, target, length && Primitive.to_int(length), offset && Primitive.to_int(offset))
     end
 
     private
@@ -167,7 +157,6 @@ class IO
         IO === target ? Primitive.io_write_raw(target, chunk) : target.write(chunk.dup)
         copied += chunk.bytesize
       end
-      target.flush if IO === target
       copied
     end
   end

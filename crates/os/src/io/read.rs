@@ -80,15 +80,13 @@ fn bytes_left(io: Io) -> Option<usize> {
     Some((stat.st_size as u64).saturating_sub(rustix::fs::tell(io.descriptor()).ok()?) as usize + io.input.len())
 }
 
-/// Reads until `text` has `limit` bytes or the input ends.
+/// Reads until `text` has `limit` bytes or the input ends. It never reads ahead, since the rest may
+/// be meant for another reader of the descriptor.
 pub fn read_into(vm: &mut Vm, io: Io, text: Str, limit: usize) -> Result<()> {
-    let mut chunk = BUFFER_SIZE;
     if limit > BUFFER_SIZE {
-        let expected = bytes_left(io).unwrap_or(0).min(limit);
-        text.reserve(vm, expected)?;
-        chunk = expected.clamp(BUFFER_SIZE, 8 * BUFFER_SIZE);
+        text.reserve(vm, bytes_left(io).unwrap_or(0).min(limit))?;
     }
-    while text.len() < limit && (!io.input.is_empty() || fill(vm, io, chunk)?) {
+    while text.len() < limit && (!io.input.is_empty() || fill(vm, io, (limit - text.len()).min(4 * BUFFER_SIZE))?) {
         text.reserve(vm, io.input.len().min(limit - text.len()))?;
         take_into(vm, io, text, limit - text.len());
     }

@@ -179,7 +179,7 @@ fn write(vm: &mut Vm, this: Io, values: Rest) -> Result<usize> {
 fn io_write_raw(vm: &mut Vm, io: Io, text: Str) -> Result<()> {
     let io = io_check_writable(vm, io)?;
     append(vm, io, text)?;
-    settle(vm, io)
+    flush(vm, io)
 }
 
 #[method(IO, "syswrite")]

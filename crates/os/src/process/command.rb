@@ -92,8 +92,8 @@ module Runtime
       case key
       when :chdir then @folder = File.path(value)
       when :umask then @umask = Primitive.to_int(value)
-      when :unsetenv_others then @unset_others = flag(key, value)
-      when :close_others then @close_others = flag(key, value)
+      when :unsetenv_others then @unset_others = Runtime.check_boolean(value || false, key)
+      when :close_others then @close_others = Runtime.check_boolean(value || false, key)
       when :pgroup
         @group = value == true ? 0 : value ? Primitive.to_int(value) : nil
         raise ArgumentError, "negative process group ID : #{@group}" if @group&.negative?
@@ -109,10 +109,6 @@ module Runtime
 
         redirect([descriptor(key)], value)
       end
-    end
-
-    def flag(key, value)
-      [nil, true, false].include?(value) ? value : raise(ArgumentError, "expected true or false as #{key}: #{value.inspect}")
     end
 
     def descriptor(stream)

@@ -88,9 +88,8 @@ module Process
     end
 
     def daemon(keep_folder = nil, keep_streams = nil)
-      [keep_folder, keep_streams].zip(%w[nochdir noclose]) do |flag, name|
-        raise ArgumentError, "expected true or false as #{name}: #{flag.inspect}" unless [nil, true, false].include?(flag)
-      end
+      Runtime.check_boolean(keep_folder || false, "nochdir")
+      Runtime.check_boolean(keep_streams || false, "noclose")
       exit!(true) if Primitive.process_fork != 0
       setsid
       exit!(true) if Primitive.process_fork != 0
@@ -106,6 +105,15 @@ module Process
     def setrlimit(resource, soft, hard = soft)
       soft, hard = [soft, hard].map { |limit| __limit_name(limit, "RLIM_", "value") }
       Primitive.process_setrlimit(__limit_name(resource, "RLIMIT_", "name"), soft, hard)
+    end
+
+    def maxgroups = @maxgroups || 65_536
+
+    def maxgroups=(count)
+      count = Primitive.to_int(count)
+      raise ArgumentError, "maxgroups #{count} should be positive" if count <= 0
+
+      @maxgroups = [count, 65_536].min
     end
 
     def warmup

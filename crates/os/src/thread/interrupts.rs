@@ -25,9 +25,7 @@ pub fn poll(vm: &mut Vm) -> Result<()> {
 /// Runs signal handlers, and raises what `Thread.handle_interrupt` lets through.
 pub fn serve(vm: &mut Vm, moment: Moment) -> Result<()> {
     let thread = current(vm);
-    if signal::any_pending() && thread == super::main(vm) {
-        signal::run_handlers(vm)?;
-    }
+    signal::run_handlers(vm)?;
     let Some(at) = next(vm, thread, moment) else { return Ok(()) };
     let interrupt = thread.edit(vm).pending.remove(at);
     Err(if interrupt == thread.into() { die(vm, thread) } else { vm.raise(interrupt) })
@@ -35,7 +33,7 @@ pub fn serve(vm: &mut Vm, moment: Moment) -> Result<()> {
 
 /// Whether a thread that is about to block has something to serve first.
 pub(super) fn is_due(vm: &mut Vm, thread: Thread) -> bool {
-    next(vm, thread, Moment::Blocked).is_some()
+    signal::is_due(vm) || next(vm, thread, Moment::Blocked).is_some()
 }
 
 fn next(vm: &mut Vm, thread: Thread, moment: Moment) -> Option<usize> {
@@ -85,6 +83,10 @@ pub(super) fn kill(vm: &mut Vm, this: Thread) -> Result<Thread> {
 
 #[primitive]
 fn thread_post(vm: &mut Vm, thread: Thread, exception: Value) -> Result<()> {
+    // Its cause is what the sender is handling, not what the receiver is.
+    if vm.field(exception, Name::CAUSE).is_none() && vm.running.error != exception {
+        vm.init_field(exception, Name::CAUSE, vm.running.error);
+    }
     post(vm, thread, exception);
     if thread == current(vm) { serve(vm, Moment::Running) } else { wait::pass(vm) }
 }

@@ -30,7 +30,7 @@ class Thread
     end
 
     def each_caller_location(start = 1, length = nil, **nil, &block)
-      Kernel.raise LocalJumpError, "no block given (yield)" unless block
+      Kernel.raise LocalJumpError, "no block given" unless block
 
       Primitive.thread_caller_locations(start, length)&.each(&block)
       nil
@@ -66,7 +66,7 @@ class Thread
     return unless alive?
 
     arguments << Hash.ruby2_keywords_hash(options) unless options.empty?
-    arguments << "unhandled exception" if arguments.empty? && !(equal?(Thread.current) && $!)
+    arguments << "" if arguments.empty?
     Primitive.thread_post(self, Primitive.make_exception(arguments))
   end
 
@@ -96,7 +96,7 @@ class Thread
   end
 
   def thread_variable_get(key) = (key = Primitive.to_symbol(key); @variables&.[](key))
-  def thread_variable_set(key, value) = __store(@variables ||= {}, key, value)
+  def thread_variable_set(key, value) = __store(frozen? ? nil : @variables ||= {}, key, value)
   def thread_variable?(key) = !thread_variable_get(key).nil?
   def thread_variables = @variables ? @variables.keys : []
 
@@ -139,7 +139,8 @@ class Thread
 
   def __store(table, key, value)
     key = Primitive.to_symbol(key)
-    Primitive.check_frozen
+    Kernel.raise FrozenError.new("can't modify frozen thread locals", receiver: self) if frozen?
+
     value.nil? ? table.delete(key) : table[key] = value
     value
   end
@@ -156,12 +157,11 @@ class Thread
 
   # Deals with the exception that ended this thread, and returns what `join` is to raise.
   def __failed(error)
-    return if SystemExit === error
-
-    if report_on_exception
+    exiting = SystemExit === error
+    if report_on_exception && !exiting
       $stderr.write("#{inspect} terminated with exception (report_on_exception is true):\n", error.full_message)
     end
-    Primitive.thread_post(Thread.main, error) if abort_on_exception || Thread.abort_on_exception || $DEBUG
+    Primitive.thread_post(Thread.main, error) if exiting || abort_on_exception || Thread.abort_on_exception || $DEBUG
     error
   end
 

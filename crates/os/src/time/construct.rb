@@ -59,14 +59,14 @@ module Runtime
       raise ArgumentError, "can't parse: #{text.inspect}" if year.delete("-+").size < 4
       return [[year, nil, nil, nil, nil, nil], nil] if parts[0].nil? && zone.nil?
 
-      %w[mon mday hour min sec].zip(parts) do |name, part|
-        raise ArgumentError, "two digits #{name} expected: #{text}" if part && part.size != 2
+      parts.each do |part|
+        raise ArgumentError, "can't parse: #{text.inspect}" if part && part.size != 2
       end
       raise ArgumentError, "no time information in #{text.inspect}" unless parts[2]
-      raise ArgumentError, "missing #{parts[3] ? "sec" : "min"} part: #{text}" unless parts[4]
+      raise ArgumentError, "missing #{parts[3] ? "sec" : "min"} part: #{text[match.begin(4)..]}" unless parts[4]
 
       fraction = fraction[0, precision] if fraction && precision && (precision = Primitive.to_int(precision)) >= 0
-      raise ArgumentError, "subsecond expected after dot: #{text}" if fraction == ""
+      raise ArgumentError, "subsecond expected after dot: #{text[match.begin(4)..match.end(7)]}" if fraction == ""
 
       parts[4] = parts[4].to_i + Rational(fraction.to_i, 10**fraction.size) if fraction
       [[year, *parts], zone]

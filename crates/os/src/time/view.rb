@@ -23,9 +23,7 @@ module Runtime
       when /\A[A-IK-M]\z/ then ("ABCDEFGHIKLM".index(text) + 1) * 3600
       when /\A[N-Y]\z/ then ("M".ord - text.ord) * 3600
       when /\A([-+])(\d\d)(?:(:?)(\d\d)(?:\3(\d\d))?)?\z/
-        raise ArgumentError, "argument out of range" if $2.to_i > 23 || $4.to_i > 59 || $5.to_i > 59
-
-        ($2.to_i * 3600 + $4.to_i * 60 + $5.to_i) * ($1 == "-" ? -1 : 1)
+        checked(($2.to_i * 3600 + $4.to_i * 60 + $5.to_i) * ($1 == "-" ? -1 : 1)) if $4.to_i < 60 && $5.to_i < 60
       end
     end
 
@@ -52,7 +50,9 @@ module Runtime
       case answer = zone.__send__(question, reading(seconds))
       when Integer then answer
       when Time then answer.to_i + answer.utc_offset
-      else Primitive.time_seconds(answer.year, answer.mon, answer.mday, answer.hour, answer.min, answer.sec)
+      when ->(it) { it.respond_to?(:year) }
+        Primitive.time_seconds(answer.year, answer.mon, answer.mday, answer.hour, answer.min, answer.sec)
+      else answer.to_i
       end
     end
 

@@ -51,6 +51,7 @@ impl Runner {
             .env("LC_ALL", "C.UTF-8")
             .env("MSPEC_RUNNER", "1")
             .env("RUBY_EXE", &self.binary)
+            .env("RUBY_FLAGS", self.flags.join(" ".as_ref()))
             .env("SPEC_TEMP_DIR", scratch.path().join("temp"));
         let finished = child::run(&mut command, self.limits)?;
 
