@@ -10,7 +10,10 @@ impl<'pr> Compiler<'_, 'pr> {
         self.unit(kind, Name::EMPTY, |this| {
             this.declare_locals(&program.locals());
             let statements = program.statements();
-            for early in statements.body().iter().filter_map(|statement| statement.as_pre_execution_node()) {
+            // Under `-n`, Prism has wrapped the whole program in a loop.
+            let wrapped = statements.body().iter().filter_map(|statement| statement.as_while_node()?.statements());
+            let top_level = statements.body().iter().chain(wrapped.flat_map(|inner| inner.body().iter()));
+            for early in top_level.filter_map(|statement| statement.as_pre_execution_node()) {
                 this.statements(early.statements(), Want::Nothing);
             }
             this.statements(Some(statements), Want::Return);

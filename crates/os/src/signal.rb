@@ -3,7 +3,7 @@ module Signal
   NUMBERS = {
     "EXIT" => 0, "HUP" => 1, "INT" => 2, "QUIT" => 3, "ILL" => 4, "TRAP" => 5, "ABRT" => 6, "IOT" => 6, "BUS" => 7,
     "FPE" => 8, "KILL" => 9, "USR1" => 10, "SEGV" => 11, "USR2" => 12, "PIPE" => 13, "ALRM" => 14, "TERM" => 15,
-    "STKFLT" => 16, "CHLD" => 17, "CLD" => 17, "CONT" => 18, "STOP" => 19, "TSTP" => 20, "TTIN" => 21, "TTOU" => 22,
+    "CHLD" => 17, "CLD" => 17, "CONT" => 18, "STOP" => 19, "TSTP" => 20, "TTIN" => 21, "TTOU" => 22,
     "URG" => 23, "XCPU" => 24, "XFSZ" => 25, "VTALRM" => 26, "PROF" => 27, "WINCH" => 28, "IO" => 29, "POLL" => 29,
     "PWR" => 30, "SYS" => 31
   }.freeze
@@ -85,7 +85,6 @@ class SignalException < Exception
       super(unnamed ? "SIG#{Signal.signame(@signo) || @signo}" : Primitive.to_str(name))
     else
       raise ArgumentError, "wrong number of arguments (given 2, expected 1)" unless unnamed
-      raise TypeError, "no implicit conversion of #{signal.class} into Integer" unless Symbol === signal || signal.respond_to?(:to_str)
 
       @signo = Signal.__send__(:__number, signal)
       super("SIG#{signal.to_s.delete_prefix("SIG")}")

@@ -75,15 +75,8 @@ impl Walk<'_> {
             Step::AnyDepth => {
                 self.visit(folder, rest, literal && self.flags.contains(Flags::DOTMATCH));
                 for (name, kind) in self.entries(folder, false) {
-                    let inner = [folder, &name, b"/"].concat();
-                    match kind {
-                        _ if self.flags.hides(&name) => {}
-                        Some(kind) if kind.is_dir() => self.visit(&inner, steps, false),
-                        // A link is never descended into, but `**/` alone lists it.
-                        Some(kind) if kind.is_symlink() && matches!(rest, [Step::Name(name)] if name.is_empty()) => {
-                            self.visit(&inner, rest, false)
-                        }
-                        _ => {}
+                    if kind.is_some_and(|kind| kind.is_dir()) && !self.flags.hides(&name) {
+                        self.visit(&[folder, &name, b"/"].concat(), steps, false);
                     }
                 }
             }

@@ -20,7 +20,8 @@ fn checked(vm: &mut Vm, text: Str, role: &str) -> Result<CString> {
 }
 
 fn frozen(vm: &mut Vm, text: &OsStr) -> Result<Str> {
-    let text = text::from_system(vm, text);
+    let (text, locale) = (text::from_system(vm, text), vm.encodings().locale);
+    text.set_encoding(if locale == Encoding::US_ASCII && !text.is_ascii() { Encoding::BINARY } else { locale });
     text::internalize(vm, text).inspect(|&text| vm.freeze(text))
 }
 
@@ -35,13 +36,15 @@ fn env_get(vm: &mut Vm, name: Str) -> Result<Option<Str>> {
 #[primitive]
 fn env_set(vm: &mut Vm, name: Str, value: Nilable<Str>) -> Result<()> {
     let key = checked(vm, name, "name")?;
+    let value = value.0.map(|value| checked(vm, value, "value")).transpose()?;
     // SAFETY of both: only the VM that owns the process changes its environment, under its lock.
-    let Some(value) = value.0 else {
-        unsafe { libc::unsetenv(key.as_ptr()) };
-        return Ok(());
+    let set = match value {
+        Some(value) => check(unsafe { libc::setenv(key.as_ptr(), value.as_ptr(), 1) }),
+        None => Ok(unsafe { libc::unsetenv(key.as_ptr()) }),
     };
-    let value = checked(vm, value, "value")?;
-    let set = check(unsafe { libc::setenv(key.as_ptr(), value.as_ptr(), 1) });
+    if name.bytes() == b"TZ" {
+        crate::time::zone::tzset();
+    }
     let detail = set.is_err().then(|| Str::utf8(vm, &format!("setenv({})", name.lossy())));
     set.map(drop).or_raise_on(vm, detail)
 }

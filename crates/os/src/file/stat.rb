@@ -104,7 +104,8 @@ module FileTest
   def writable_real?(path) = Primitive.file_grants(path, 2, true)
   def executable?(path) = Primitive.file_grants(path, 1, false)
   def executable_real?(path) = Primitive.file_grants(path, 1, true)
-  def empty?(file) = FileTest.zero?(file)
+  alias empty? zero?
+  module_function :empty?
   def size(file) = File.size(file)
 
   def identical?(file, other)

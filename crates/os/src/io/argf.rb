@@ -56,6 +56,7 @@ module Runtime
 
     def binmode
       @binmode = true
+      @encodings = [Encoding::BINARY, nil]
       self
     end
 

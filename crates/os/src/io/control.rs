@@ -324,7 +324,7 @@ fn io_become(vm: &mut Vm, this: Io, other: Open, wholly: bool) -> Result<Io> {
     stream.mode = (other.mode - Mode::BORROWED) | kept;
     stream.input.clear();
     take_on(vm, this, other);
-    if wholly && vm.existing_singleton(this.into()).is_none() {
+    if wholly {
         vm.set_class(this.into(), vm.class_of(other.into()));
     }
     Ok(this)

@@ -122,7 +122,7 @@ class IO
     elsif external
       external, internal, by_bom = Runtime::OpenMode.encodings(external)
     end
-    if external && !external.ascii_compatible? && !internal && !by_bom && !binmode? && Primitive.io_readable
+    if !(external || Encoding.default_external).ascii_compatible? && !internal && !by_bom && !binmode? && Primitive.io_readable
       raise ArgumentError, "ASCII incompatible encoding needs binmode"
     end
 
@@ -156,7 +156,7 @@ class IO
     external = __byte_order_mark || external if by_bom
     source = external || Encoding.default_external
     internal = Encoding.default_internal if internal.nil?
-    external = source if internal
+    external = source if internal && source != Encoding::BINARY
     internal = nil if source == Encoding::BINARY || internal == source
     Primitive.io_set_encodings(external, internal || nil, transcoding)
     self

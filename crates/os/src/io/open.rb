@@ -224,7 +224,7 @@ end
 
 module Kernel
   def open(target, *arguments, **options, &block)
-    return File.open(Integer === target ? target : File.path(target), *arguments, **options, &block) unless target.respond_to?(:to_open)
+    return File.open(File.path(target), *arguments, **options, &block) unless target.respond_to?(:to_open)
 
     opened = target.to_open(*arguments, **options)
     return opened unless block

@@ -113,7 +113,8 @@ fn is_alone(vm: &mut Vm, extra: &[u8]) -> bool {
 fn recover(vm: &mut Vm, io: Io, error: io::Error) -> Result<()> {
     let broken = error.kind() == io::ErrorKind::BrokenPipe;
     stream::recover(vm, io, PollFlags::OUT, error).map_err(|unwind| {
-        if broken || io.mode.contains(Mode::SYNC) {
+        // What stays is tried again by the next flush, but must not grow without bound.
+        if io.mode.contains(Mode::SYNC) || broken && io.output.len() >= BUFFER_SIZE {
             io.edit(vm).output.clear();
         }
         let error = vm.catch(unwind);
@@ -186,7 +187,7 @@ fn io_write_raw(vm: &mut Vm, io: Io, text: Str) -> Result<()> {
 fn syswrite(vm: &mut Vm, this: Io, value: Value) -> Result<usize> {
     let text = vm.to_s(value)?;
     let io = io_check_writable(vm, this)?;
-    let text = encode(vm, io, text)?.copy(vm);
+    let text = text.copy(vm);
     if !io.output.is_empty() {
         vm.warn("syswrite for buffered IO")?;
     }

@@ -149,6 +149,7 @@ module Kernel
   def fork(&) = Process.fork(&)
 
   def system(*arguments, exception: false, **options)
+    Runtime.check_boolean(exception || false, "exception")
     command = Runtime::Command.new(arguments, options)
     begin
       status = command.run

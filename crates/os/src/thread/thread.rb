@@ -103,7 +103,7 @@ class Thread
   def abort_on_exception = !!@abort
   def report_on_exception = @report != false
   def priority = @priority || 0
-  def group = (@group || ThreadGroup::Default if alive?)
+  def group = @group || ThreadGroup::Default
 
   def abort_on_exception=(on)
     @abort = !!on

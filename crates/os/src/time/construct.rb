@@ -63,6 +63,7 @@ module Runtime
         raise ArgumentError, "can't parse: #{text.inspect}" if part && part.size != 2
       end
       raise ArgumentError, "no time information in #{text.inspect}" unless parts[2]
+      raise ArgumentError, "can't parse: #{text.inspect}" if fraction && !parts[4]
       raise ArgumentError, "missing #{parts[3] ? "sec" : "min"} part: #{text[match.begin(4)..]}" unless parts[4]
 
       fraction = fraction[0, precision] if fraction && precision && (precision = Primitive.to_int(precision)) >= 0
@@ -131,6 +132,6 @@ class Time
 
   def __resolve(wall, nanos, zone, earlier)
     seconds, view = Runtime::TimeView.resolve(wall, zone, earlier)
-    __set(seconds * 1_000_000_000 + nanos, zone, view)
+    __set(seconds * 1_000_000_000 + nanos, zone, view).__settled
   end
 end

@@ -2,7 +2,7 @@
 
 mod calendar;
 mod strftime;
-mod zone;
+pub mod zone;
 
 use balas_vm::*;
 use dashu_int::IBig;

@@ -97,13 +97,13 @@ class Time
   def localtime(zone = nil)
     return __set(__nanos, Runtime::TimeView.zone(self.class, zone)) unless zone.nil?
 
-    @zone == :local ? self : __set(__nanos, :local)
+    @zone == :local ? self : __set(__nanos, :local).__settled
   end
 
   def getutc = self.class.allocate.__set(__nanos, :utc)
   alias getgm getutc
 
-  def getlocal(zone = nil) = self.class.allocate.__set(__nanos, zone.nil? ? :local : Runtime::TimeView.zone(self.class, zone))
+  def getlocal(zone = nil) = self.class.allocate.__set(__nanos, zone.nil? ? :local : Runtime::TimeView.zone(self.class, zone)).__settled
 
   def strftime(format)
     format = Primitive.to_str(format)
@@ -144,6 +144,9 @@ class Time
   def __zone = @zone
   def __view = @view[0] ||= Runtime::TimeView.new(to_i, @zone)
 
+  # Looks the local zone up now, in case `TZ` changes before the first use.
+  def __settled = __view && self
+
   def __set(nanos, zone, view = nil)
     Primitive.check_frozen
     @nanos = Rational === nanos && nanos.denominator == 1 ? nanos.numerator : nanos
@@ -156,7 +159,7 @@ class Time
   private
 
   def __fields = __view.fields
-  def __at(nanos) = self.class.allocate.__set(nanos, @zone)
+  def __at(nanos) = Time.allocate.__set(nanos, @zone)
   def __ascii(format) = strftime(format).force_encoding(Encoding::US_ASCII)
 
   def __snap(digits)

@@ -49,7 +49,7 @@ module Runtime
 
       case answer = zone.__send__(question, reading(seconds))
       when Integer then answer
-      when Time then answer.to_i + answer.utc_offset
+      when Time then question == :local_to_utc ? answer.to_i : answer.to_i + answer.utc_offset
       when ->(it) { it.respond_to?(:year) }
         Primitive.time_seconds(answer.year, answer.mon, answer.mday, answer.hour, answer.min, answer.sec)
       else answer.to_i

@@ -6,7 +6,8 @@ use std::mem::MaybeUninit;
 use super::calendar::SECONDS_PER_DAY;
 
 unsafe extern "C" {
-    safe fn tzset();
+    /// Takes note of a change to `TZ`.
+    pub safe fn tzset();
 }
 
 #[derive(Default)]
@@ -25,7 +26,6 @@ pub fn observance(seconds: i128) -> Observance {
     let seconds =
         (if seconds.abs() > FAR { seconds.signum() * FAR + seconds % CYCLE } else { seconds }) as libc::time_t;
     let mut parts = MaybeUninit::uninit();
-    tzset();
     // SAFETY: both pointers are valid, and success fills `parts` with a zone name that outlives this copy.
     unsafe {
         libc::localtime_r(&seconds, parts.as_mut_ptr()).as_ref().map_or_else(Observance::default, |parts| Observance {
