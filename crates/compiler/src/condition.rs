@@ -1,7 +1,7 @@
 //! Conditions as jumps: `if`, `&&`, `||`, flip-flops and `case`/`when`.
 
 use crate::{Compiler, Want, assembler::Label, collection::is_splat, expression::is_inert, literal::small_integer};
-use balas_bytecode::{Insn, Reg, SwitchKey};
+use balas_bytecode::{Insn, Name, Reg, SwitchKey};
 use ruby_prism::{CaseNode, FlipFlopNode, Node, WhenNode};
 
 /// Below this many literals, testing each is as quick as a table.
@@ -105,6 +105,13 @@ impl<'pr> Compiler<'_, 'pr> {
             let (on, yes) = (this.label(), this.label());
             let switch = |this: &mut Self, end: Option<Node<'pr>>, value: bool, unchanged: Label| {
                 match end {
+                    // An integer literal stands for that line of input.
+                    Some(line @ Node::IntegerNode { .. }) => {
+                        let name = this.name("$.");
+                        this.emit(Insn::GetGlobal { dst: flag, name });
+                        this.binary(flag, Name::EQ, &line, Want::Into(flag));
+                        this.jump_when(flag, false, unchanged);
+                    }
                     Some(end) => this.branch(&end, false, unchanged),
                     None => this.jump(unchanged),
                 }

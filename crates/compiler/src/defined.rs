@@ -52,7 +52,6 @@ fn description(node: &Node) -> &'static str {
         YieldNode { .. } => "yield",
         SuperNode { .. } | ForwardingSuperNode { .. } => "super",
         CallNode { .. } => match node.as_call_node() {
-            Some(call) if call.is_attribute_write() => "assignment",
             Some(call) if has_literal_block(&call) => "expression",
             _ => "method",
         },
@@ -63,6 +62,9 @@ fn description(node: &Node) -> &'static str {
 
 impl<'pr> Compiler<'_, 'pr> {
     pub fn defined(&mut self, node: &Node<'pr>, want: Want) {
+        if want == Want::Nothing {
+            return;
+        }
         let (undefined, done) = (self.label(), self.label());
         if node.as_yield_node().is_some() {
             self.check_defined(node, undefined);

@@ -33,7 +33,8 @@ impl<'pr> Compiler<'_, 'pr> {
                 },
             });
         }
-        self.scope.unit.params.spreads_array |= self.scope.unit.params.positional() > 1;
+        let params = &mut self.scope.unit.params;
+        params.spreads_array |= params.optional > 1 || (params.min() > 0 && params.positional() > 1);
         self.declare_locals(locals);
 
         if let Some(dst) = self.scope.unit.params.block {

@@ -265,7 +265,11 @@ impl<'pr> Compiler<'_, 'pr> {
     }
 
     pub fn return_jump(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
-        if self.scope.lambda || matches!(self.scope.unit.kind, UnitKind::Method | UnitKind::Main | UnitKind::File) {
+        let at_top = matches!(self.scope.unit.kind, UnitKind::Main | UnitKind::File);
+        if at_top && arguments.is_some() {
+            self.runtime("warn_of_ignored_return", &[], Want::Nothing);
+        }
+        if at_top || self.scope.lambda || self.scope.unit.kind == UnitKind::Method {
             return self.leave_frame(arguments);
         }
         let src = self.push_jump_value(arguments);

@@ -4,7 +4,7 @@ class BasicObject
   def initialize; end
 
   def ==(other) = Primitive.identical(self, other)
-  def equal?(other) = Primitive.identical(self, other)
+  alias equal? ==
   def !=(other) = self == other ? false : true
   def ! = self ? false : true
 

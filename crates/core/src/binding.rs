@@ -32,6 +32,16 @@ pub fn new(vm: &mut Vm, env: Env, file: Name, line: i32) -> Binding {
     Gc::new(vm, class, BindingData { env, lexical: env.code().lexical, file, line })
 }
 
+/// Puts a binding, with the variables that were added to it, inside `env` instead.
+pub fn move_into(vm: &mut Vm, binding: Binding, env: Env) {
+    let (old, data) = (binding.env, binding.edit(vm));
+    (data.env, data.lexical) = (env, env.code().lexical);
+    env.bind(vm);
+    for name in visible_names(vm, old).iter().filter_map(Value::as_symbol) {
+        assign(vm, binding, name, old.find(name).map(|(owner, local)| owner.get(local)).into());
+    }
+}
+
 #[method(Kernel, "binding", module_function, reads_caller)]
 pub fn of_caller(vm: &mut Vm) -> Result<Binding> {
     let caller = vm.caller();
@@ -92,6 +102,11 @@ fn local_variable_get(vm: &mut Vm, this: Binding, name: Value) -> Result<Value> 
 fn local_variable_set(vm: &mut Vm, this: Binding, name: Value, value: Value) -> Result<Value> {
     let name = local_name(vm, this, name)?;
     vm.check_frozen(this)?;
+    assign(vm, this, name, value);
+    Ok(value)
+}
+
+fn assign(vm: &mut Vm, this: Binding, name: Name, value: Value) {
     let (env, local) = this.env.find(name).unwrap_or_else(|| {
         let outer = this.env;
         let unit = Unit { locals: vec![name], registers: 2, ..Unit::empty(UnitKind::Eval) };
@@ -100,7 +115,6 @@ fn local_variable_set(vm: &mut Vm, this: Binding, name: Value, value: Value) -> 
         (this.env, Reg(1))
     });
     env.set(vm, local, value);
-    Ok(value)
 }
 
 /// `it` or the numbered parameters of the binding's own block, with their values.
@@ -149,7 +163,7 @@ fn eval_source(
     file: Option<Nilable<Str>>,
     line: Option<Nilable<i32>>,
 ) -> Result<Value> {
-    eval::eval_in(vm, this, &eval::Source::new(text, file, line))
+    eval::eval_in(vm, this, this.env.this(), &eval::Source::new(text, file, line))
 }
 
 #[method(Binding, "receiver")]

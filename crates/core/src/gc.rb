@@ -12,5 +12,12 @@ module GC
     end
   end
 
+  def self.config(settings = nil)
+    raise ArgumentError, "expected a Hash of settings" unless settings.nil? || Primitive.is_a(settings, Hash)
+    raise ArgumentError, 'Attempting to set read-only key "Implementation"' if settings&.key?(:implementation)
+
+    { implementation: "balas" }
+  end
+
   def self.count = stat(:count)
 end

@@ -63,7 +63,7 @@ impl IntoValue for AnyMethod {
 }
 
 /// Looks a method up as the caller would, through its refinements.
-fn search(vm: &mut Vm, class: Module, name: Name) -> Option<Method> {
+pub fn search(vm: &mut Vm, class: Module, name: Name) -> Option<Method> {
     match vm.caller().map(|caller| &caller.code.lexical.get().refinements[..]) {
         None | Some([]) => vm.find_method(class, name),
         Some(refinements) => vm.search(class, 0, name, refinements),
@@ -253,8 +253,8 @@ fn super_method(vm: &mut Vm, this: AnyMethod) -> Option<AnyMethod> {
 /// What an alias shares with its original.
 fn definition(method: Method) -> (u64, u64) {
     match method.body {
-        // Each alias of a core method loads its own copy of the code.
-        Body::Ruby(_) if method.is_core => (5, method.original_name.0.into()),
+        // Each core method has its own code, but aliases share their instructions in the image.
+        Body::Ruby(code) if code.unit.is_core() => (5, code.unit.insns.as_ptr() as u64),
         Body::Ruby(code) => (0, Value::from(code).bits()),
         Body::Proc(proc) => (0, Value::from(proc).bits()),
         Body::Native(native) => (1, core::ptr::from_ref(native) as u64),

@@ -25,7 +25,7 @@ class Method
 
   def curry(arity = nil) = to_proc.curry(arity)
   def >>(other) = Runtime.compose(self, Runtime.callable(other), true)
-  def <<(other) = Runtime.compose(Runtime.callable(other), self, true)
+  def <<(other) = to_proc << other
 end
 
 class UnboundMethod
@@ -55,8 +55,8 @@ module Runtime
 
   def self.curried(target, count, given)
     return target.call(*given) if given.length >= count && !given.empty?
-    return ->(*more) { count == 0 ? target.call(*more) : curried(target, count, given + more) } if target.lambda?
+    return ->(*more) { count == 0 ? target.call(*more) : Runtime.curried(target, count, given + more) } if target.lambda?
 
-    proc { |*more| count == 0 ? target.call(*more) : curried(target, count, given + more) }
+    proc { |*more| count == 0 ? target.call(*more) : Runtime.curried(target, count, given + more) }
   end
 end

@@ -142,14 +142,14 @@ fn hash(vm: &mut Vm, this: Proc) -> u64 {
 
 #[method(Proc, "inspect" | "to_s")]
 fn inspect(vm: &mut Vm, this: Proc) -> Result<Str> {
-    let place = |vm: &Vm, (file, line)| format!(" {}:{line}", vm.name_text(file));
-    let lambda = if this.is_lambda() { " (lambda)" } else { "" };
-    let details = match this.body() {
-        ProcBody::Symbol(name) => format!("(&{}){lambda}", vm.inspect(name.into())?.lossy()),
-        ProcBody::Method(bound) => format!("({}){lambda} from method", vm.inspect(bound.into())?.lossy()),
-        _ => format!("{}{lambda}", location_of(this).map(|location| place(vm, location)).unwrap_or_default()),
+    let place = match (this.body(), location_of(this)) {
+        (ProcBody::Symbol(name), _) => format!("(&{})", vm.inspect(name.into())?.lossy()),
+        (_, location) => location.map(|(file, line)| format!(" {}:{line}", vm.name_text(file))).unwrap_or_default(),
     };
-    let text = format!("#<{}:{:#018x}{details}>", vm.class_name_of(this.into()), Value::from(this).bits());
+    let lambda = if this.is_lambda() { " (lambda)" } else { "" };
+    let origin = if matches!(this.body(), ProcBody::Method(_)) { " from method" } else { "" };
+    let text =
+        format!("#<{}:{:#018x}{place}{lambda}{origin}>", vm.class_name_of(this.into()), Value::from(this).bits());
     Ok(Str::new(vm, text.as_bytes(), Encoding::BINARY))
 }
 

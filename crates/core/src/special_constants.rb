@@ -9,6 +9,9 @@ class NilClass
   def to_h = {}
   def to_i = 0
   def to_f = 0.0
+  def to_r = Kernel.Rational(0, 1)
+  def to_c = Kernel.Complex(0, 0)
+  def rationalize(tolerance = nil) = to_r
   def =~(other) = nil
   def &(other) = false
   def |(other) = other ? true : false

@@ -67,7 +67,7 @@ instructions! {
 
     fn global(vm, code, pc, operands) {
         match code.unit.insns[pc] {
-            Insn::SetGlobal { name, .. } => vm.global_at(code, pc, name).write(vm, operands[0]).map(|()| Value::NIL),
+            Insn::SetGlobal { name, .. } => vm.global_at(code, pc, name).write_as(vm, name, operands[0]).map(|()| Value::NIL),
             Insn::GetGlobal { name, .. } => vm.read_global(code, pc, name),
             _ => unreachable!("the builder calls this for those two"),
         }

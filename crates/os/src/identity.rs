@@ -101,9 +101,7 @@ pub fn enter_main(vm: &mut Vm, env: Env) {
     let program = vm.state::<Program>();
     program.edit(vm).env = Some(env);
     if let Some(binding) = program.binding {
-        env.bind(vm);
-        let data = binding.edit(vm);
-        (data.env, data.lexical) = (env, env.code().lexical);
+        balas_core::binding::move_into(vm, binding, env);
     }
 }
 

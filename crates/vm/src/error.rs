@@ -80,6 +80,8 @@ pub struct Warnings {
     pub strict_unused_block: bool,
     /// The names of methods that use their block. Another of the same name may well ignore one.
     pub(crate) block_users: crate::Set<Name>,
+    /// Where the methods are defined that have been warned of for ignoring a block.
+    pub(crate) block_ignorers: crate::Set<(Name, i32)>,
 }
 
 impl Default for Warnings {
@@ -91,6 +93,7 @@ impl Default for Warnings {
             performance: false,
             strict_unused_block: false,
             block_users: Default::default(),
+            block_ignorers: Default::default(),
         }
     }
 }
@@ -227,7 +230,7 @@ impl Vm {
     #[cold]
     fn check_frozen_or_chilled(&mut self, value: Value) -> Result<()> {
         if value.is_frozen() {
-            let (class, shown) = (self.module_name(self.dispatch_class(value)), self.inspect_safely(value));
+            let (class, shown) = (self.class_name_of(value), self.inspect_safely(value));
             let message = format!("can't modify frozen {class}: {shown}");
             return Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, value)]));
         }

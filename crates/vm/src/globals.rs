@@ -51,16 +51,25 @@ impl Gc<Global> {
     }
 
     pub fn write(self, vm: &mut Vm, value: Value) -> Result<()> {
+        self.write_as(vm, self.name, value)
+    }
+
+    /// Writes it under `name`, which may be an alias.
+    pub fn write_as(self, vm: &mut Vm, name: Name, value: Value) -> Result<()> {
         match (self.getter, self.setter) {
             (_, Some(setter)) => drop(vm.call_method(setter, vm.main(), Args::new(&[value]), None)?),
             (Some(_), None) => {
-                let message = format!("{} is a read-only variable", vm.name_text(self.name));
-                return Err(vm.name_error(message, Value::NIL, self.name));
+                let message = format!("{} is a read-only variable", vm.name_text(name));
+                return Err(vm.name_error(message, Value::NIL, name));
             }
             (None, None) => self.edit(vm).value = Some(value),
         }
         let mut tracers = self.tracers.into_iter().flat_map(Array::iter);
-        tracers.try_for_each(|tracer| vm.call(tracer, Name::CALL, &[value]).map(drop))
+        tracers.try_for_each(|tracer| {
+            let is_source = tracer.is::<crate::Str>();
+            if is_source { vm.call(vm.main(), "eval", &[tracer]) } else { vm.call(tracer, Name::CALL, &[value]) }
+                .map(drop)
+        })
     }
 }
 

@@ -28,13 +28,13 @@ module Outer
 end
 p Outer.constants, Object.const_get("Outer::Inner"), Outer.class_variables
 
-[-> { Outer::HIDDEN }, -> { Outer::Absent }, -> { Dog.new.age }, -> { Dog.remove_method(:absent) }].each do |access|
+[-> { Outer::HIDDEN }, -> { Outer::Absent }, -> { Dog.new.age }, -> { Animal.remove_method(:absent) }].each do |access|
   access.call
 rescue NameError => error
   puts error.message
 end
 
-original = Dog.new
+original = Object.new
 def original.extra = :singleton
 p original.freeze.clone.extra, original.clone.frozen?, original.dup.respond_to?(:extra)
 

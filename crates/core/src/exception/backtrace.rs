@@ -161,7 +161,9 @@ fn to_s(vm: &mut Vm, this: Gc<Place>) -> String {
 
 /// Where a report says that an exception with no backtrace is from.
 #[primitive]
-fn report_origin(vm: &mut Vm) -> Str {
-    let file = vm.caller().map(|caller| caller.code.unit.file);
-    file.map(|file| vm.name_string(file)).unwrap_or_else(|| Str::utf8(vm, "balas"))
+fn report_origin(vm: &mut Vm) -> String {
+    let place = vm
+        .caller()
+        .map(|caller| format!("{}:{}:in 'full_message'", vm.name_text(caller.code.unit.file), caller.line()));
+    place.unwrap_or_else(|| "balas".into())
 }

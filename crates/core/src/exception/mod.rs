@@ -69,7 +69,7 @@ fn set_cause(vm: &mut Vm, exception: Value, cause: Value) -> Result<()> {
     if core::iter::successors(Some(cause), |&link| vm.field(link, Name::CAUSE)).skip(1).any(|link| link == exception) {
         return Err(vm.error(Builtin::ArgumentError, "circular causes"));
     }
-    if cause != exception {
+    if cause != exception && !(cause.is_nil() && vm.field(exception, Name::CAUSE).is_some()) {
         vm.init_field(exception, Name::CAUSE, cause);
     }
     Ok(())

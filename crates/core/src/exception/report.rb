@@ -17,9 +17,7 @@ class Exception
       chain << link
     end
     reports = chain.map { Runtime.exception_report(it, highlight, order == :bottom, options) }
-    return reports[0] if reports.length == 1 && order != :bottom
-
-    text = (order == :bottom ? reports.reverse : reports).map { it.end_with?("\n") ? it : "#{it}\n" }.join
+    text = (order == :bottom ? reports.reverse : reports).join
     order == :bottom ? "#{highlight ? "\e[1mTraceback\e[m" : "Traceback"} (most recent call last):\n#{text}" : text
   end
 end
@@ -61,8 +59,6 @@ module Runtime
     message ||= decorated_message(Primitive.class_of(error), nil, highlight)
     first, *rest = error.backtrace
     head = "#{first || Primitive.report_origin}: #{message}"
-    return head unless first
-
     head << "\n" unless head.end_with?("\n")
     width = rest.length.to_s.length + 4
     lines = rest.each_with_index.map do |place, index|

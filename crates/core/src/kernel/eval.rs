@@ -60,9 +60,9 @@ fn prepare(vm: &mut Vm, source: &Source, outer: Env, setting: Setting) -> Result
     Ok(Env::new(vm, code, setting.this, context, Some(outer), None))
 }
 
-pub fn eval_in(vm: &mut Vm, binding: Binding, source: &Source) -> Result<Value> {
+pub fn eval_in(vm: &mut Vm, binding: Binding, this: Value, source: &Source) -> Result<Value> {
     let BindingData { env: outer, lexical, .. } = *binding;
-    let env = prepare(vm, source, outer, Setting { this: outer.this(), lexical, context: *outer.context() })?;
+    let env = prepare(vm, source, outer, Setting { this, lexical, context: *outer.context() })?;
     if !env.code().unit.locals.is_empty() {
         binding.edit(vm).env = env;
     }
@@ -72,13 +72,17 @@ pub fn eval_in(vm: &mut Vm, binding: Binding, source: &Source) -> Result<Value> 
 #[method(Kernel, "eval", module_function, reads_caller)]
 fn eval(
     vm: &mut Vm,
+    this: Value,
     text: Str,
     binding: Option<Nilable<Binding>>,
     file: Option<Nilable<Str>>,
     line: Option<Nilable<i32>>,
 ) -> Result<Value> {
-    let binding = binding.and_then(|binding| binding.0).map_or_else(|| crate::binding::of_caller(vm), Ok)?;
-    eval_in(vm, binding, &Source::new(text, file, line))
+    let (binding, this) = match binding {
+        Some(Nilable(Some(given))) => (given, given.env.this()),
+        _ => (crate::binding::of_caller(vm)?, this),
+    };
+    eval_in(vm, binding, this, &Source::new(text, file, line))
 }
 
 /// `instance_eval` and `class_eval`, with either a string or a block.

@@ -78,7 +78,10 @@ fn string(vm: &mut Vm, value: Value) -> Result<Str> {
 
 #[method(Kernel, "respond_to?")]
 fn respond_to(vm: &mut Vm, this: Value, name: Name, include_all: Option<bool>) -> Result<bool> {
-    vm.has_method(this, name, include_all.unwrap_or(false))
+    let include_all = include_all.unwrap_or(false);
+    let is_callable = |method: Method| include_all || method.visibility == Visibility::Public;
+    Ok(vm.has_method(this, name, include_all)?
+        || crate::method::search(vm, vm.dispatch_class(this), name).is_some_and(is_callable))
 }
 
 #[method(Kernel, "extend")]

@@ -20,7 +20,10 @@ fn autoload(vm: &mut Vm, this: Module, name: Name, path: Value) -> Result<()> {
         return Err(vm.error(Builtin::ArgumentError, "empty file name"));
     }
     vm.check_frozen(this)?;
-    if vm.own_constant(this, name)?.is_some() {
+    if vm
+        .own_constant(this, name)?
+        .is_some_and(|own| !matches!(own.state, ConstantState::Autoload { loader: None, .. }))
+    {
         return Ok(());
     }
     let state =

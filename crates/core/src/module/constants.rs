@@ -55,7 +55,7 @@ fn follow(
 }
 
 fn read(vm: &mut Vm, scope: ConstantScope, name: Name) -> Result<Option<Value>> {
-    Ok(Some(vm.read_constant(scope, name)?.0))
+    Ok(Some(vm.read_constant_as(scope, name, true)?.0))
 }
 
 fn read_if_defined(vm: &mut Vm, scope: ConstantScope, name: Name) -> Result<Option<Value>> {
@@ -67,19 +67,23 @@ fn const_get(vm: &mut Vm, this: Module, path: Value, inherit: Option<bool>) -> R
     follow(vm, this, path, inherit, read)?.map_or(Ok(None), |(scope, name)| read(vm, scope, name))
 }
 
-fn find(vm: &mut Vm, module: Module, path: Value, inherit: Option<bool>) -> Result<Option<Found>> {
-    follow(vm, module, path, inherit, read_if_defined)?
-        .map_or(Ok(None), |(scope, name)| vm.find_constant(scope, name, false))
-}
-
 #[method(Module, "const_defined?")]
 fn const_defined(vm: &mut Vm, this: Module, path: Value, inherit: Option<bool>) -> Result<bool> {
-    Ok(find(vm, this, path, inherit)?.is_some())
+    let Some((scope, name)) = follow(vm, this, path, inherit, read_if_defined)? else { return Ok(false) };
+    Ok(vm.find_constant(scope, name, false)?.is_some())
 }
 
 #[method(Module, "const_source_location")]
 fn const_source_location(vm: &mut Vm, this: Module, path: Value, inherit: Option<bool>) -> Result<Value> {
-    match find(vm, this, path, inherit)?.map(|found| found.constant.location) {
+    let Some((scope, name)) = follow(vm, this, path, inherit, read_if_defined)? else { return Ok(Value::NIL) };
+    let found = vm.find_constant(scope, name, false)?.map(|found| found.constant);
+    // An autoload that is under way is not found, but still has its place.
+    let own = if let ConstantScope::Own(module) | ConstantScope::Inherited(module) = scope {
+        vm.own_constant(module, name)?
+    } else {
+        None
+    };
+    match found.or(own).map(|constant| constant.location) {
         Some(Some((file, line))) => (vm.name_string(file), line).into_value(vm),
         Some(None) => Ok(Array::new(vm).into()),
         None => Ok(Value::NIL),

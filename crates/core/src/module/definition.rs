@@ -26,7 +26,10 @@ fn method_from(vm: &mut Vm, owner: Module, name: Name, body: Option<Value>, bloc
         .cast::<Gc<BoundMethod>>()
         .map(|bound| bound.method)
         .or(body.cast::<Unbound>().map(|unbound| unbound.method));
-    let method = method.ok_or_else(|| vm.wrong_type(body, "Proc/Method/UnboundMethod"))?;
+    let method = method.ok_or_else(|| {
+        let message = format!("wrong argument type {} (expected Proc/Method/UnboundMethod)", vm.class_name_of(body));
+        vm.error(Builtin::TypeError, message)
+    })?;
     check_bindable(vm, method, owner, "bind argument must be a subclass of")?;
     Ok(MethodData { name, owner, origin: owner, occurrence: 0, visibility: Visibility::Public, ..*method })
 }

@@ -5,7 +5,7 @@ use alloc::format;
 use balas_vm::*;
 
 pub fn as_mixin(vm: &mut Vm, value: Value) -> Result<Module> {
-    value.cast::<Module>().filter(|module| !module.is_class()).ok_or_else(|| vm.wrong_type(value, "module"))
+    value.cast::<Module>().filter(|module| !module.is_class()).ok_or_else(|| vm.wrong_type(value, "Module"))
 }
 
 /// Has each of `modules`, last first, mix itself into `target` and then hear that it did.
@@ -19,7 +19,7 @@ pub fn mix_each(vm: &mut Vm, target: Value, modules: &[Value], verb: &str, hooks
     for &module in modules {
         if as_mixin(vm, module)?.refined().is_some() {
             let verb = if verb == "extend" { "extend object with" } else { verb };
-            return Err(vm.error(Builtin::ArgumentError, format!("Cannot {verb} refinement")));
+            return Err(vm.error(Builtin::TypeError, format!("Cannot {verb} refinement")));
         }
     }
     for &module in modules.iter().rev() {

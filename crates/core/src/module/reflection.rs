@@ -22,7 +22,7 @@ fn instance_methods_where(vm: &mut Vm, this: Module, inherited: Option<bool>, wa
     if inherited == Some(false) {
         method_names(vm, [this].into_iter(), wanted)
     } else {
-        method_names(vm, this.ancestors(), wanted)
+        method_names(vm, this.ancestors().chain(this.refined().into_iter().flat_map(Module::ancestors)), wanted)
     }
 }
 

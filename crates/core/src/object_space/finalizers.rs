@@ -43,6 +43,11 @@ pub fn copy(vm: &mut Vm, original: Value, copy: Value) {
 
 #[method(ObjectSpace, "define_finalizer", module_function)]
 fn define_finalizer(vm: &mut Vm, object: Value, callable: Option<Value>, block: Block) -> Result<(u8, Value)> {
+    if !object.is_heap() {
+        return Err(
+            vm.error(Builtin::ArgumentError, format!("cannot define finalizer for {}", vm.class_name_of(object)))
+        );
+    }
     vm.check_frozen(object)?;
     let callable = callable.map_or_else(|| crate::proc::required(vm, block).map(Value::from), Ok)?;
     if !vm.respond_to(callable, Name::CALL, true)? {
@@ -77,7 +82,7 @@ pub fn run_pending(vm: &mut Vm) -> Result<()> {
     while let Some((id, callables)) = vm.state::<Finalizers>().edit(vm).due.pop() {
         for callable in callables.iter() {
             let result = vm.call(callable, Name::CALL, &[Value::small(id)]);
-            if let (Err(error), Some(true)) = (vm.rescue(result, Builtin::Exception)?, vm.warnings.verbose) {
+            if let (Err(error), Some(_)) = (vm.rescue(result, Builtin::Exception)?, vm.warnings.verbose) {
                 let (callable, report) = (vm.inspect_safely(callable), vm.call(error, "full_message", &[])?);
                 let report = vm.to_s(report)?.lossy();
                 vm.warn(format!("Exception in finalizer {callable}\n{}", report.trim_end()))?;

@@ -13,8 +13,6 @@ module ObjectSpace
     include Enumerable
 
     def each
-      raise LocalJumpError, "no block given (yield)" unless block_given?
-
       keys.each { |key| yield key, self[key] if key?(key) }
       self
     end

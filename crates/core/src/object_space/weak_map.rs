@@ -85,5 +85,5 @@ fn values(vm: &mut Vm, this: Table) -> Array {
 
 #[primitive]
 fn is_collectable(value: Value) -> bool {
-    value.is_heap() || value.as_symbol().is_some()
+    value.is_heap()
 }

@@ -31,8 +31,7 @@ fn set_constant(vm: &mut Vm, scope: Value, name: Name, value: Value) -> Result<(
 
 /// The class or module that a definition reopens, if there is one.
 fn existing(vm: &mut Vm, scope: Module, name: Name, qualified: bool, is_class: bool) -> Result<Option<Module>> {
-    let at_top = scope == vm.essential(Builtin::Object) && is_class;
-    let search = if at_top { ConstantScope::Qualified(scope) } else { ConstantScope::Own(scope) };
+    let search = ConstantScope::Own(scope);
     let Some(found @ Found { constant, .. }) = vm.find_constant(search, name, true)? else { return Ok(None) };
     if qualified && constant.private {
         vm.read_constant(search, name)?;
@@ -61,9 +60,8 @@ fn open_class(vm: &mut Vm, scope: Value, name: Name, qualified: bool, superclass
     let superclass = superclass.unwrap_or(vm.essential(Builtin::Object));
     class::check_inheritable(vm, superclass)?;
     let class = vm.new_class(Some(superclass));
-    vm.set_constant(scope, name, class.into())?;
+    vm.assign_constant(scope, name, class.into())?;
     vm.call(superclass.into(), Name::INHERITED, &[class.into()])?;
-    vm.call(scope.into(), Name::CONST_ADDED, &[name.into()])?;
     Ok(class)
 }
 

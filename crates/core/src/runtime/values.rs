@@ -59,3 +59,8 @@ fn any_match(vm: &mut Vm, patterns: Array, subject: Value) -> Result<bool> {
 fn any_truthy(conditions: Array) -> bool {
     conditions.iter().any(Value::is_truthy)
 }
+
+#[method(Runtime, "warn_of_ignored_return", singleton)]
+fn warn_of_ignored_return(vm: &mut Vm) -> Result<()> {
+    vm.warn("argument of top-level return is ignored")
+}

@@ -123,13 +123,7 @@ impl Vm {
         if let Some(name) = value.as_symbol().filter(|_| self.intact.contains(interp::operators::Intact::TO_PROC)) {
             return Ok(Some(self.symbol_proc(name)));
         }
-        match self.try_convert_by(value, "Proc", Name::TO_PROC, Value::cast)? {
-            None => Err(self.error(
-                Builtin::TypeError,
-                alloc::format!("wrong argument type {} (expected Proc)", self.class_name_of(value)),
-            )),
-            block => Ok(block),
-        }
+        self.convert_by(value, "Proc", Name::TO_PROC, Value::cast).map(Some)
     }
 
     /// `&value`, where refinements may apply to `to_proc` and to the method that a Symbol names.

@@ -201,7 +201,7 @@ pub unsafe fn run(vm: &mut Vm) -> Result<Value> {
                                 at.set(dst, vm.read_global(at.code(), at.position(), name)?)
                             }
                             Insn::SetGlobal { src, name } => {
-                                vm.global_at(at.code(), at.position(), name).write(vm, at.get(src))?
+                                vm.global_at(at.code(), at.position(), name).write_as(vm, name, at.get(src))?
                             }
                             Insn::GetConstant { dst, name } => match at.side().word.get() {
                                 0 => at.set(dst, vm.lexical_constant(at.code(), at.position(), name)?),
@@ -629,6 +629,7 @@ fn leave_block(vm: &mut Vm, at: Cursor, value: Value, is_break: bool) -> Result<
     match frame.outer.filter(|_| !frame.flags.contains(FrameFlags::LAMBDA)) {
         Some(outer) if is_break => Err(vm.start_break(frame.code, outer, value)),
         Some(outer) => Err(vm.start_return(outer, value)),
+        None if frame.code.unit.kind == balas_bytecode::UnitKind::SingletonClass => Err(vm.return_past_body(value)),
         None if frame.code.unit.handlers_at(position).next().is_none() => Ok(value),
         None => {
             let own = frame.environment(vm);

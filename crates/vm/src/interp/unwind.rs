@@ -4,7 +4,7 @@ use crate::error::{Jump, JumpTarget};
 use crate::exec::frame::FrameFlags;
 use crate::*;
 use alloc::rc::Rc;
-use balas_bytecode::{HandlerKind, Insn, SiteBlock};
+use balas_bytecode::{HandlerKind, Insn, SiteBlock, UnitKind};
 
 impl Vm {
     /// Pops the top frame. Returns its result if that goes to Rust; otherwise the caller has it, and
@@ -87,8 +87,23 @@ impl Vm {
     /// `return` in a block that is not running as a lambda, written in `outer`.
     pub fn start_return(&mut self, outer: Env, value: Value) -> Unwind {
         let is_running = |&target: &Env| self.frames().ruby().any(|frame| frame.existing_env() == Some(target));
-        match outer.return_target().filter(is_running) {
+        let top = self.frames().ruby().next().map(|frame| frame.code.unit.kind);
+        let evals_out_of_file = |target: &Env| {
+            top == Some(UnitKind::Eval) && matches!(target.code().unit.kind, UnitKind::Main | UnitKind::File)
+        };
+        match outer.return_target().filter(is_running).filter(|target| !evals_out_of_file(target)) {
             Some(target) => self.jump(JumpTarget::Return(target), value),
+            None => self.local_jump_error("unexpected return", "return", value),
+        }
+    }
+
+    /// `return` in a `class <<` body, which acts as if it were in the code that runs the body.
+    pub(super) fn return_past_body(&mut self, value: Value) -> Unwind {
+        match self.frames().ruby().find(|frame| frame.code.unit.kind != UnitKind::SingletonClass) {
+            Some(frame) => {
+                let env = frame.env(self);
+                self.start_return(env, value)
+            }
             None => self.local_jump_error("unexpected return", "return", value),
         }
     }

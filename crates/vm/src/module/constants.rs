@@ -22,8 +22,8 @@ pub enum ConstantState {
         path: Str,
         /// The [thread](Vm::thread) that is requiring `path` for it.
         loader: Option<Value>,
-        /// What the file has assigned. Only the loader sees it until the file is done.
-        pending: Option<Value>,
+        /// What the file has assigned, and where. Only the loader sees it until the file is done.
+        pending: Option<(Value, Option<(Name, i32)>)>,
     },
 }
 
@@ -32,7 +32,7 @@ impl Constant {
         match self.state {
             ConstantState::Set(value) => marker.mark(value),
             ConstantState::Autoload { path, loader, pending } => {
-                marker.mark_all::<Value>(&[path.into(), loader.into(), pending.into()])
+                marker.mark_all::<Value>(&[path.into(), loader.into(), pending.map(|(value, _)| value).into()])
             }
         }
     }
@@ -70,6 +70,11 @@ impl Module {
         let unused =
             self.image_constants.iter().map(|decl| decl.name).filter(|name| !self.constants.contains_key(name));
         unused.chain(self.constants.keys().copied()).collect()
+    }
+
+    /// The value of an own constant, unless it has yet to be computed or loaded.
+    pub fn settled_constant(self, name: Name) -> Option<Value> {
+        Found { owner: self, constant: *self.constants.get(&name)? }.value()
     }
 
     /// Whether an own constant is private, without computing a core constant's value.
@@ -134,11 +139,12 @@ impl Vm {
         }
         let location = self.caller().map(|caller| (caller.code.unit.file, caller.line()));
         let (private, deprecated) = old.map_or((false, false), |old| (old.private, old.deprecated));
-        let state = match old.map(|old| old.state) {
-            Some(ConstantState::Autoload { path, loader, .. }) if loader == Some(self.thread()) => {
-                ConstantState::Autoload { path, loader, pending: Some(value) }
-            }
-            _ => ConstantState::Set(value),
+        let (state, location) = match old.map(|old| old.state) {
+            Some(ConstantState::Autoload { path, loader, .. }) if loader == Some(self.thread()) => (
+                ConstantState::Autoload { path, loader, pending: Some((value, location)) },
+                old.and_then(|old| old.location),
+            ),
+            _ => (ConstantState::Set(value), location),
         };
         self.put_constant(module, name, Constant { state, private, deprecated, location });
         self.name_module(module, name, value);
@@ -220,14 +226,15 @@ impl Vm {
 
     fn constant_in(&mut self, owner: Module, name: Name, load: bool) -> Result<Option<Found>> {
         let Some(constant) = self.own_constant(owner, name)? else { return Ok(None) };
-        let found = |state| Found { owner, constant: Constant { state, ..constant } };
+
         match constant.state {
             ConstantState::Autoload { loader, pending, .. } if loader == Some(self.thread()) => {
-                Ok(pending.map(ConstantState::Set).map(found))
+                let assigned = |(value, location)| Constant { state: ConstantState::Set(value), location, ..constant };
+                Ok(pending.map(assigned).map(|constant| Found { owner, constant }))
             }
             ConstantState::Autoload { path, loader: None, .. } if self.is_feature_provided(path)? => Ok(None),
             ConstantState::Autoload { path, .. } if load => self.autoload(owner, name, path),
-            state => Ok(Some(found(state))),
+            _ => Ok(Some(Found { owner, constant })),
         }
     }
 
@@ -243,7 +250,9 @@ impl Vm {
         let Some(mut constant) = owner.constants.get(&name).copied() else { return required.map(|_| None) };
         match (constant.state, &required) {
             (ConstantState::Set(_), _) => {}
-            (ConstantState::Autoload { pending: Some(value), .. }, Ok(_)) => constant.state = ConstantState::Set(value),
+            (ConstantState::Autoload { pending: Some((value, location)), .. }, Ok(_)) => {
+                constant = Constant { state: ConstantState::Set(value), location, ..constant }
+            }
             (ConstantState::Autoload { loader, .. }, Err(_)) if loader == Some(thread) => {
                 constant.state = ConstantState::Autoload { path, loader: None, pending: None };
             }
@@ -262,17 +271,19 @@ impl Vm {
     /// Reads a constant as Ruby code does, with `const_missing`, privacy and deprecation. Also says
     /// whether the value may be cached until the name changes.
     pub fn read_constant(&mut self, scope: ConstantScope, name: Name) -> Result<(Value, bool)> {
-        let (asked, qualified) = match scope {
-            ConstantScope::Lexical(lexical) => (lexical.module, false),
-            ConstantScope::Qualified(module) | ConstantScope::Inherited(module) | ConstantScope::Own(module) => {
-                (module, true)
-            }
+        self.read_constant_as(scope, name, matches!(scope, ConstantScope::Lexical(_)))
+    }
+
+    pub fn read_constant_as(&mut self, scope: ConstantScope, name: Name, sees_private: bool) -> Result<(Value, bool)> {
+        let asked = match scope {
+            ConstantScope::Lexical(lexical) => lexical.module,
+            ConstantScope::Qualified(module) | ConstantScope::Inherited(module) | ConstantScope::Own(module) => module,
         };
         let found = self.find_constant(scope, name, true)?.and_then(|found| Some((found, found.value()?)));
         let Some((Found { owner, constant }, value)) = found else {
             return Ok((self.call(asked.into(), Name::CONST_MISSING, &[name.into()])?, false));
         };
-        if constant.private && qualified {
+        if constant.private && !sees_private {
             if self.method_of(asked.into(), Name::CONST_MISSING).is_some_and(|method| !method.is_core) {
                 return Ok((self.call(asked.into(), Name::CONST_MISSING, &[name.into()])?, false));
             }
@@ -283,7 +294,7 @@ impl Vm {
             let parent = if owner == self.essential(Builtin::Object) { String::new() } else { self.module_name(owner) };
             self.warn_deprecated(format!("constant {parent}::{} is deprecated", self.name_text(name)))?;
         }
-        let is_settled = matches!(owner.constants.get(&name), Some(Constant { state: ConstantState::Set(_), .. }));
+        let is_settled = owner.settled_constant(name).is_some();
         Ok((value, is_settled && !constant.deprecated))
     }
 

@@ -79,7 +79,7 @@ pub fn arity_of(params: &Params, strict: bool) -> i32 {
     let needs_keywords = params.keywords.iter().any(|keyword| keyword.required);
     let min = params.min() as i32 + needs_keywords as i32;
     let optional_keywords = strict && params.takes_keywords() && !needs_keywords;
-    let varies = params.rest || params.optional > 0 && (strict || min > 0) || optional_keywords;
+    let varies = params.rest || params.optional > 0 && strict || optional_keywords;
     if varies { -min - 1 } else { min }
 }
 
@@ -224,8 +224,12 @@ impl Vm {
         {
             return Ok(());
         }
+        if !self.warnings.block_ignorers.insert((code.unit.file, code.unit.first_line)) {
+            return Ok(());
+        }
         let label = Location { place: Some((code, 0)), method: Some(method), is_core: false }.label(self);
-        self.warn(alloc::format!("the block passed to '{label}' may be ignored"))
+        let (file, line) = (self.name_text(code.unit.file), code.unit.first_line);
+        self.warn(alloc::format!("the block passed to '{label}' defined at {file}:{line} may be ignored"))
     }
 
     /// Defines a method with the visibility in force in `context`, as a `def` there would.

@@ -150,19 +150,22 @@ impl Vm {
                     attached.cast().map_or_else(|| address(attached), |inner| self.module_name(inner))
                 )
             }
-            (_, Some(name)) => name.lossy().into_owned(),
-            (ModuleKind::Refinement { refined, holder }, None) => {
+            (ModuleKind::Refinement { refined, holder }, _) => {
                 format!("#<refinement:{}@{}>", self.module_name(refined), self.module_name(holder))
             }
+            (_, Some(name)) => name.lossy().into_owned(),
             (_, None) => address(module.into()),
         }
     }
 
     /// A module's name for an error message, through its own `name` method if it has one.
     pub fn display_name(&mut self, module: Module) -> String {
-        let own = self.method_of(module.into(), Name::NAME).filter(|method| !method.is_core);
-        let answer = own.map(|own| self.call_method(own, module.into(), crate::Args::NONE, None));
-        let name = answer.and_then(|answer| answer.map_err(|unwind| self.catch(unwind)).ok()?.cast::<Str>());
+        let mut ask = |name| {
+            let own = self.method_of(module.into(), name).filter(|method| !method.is_core)?;
+            let answer = self.call_method(own, module.into(), crate::Args::NONE, None);
+            answer.map_err(|unwind| self.catch(unwind)).ok()?.cast::<Str>()
+        };
+        let name = ask(Name::NAME).or_else(|| module.name.is_none().then(|| ask(Name::INSPECT)).flatten());
         name.map_or_else(|| self.module_name(module), |name| name.lossy().into_owned())
     }
 
@@ -295,14 +298,7 @@ impl Vm {
             return Ok(());
         }
         let owner = module.attached().unwrap_or(module.into());
-        let kind = match (module.attached().is_some(), owner.cast::<Module>().map(|module| module.is_class())) {
-            (false, Some(true)) => "class",
-            (false, _) => "module",
-            (true, Some(true)) => "Class",
-            (true, Some(false)) => "Module",
-            (true, None) => "object",
-        };
-        let message = format!("can't modify frozen {kind}: {}", self.to_s(owner)?.lossy());
+        let message = format!("can't modify frozen {}: {}", self.class_name_of(owner), self.inspect_safely(owner));
         Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, owner)]))
     }
 }
