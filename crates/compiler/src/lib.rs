@@ -49,7 +49,7 @@ pub fn compile(request: &CompileRequest, interner: &mut dyn Interner) -> Result<
         .map_err(|error| Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file))?;
     corosensei::on_stack(stack, || {
         let options = parse::options(request, interner);
-        let parsed = parse::Parsed::new(request.source, &options)?;
+        let parsed = parse::Parsed::new(request.source, request.file, &options)?;
         let mut compiler = Compiler::new(interner, request.file, parsed.encoding(), request.source.len());
         compiler.binding = request.scopes;
         compiler.line = request.first_line;

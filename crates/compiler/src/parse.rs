@@ -1,5 +1,6 @@
 //! Runs Prism, and reads what its safe API leaves out: the encoding, warning levels and error text.
 
+use crate::Failure;
 use balas_bytecode::{CompileRequest, Interner, Name, SyntaxError, UnitKind, Warning};
 use ruby_prism::{
     CommandLineFlag, Node, Options, ParseOptions, ParseResult, ProgramNode, ScopeForwardingFlag, Version,
@@ -18,6 +19,8 @@ unsafe extern "C" {
 }
 
 const PM_ERRORS_FORMAT_PLAIN: c_int = 1;
+/// Each error is shown under a copy of its line, so with more than this only the first is told.
+const MAX_SHOWN_ERRORS: usize = 200;
 
 pub fn options(request: &CompileRequest, interner: &dyn Interner) -> ParseOptions {
     let switches = request.switches.chars().filter_map(|letter| match letter {
@@ -66,9 +69,9 @@ fn binding_scope(request: &CompileRequest, interner: &dyn Interner) -> ruby_pris
 pub struct Parsed<'pr>(ParseResult<'pr>);
 
 impl<'pr> Parsed<'pr> {
-    pub fn new(source: &'pr [u8], options: &'pr ParseOptions) -> Result<Parsed<'pr>, SyntaxError> {
+    pub fn new(source: &'pr [u8], file: &[u8], options: &'pr ParseOptions) -> Result<Parsed<'pr>, SyntaxError> {
         let parsed = Parsed(ruby_prism::parse_with_options(source, options));
-        if parsed.0.is_success() { Ok(parsed) } else { Err(parsed.error()) }
+        if parsed.0.is_success() { Ok(parsed) } else { Err(parsed.error(file)) }
     }
 
     pub fn program(&self) -> ProgramNode<'_> {
@@ -109,7 +112,10 @@ impl<'pr> Parsed<'pr> {
         warnings.collect()
     }
 
-    fn error(&self) -> SyntaxError {
+    fn error(&self, file: &[u8]) -> SyntaxError {
+        if let (Some(first), Some(_)) = (self.0.errors().next(), self.0.errors().nth(MAX_SHOWN_ERRORS)) {
+            return Failure::new(first.location().start_line(), String::from_utf8_lossy(first.message())).at(file);
+        }
         // SAFETY: the parser is alive and has an error, and the buffer is copied before it is freed.
         unsafe {
             let buffer = pm_buffer_new();

@@ -31,7 +31,7 @@ impl CoreCompiler<'_> {
         declare: impl FnOnce(&CoreCompiler, &ProgramNode) -> T,
     ) -> Result<T, SyntaxError> {
         let options = Options::default().version(Version::CRuby4_0).filepath(path).build();
-        let parsed = Parsed::new(source, &options)?;
+        let parsed = Parsed::new(source, path.as_bytes(), &options)?;
         Ok(declare(&CoreCompiler { file, encoding: parsed.encoding(), source_len: source.len() }, &parsed.program()))
     }
 
