@@ -29,9 +29,7 @@ end
 
 module Runtime
   def self.clamp_bounds(range)
-    unless Primitive.is_a(range, Range)
-      raise TypeError, "wrong argument type #{Primitive.class_of(range)} (expected Range)"
-    end
+    check_range(range)
     raise ArgumentError, "cannot clamp with an exclusive range" if range.exclude_end? && !range.end.nil?
 
     [range.begin, range.end]

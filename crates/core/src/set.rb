@@ -44,7 +44,7 @@ class Set
 
   def merge(*sources, **nil)
     Primitive.set_check_idle(:"cannot add to set")
-    sources.each { |source| Runtime.each_member(source) { |element| add(element) } }
+    sources.each { |source| Primitive.set_add_all(source) || Runtime.each_member(source) { |element| add(element) } }
     self
   end
 
@@ -122,7 +122,8 @@ class Set
 
   def ^(other)
     result = dup
-    (Primitive.is_a(other, Set) ? other : Set.new(other)).each { |element| result.add?(element) || result.delete(element) }
+    other = Set.new(other) unless Primitive.is_a(other, Set)
+    other.each { |element| result.add?(element) || result.delete(element) }
     result
   end
 
@@ -205,7 +206,9 @@ module Runtime
   end
 
   def self.flatten_set(set, result)
-    gather = proc { set.each { |element| Primitive.is_a(element, Set) ? flatten_set(element, result) : result.add(element) } }
+    gather = proc do
+      set.each { |element| Primitive.is_a(element, Set) ? flatten_set(element, result) : result.add(element) }
+    end
     Primitive.unless_recursive(:flatten, set, gather) ? result : raise(ArgumentError, "tried to flatten recursive Set")
   end
 end

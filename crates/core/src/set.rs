@@ -47,6 +47,21 @@ fn add(vm: &mut Vm, this: Object, element: Value) -> Result<Object> {
     table.insert(vm, element, Value::TRUE).map(|()| this)
 }
 
+/// Adds the elements of an Array or a Set, unless that would pass over a user's `add` or `each`.
+#[primitive]
+fn set_add_all(vm: &mut Vm, this: Object, source: Value) -> Result<bool> {
+    let (name, class) = (vm.intern("add"), vm.class("Set"));
+    let mut is_core = |object: Value, name| vm.method_of(object, name).is_some_and(|method| method.is_core);
+    if !is_core(this.into(), name) || !is_core(source, Name::EACH) {
+        return Ok(false);
+    }
+    if let Some(array) = source.cast::<Array>() {
+        return array.iter().try_for_each(|element| add(vm, this, element).map(drop)).map(|()| true);
+    }
+    let Some(other) = source.cast().filter(|_| vm.is_a(source, class)) else { return Ok(false) };
+    table_of(vm, other).iter().try_for_each(|(element, _)| add(vm, this, element).map(drop)).map(|()| true)
+}
+
 #[method(Set, "delete")]
 fn delete(vm: &mut Vm, this: Object, element: Value) -> Result<Object> {
     vm.check_frozen(this)?;

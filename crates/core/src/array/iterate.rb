@@ -128,16 +128,25 @@ class Array
     self
   end
 
+  # A pair of integers is compared here, so that compiled code need not allocate `[a, b].min`.
   def min(count = nil, &)
     return Runtime.extremes(self, count, -1, &) unless Primitive.identical(count, nil)
+    return Runtime.extreme(self, -1, &) if block_given?
 
-    block_given? ? Runtime.extreme(self, -1, &) : Primitive.array_extreme(-1)
+    a = Primitive.array_at(0)
+    b = Primitive.array_at(1)
+    is_integer_pair = Primitive.array_length == 2 && Primitive.is_small_integer(a) && Primitive.is_small_integer(b)
+    is_integer_pair ? (b < a ? b : a) : Primitive.array_extreme(-1)
   end
 
   def max(count = nil, &)
     return Runtime.extremes(self, count, 1, &) unless Primitive.identical(count, nil)
+    return Runtime.extreme(self, 1, &) if block_given?
 
-    block_given? ? Runtime.extreme(self, 1, &) : Primitive.array_extreme(1)
+    a = Primitive.array_at(0)
+    b = Primitive.array_at(1)
+    is_integer_pair = Primitive.array_length == 2 && Primitive.is_small_integer(a) && Primitive.is_small_integer(b)
+    is_integer_pair ? (b > a ? b : a) : Primitive.array_extreme(1)
   end
 
   def minmax

@@ -44,6 +44,10 @@ fn rassoc(vm: &mut Vm, this: Array, value: Value) -> Result<Option<Array>> {
 #[primitive]
 fn array_extreme(vm: &mut Vm, this: Array, sign: i64) -> Result<Value> {
     let better = if sign > 0 { Ordering::Greater } else { Ordering::Less };
+    if this.as_slice().iter().all(|element| element.is_small()) {
+        let numbers = this.as_slice().iter().map(|element| element.bits() as i64 >> 1);
+        return Ok(if sign > 0 { numbers.max() } else { numbers.min() }.map(Value::small).into());
+    }
     this.iter()
         .skip(1)
         .try_fold(this.at(0), |best, element| Ok(if compare(vm, element, best)? == better { element } else { best }))

@@ -33,12 +33,31 @@ fn append_flattened(vm: &mut Vm, array: Array, value: Value) -> Result<()> {
     Ok(())
 }
 
+/// Whether a value is an Array whose `each` has not been replaced.
+#[primitive(leaf)]
+pub fn is_plain_array(vm: &mut Vm, value: Value) -> bool {
+    value.is::<Array>() && each_yields_one_value(vm, value)
+}
+
+/// `array.inject(total, operator)`, starting from the first element if there is `no_total`.
+#[primitive]
+fn fold_array(vm: &mut Vm, array: Array, operator: Symbol, no_total: bool, total: Value) -> Result<Value> {
+    let mut terms = array.iter();
+    let first = if no_total { terms.next().into() } else { total };
+    terms.try_fold(first, |total, term| apply_operator(vm, total, operator, term))
+}
+
 /// `a.public_send(operator, b)`.
 #[primitive]
+#[inline]
 fn apply_operator(vm: &mut Vm, a: Value, operator: Symbol, b: Value) -> Result<Value> {
     if a.is_small() && b.is_small() && vm.intact.contains(Intact::INTEGER) {
-        let known = [Operator::Add, Operator::Mul].into_iter().find(|known| known.name() == operator.0);
-        if let Some(result) = known.and_then(|known| known.on_integers(a, b)) {
+        let quick = match operator.0 {
+            Name::PLUS => Operator::Add.on_integers(a, b),
+            Name::STAR => Operator::Mul.on_integers(a, b),
+            _ => None,
+        };
+        if let Some(result) = quick {
             return Ok(result);
         }
     }

@@ -120,6 +120,8 @@ module Runtime
 
   def self.fold(source, operator, empty, total)
     operator = Primitive.to_symbol(operator)
+    return Primitive.fold_array(source, operator, empty, total) if Primitive.is_plain_array(source)
+
     source.each do |element|
       Primitive.attr! :packed
       total = empty ? element : Primitive.apply_operator(total, operator, element)

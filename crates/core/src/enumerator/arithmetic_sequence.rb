@@ -75,7 +75,9 @@ module Runtime
 
   def self.each_step(from, to, step, exclusive, &)
     unless Primitive.is_small_integer(from) && Primitive.is_small_integer(to) && Primitive.is_small_integer(step)
-      return any_float?(from, to, step) ? each_float_step(from, to, step, exclusive, &) : each_sum(from, to, step, exclusive, &)
+      return each_float_step(from, to, step, exclusive, &) if any_float?(from, to, step)
+
+      return each_sum(from, to, step, exclusive, &)
     end
 
     if step > 0

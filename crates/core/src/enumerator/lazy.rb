@@ -28,7 +28,9 @@ class Enumerator
     def map(&block) = Runtime.lazy_step(self, :map, Primitive.callee, [], Runtime.lazy_block(block, :map)) { size }
     alias collect map
 
-    def flat_map(&block) = Runtime.lazy_step(self, :flat_map, Primitive.callee, [], Runtime.lazy_block(block, :flat_map))
+    def flat_map(&block)
+      Runtime.lazy_step(self, :flat_map, Primitive.callee, [], Runtime.lazy_block(block, :flat_map))
+    end
     alias collect_concat flat_map
 
     def select(&block) = Runtime.lazy_step(self, :select, Primitive.callee, [], Runtime.lazy_block(block, :select))
@@ -192,7 +194,9 @@ module Runtime
       end
     end
 
-    def take_while(*) = @source.each(*) { |*values| @setting.call(*values) ? yield(Primitive.pack_values(values)) : break }
+    def take_while(*)
+      @source.each(*) { |*values| @setting.call(*values) ? yield(Primitive.pack_values(values)) : break }
+    end
 
     def drop_while(*)
       dropping = true

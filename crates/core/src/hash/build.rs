@@ -4,13 +4,16 @@ use super::{access::set_default_proc, each_entry};
 use alloc::format;
 use balas_vm::*;
 
-#[primitive]
-fn hash_initialize(vm: &mut Vm, this: Hash, default: Value, proc: Value, _capacity: i64) -> Result<Hash> {
+#[method(Hash, "initialize", private)]
+fn initialize(vm: &mut Vm, this: Hash, default: Option<Value>, keywords: Keywords, block: Block) -> Result<Hash> {
+    // It is only a hint, and a table grows in amortised constant time without it.
+    keywords.take(vm, "capacity")?.map(|capacity| vm.convert::<i64>(capacity)).transpose()?;
+    keywords.finish(vm)?;
     vm.check_frozen(this)?;
-    if proc.is_nil() {
-        this.set_default(vm, default, false);
-    } else {
-        set_default_proc(vm, this, proc)?;
+    match (default, block) {
+        (Some(_), Some(_)) => return Err(vm.arity_error(1, 0, Some(0))),
+        (None, Some(proc)) => set_default_proc(vm, this, proc.into()).map(drop)?,
+        (default, None) => this.set_default(vm, default.into(), false),
     }
     Ok(this)
 }

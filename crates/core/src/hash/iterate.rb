@@ -2,12 +2,6 @@
 class Hash
   include Enumerable
 
-  def initialize(default = (no_default = true; nil), capacity: 0, &block)
-    raise ArgumentError, "wrong number of arguments (given 1, expected 0)" if block && !no_default
-
-    Primitive.hash_initialize(default, block, capacity)
-  end
-
   def each
     return Runtime.sized_enumerator(self, Primitive.callee) unless block_given?
 

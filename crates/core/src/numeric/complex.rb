@@ -10,9 +10,9 @@ class Complex
     def polar(magnitude, angle = 0)
       magnitude = Runtime.real_part(magnitude)
       angle = Runtime.real_part(angle)
-      return Runtime.complex(magnitude, 0) if Runtime.exact_zero?(magnitude) || Runtime.exact_zero?(angle)
-      return Runtime.complex(-magnitude, 0) if Math::PI.eql?(angle)
-      return Runtime.complex(0, magnitude) if (Math::PI / 2).eql?(angle)
+      return Runtime.complex(magnitude, 0.0) if Runtime.exact_zero?(magnitude) || Runtime.exact_zero?(angle)
+      return Runtime.complex(-magnitude, 0.0) if Math::PI.eql?(angle)
+      return Runtime.complex(0.0, magnitude) if (Math::PI / 2).eql?(angle)
 
       Runtime.complex(magnitude * Math.cos(angle), magnitude * Math.sin(angle))
     end
@@ -165,10 +165,12 @@ module Runtime
       # Dividing through by the larger part keeps the terms from overflowing.
       if other.real.abs > other.imaginary.abs
         ratio = other.imaginary.__send__(operator, other.real)
-        real, imaginary, other = real + imaginary * ratio, imaginary - real * ratio, other.real * (1 + ratio * ratio)
+        real, imaginary = real + imaginary * ratio, imaginary - real * ratio
+        other = other.real * (1 + ratio * ratio)
       else
         ratio = other.real.__send__(operator, other.imaginary)
-        real, imaginary, other = real * ratio + imaginary, imaginary * ratio - real, other.imaginary * (1 + ratio * ratio)
+        real, imaginary = real * ratio + imaginary, imaginary * ratio - real
+        other = other.imaginary * (1 + ratio * ratio)
       end
     elsif !real?(other)
       return Primitive.coerce_and_apply(number, operator, other)

@@ -28,9 +28,8 @@ module Kernel
     Primitive.attr! arity: -1
     return Runtime.to_complex(real, imaginary, alone) if Primitive.identical(exception, true)
 
-    if Primitive.is_a(imaginary, Numeric) && !alone && real && !Primitive.is_a(real, Numeric) && !Primitive.is_a(real, String)
-      raise TypeError, "not a real"
-    end
+    convertible = !real || Primitive.is_a(real, Numeric) || Primitive.is_a(real, String)
+    raise TypeError, "not a real" if !alone && !convertible && Primitive.is_a(imaginary, Numeric)
 
     Runtime.quietly(exception) { Runtime.to_complex(real, imaginary, alone) }
   end
@@ -53,8 +52,9 @@ module Runtime
   end
 
   def self.to_rational(numerator, denominator, whole)
-    return rational(numerator, denominator) if Primitive.is_a(numerator, Integer) && Primitive.is_a(denominator, Integer)
-    if Primitive.identical(numerator, nil) || Primitive.identical(denominator, nil)
+    if Primitive.is_a(numerator, Integer) && Primitive.is_a(denominator, Integer)
+      return rational(numerator, denominator)
+    elsif Primitive.identical(numerator, nil) || Primitive.identical(denominator, nil)
       raise TypeError, "can't convert nil into Rational"
     end
 

@@ -6,8 +6,8 @@ use balas_vm::*;
 use dashu_int::ops::{BitTest, DivRem, Gcd, SquareRoot, UnsignedAbs};
 use dashu_int::{IBig, Sign, UBig, fast_div::ConstDivisor};
 
-/// The most bits that a power or a shift may give. CRuby's limit is near this.
-pub const MAX_BITS: u64 = if usize::BITS == 64 { 1 << 34 } else { 1 << 24 };
+/// The most bits that a product, a power or a shift may give. The bignum library aborts when memory runs out.
+pub const MAX_BITS: u64 = if usize::BITS == 64 { 1 << 30 } else { 1 << 24 };
 
 const ZERO: Value = Value::small(0);
 
@@ -22,6 +22,10 @@ pub fn big(integer: Value) -> IBig {
 
 pub fn is_negative(integer: Value) -> bool {
     integer.as_small().map_or_else(|| integer.cast().is_some_and(Bignum::is_negative), |small| small < 0)
+}
+
+fn stored_bits(value: Value) -> u64 {
+    value.cast().map_or(0, |big: Bignum| size_of_val(big.words()) as u64 * 8)
 }
 
 /// An operation that is not on two small integers.
@@ -61,6 +65,9 @@ pub fn subtract(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
 fn multiply(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     match smalls(this, other) {
         Some((a, b)) => (i128::from(a) * i128::from(b)).into_value(vm),
+        None if stored_bits(this) + stored_bits(other) > MAX_BITS => {
+            Err(vm.error(Builtin::RangeError, "product is too large"))
+        }
         None => widely(vm, (this, Name::STAR, other), |a, b| a * b, |a, b| a * b),
     }
 }
@@ -129,7 +136,7 @@ fn integer_remainder(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
 }
 
 /// The Float nearest to `a / b`, however large they are.
-pub fn quotient_as_float(a: IBig, b: IBig) -> f64 {
+fn quotient_as_float(a: IBig, b: IBig) -> f64 {
     if a.is_zero() || b.is_zero() {
         return a.signum().to_f64().value() / b.signum().to_f64().value();
     }
@@ -143,12 +150,9 @@ pub fn quotient_as_float(a: IBig, b: IBig) -> f64 {
 
 #[method(Integer, "fdiv")]
 fn fdiv(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
-    let is_exact = |it: Value| it.as_small().is_some_and(|it| it.abs() < 1 << 53);
-    if other.is_integer() && !(is_exact(this) && is_exact(other)) {
-        return Ok(vm.float(quotient_as_float(big(this), big(other))));
-    }
     if let Some((a, b)) = approximate(this).zip(approximate(other)) {
-        return Ok(vm.float(a / b));
+        let is_too_wide = other.is::<Bignum>() || other.is_small() && a.is_infinite();
+        return Ok(vm.float(if is_too_wide { quotient_as_float(big(this), big(other)) } else { a / b }));
     }
     let name = vm.intern("fdiv");
     coerce_and_apply(vm, this, name, other)
@@ -277,6 +281,11 @@ fn digits(vm: &mut Vm, this: Value, base: Option<IBig>) -> Result<Array> {
         return Err(vm.error("Math::DomainError", "out of domain"));
     }
     let (digits, number) = (Array::new(vm), big(this));
+    if let (Some(small), Ok(base)) = (this.as_small(), i64::try_from(&base)) {
+        let quotients = core::iter::successors(Some(small), |rest| Some(rest / base).filter(|&rest| rest > 0));
+        quotients.for_each(|rest| digits.push(vm, Value::small(rest % base)));
+        return Ok(digits);
+    }
     let mut powers = alloc::vec![base];
     while let Some(last) = powers.last().filter(|&last| *last <= number) {
         powers.push(last * last);

@@ -19,8 +19,8 @@ macro_rules! elementary {
 }
 
 elementary! {
-    acos(x) acosh(x) asin(x) asinh(x) atan(x) atan2(y, x) atanh(x) cos(x) cosh(x) erf(x) erfc(x) exp(x) expm1(x)
-    hypot(x, y) log(x) log10(x) log1p(x) log2(x) pow(x, y) sin(x) sinh(x) tan(x) tanh(x) tgamma(x)
+    acos(x) acosh(x) asin(x) asinh(x) atan(x) atan2(y, x) atanh(x) cbrt(x) cos(x) cosh(x) erf(x) erfc(x) exp(x)
+    expm1(x) hypot(x, y) log(x) log10(x) log1p(x) log2(x) pow(x, y) sin(x) sinh(x) tan(x) tanh(x) tgamma(x)
 }
 
 /// A Numeric, as a float.
@@ -44,9 +44,7 @@ impl FromValue for Real {
 #[inline(always)]
 fn check_domain(vm: &mut Vm, name: &str, is_outside: bool) -> Result<()> {
     if is_outside {
-        let quote = if name == "log1p" { "" } else { "\"" };
-        let message = format!("Numerical argument is out of domain - {quote}{name}{quote}");
-        return Err(vm.error("Math::DomainError", message));
+        return Err(vm.error("Math::DomainError", format!("Numerical argument is out of domain - {name}")));
     }
     Ok(())
 }
@@ -153,8 +151,10 @@ fn sqrt(vm: &mut Vm, x: Real) -> Result<f64> {
 }
 
 #[method(Math, "cbrt", module_function, leaf)]
-fn cbrt(x: Real) -> f64 {
-    libm::cbrt(x.0)
+fn math_cbrt(x: Real) -> f64 {
+    let root = cbrt(x.0);
+    // A Newton step, since some libraries are a digit off even for exact cubes.
+    if root.is_finite() && root != 0.0 { (2.0 * root + x.0 / root / root) / 3.0 } else { root }
 }
 
 /// The argument of a logarithm as a float times a power of two, so that no Integer is too large.
@@ -171,8 +171,9 @@ fn scaled(vm: &mut Vm, name: &str, number: Value) -> Result<(f64, f64)> {
 
 #[method(Math, "log", module_function)]
 fn math_log(vm: &mut Vm, x: Value, base: Option<Value>) -> Result<f64> {
-    let mut natural = |number| scaled(vm, "log", number).map(|(float, twos)| log(float) + twos * LN_2);
-    Ok(natural(x)? / base.map_or(Ok(1.0), natural)?)
+    let (float, twos) = scaled(vm, "log", x)?;
+    let Some(base) = base else { return Ok(log(float) + twos * LN_2) };
+    scaled(vm, "log", base).map(|(base, base_twos)| (log2(float) + twos) / (log2(base) + base_twos))
 }
 
 #[method(Math, "log2", module_function)]

@@ -94,7 +94,8 @@ class Numeric
     raise TypeError, "can't define singleton method \"#{name}\" for #{Primitive.class_of(self)}"
   end
 
-  def step(limit = (no_limit = true; nil), stride = (no_stride = true; 1), to: (no_to = true; limit), by: (no_by = true; stride), &)
+  def step(limit = (no_limit = true; nil), stride = (no_stride = true; 1),
+           to: (no_to = true; limit), by: (no_by = true; stride), &)
     raise ArgumentError, "to is given twice" unless no_limit || no_to
     raise ArgumentError, "step is given twice" unless no_stride || no_by
     raise ArgumentError, "step can't be 0" if Primitive.equal(by, 0)
@@ -107,7 +108,8 @@ class Numeric
         arguments << keywords unless keywords.empty?
         return Runtime.arithmetic_sequence(self, :step, arguments, self, to, by, false)
       end
-      return Runtime.new_enumerator(Enumerator, self, :step, arguments, keywords, proc { Runtime.step_count(self, to, by, false) })
+      size = proc { Runtime.step_count(self, to, by, false) }
+      return Runtime.new_enumerator(Enumerator, self, :step, arguments, keywords, size)
     end
     raise TypeError, "step must be numeric" if Primitive.identical(stride, nil)
 

@@ -38,6 +38,11 @@ impl Reader<'_> {
         self.take(b"+-") == Some(b'-')
     }
 
+    /// A point with no digit after it ends a complex number, though not a Float.
+    fn is_at_bare_point(self) -> bool {
+        matches!(self.0, [b'.', rest @ ..] if !rest.first().is_some_and(u8::is_ascii_digit))
+    }
+
     /// One or more digits, with single underscores between them.
     fn digits(&mut self, radix: u32) -> Option<Digits> {
         let is_digit = |byte: u8| char::from(byte).is_digit(radix);
@@ -105,7 +110,17 @@ impl Reader<'_> {
         self.positional(10, b"eE")
     }
 
+    /// The usual case: nothing but digits, a point and a sign, which Rust reads as Ruby does.
+    fn plain_float(self) -> Option<f64> {
+        let is_plain = self.0.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
+        str::from_utf8(self.0).ok().filter(|_| is_plain)?.parse().ok()
+    }
+
     fn float(&mut self, allows_hex: bool) -> Option<f64> {
+        if let Some(plain) = self.plain_float() {
+            self.0 = &[];
+            return Some(plain);
+        }
         self.skip_spaces();
         let sign = if self.is_negative() { -1.0 } else { 1.0 };
         if let (true, [b'0', b'x' | b'X', rest @ ..]) = (allows_hex, self.0) {
@@ -125,6 +140,11 @@ impl Reader<'_> {
 
     /// One part of a complex number, which is 1 if only its unit is written.
     fn part(&mut self, vm: &mut Vm) -> Result<Option<Value>> {
+        let whole =
+            self.attempt(|ahead| Some((ahead.is_negative(), ahead.digits(10)?)).filter(|_| ahead.is_at_bare_point()));
+        if let Some((is_negative, digits)) = whole {
+            return Ok(Some(vm.big(&(value_of(&digits, 10) * if is_negative { -1 } else { 1 }))));
+        }
         let Some((is_negative, dividend, divisor)) = self.attempt(Reader::ratio) else {
             let unit = self.attempt(|it| Some(it.is_negative()).filter(|_| { *it }.take(b"ijIJ").is_some()));
             return Ok(unit.map(|is_negative| Value::small(if is_negative { -1 } else { 1 })));
@@ -328,6 +348,7 @@ pub fn explicit_integer(vm: &mut Vm, value: Value) -> Result<Value> {
         }
     }
     match vm.try_convert::<Str>(value)? {
+        Some(text) if let Some(plain) = plain_integer(text).filter(|_| text.bytes()[0] != b'0') => Ok(vm.int(plain)),
         Some(text) => parse_integer(vm, text, 0).into_value(vm),
         None => vm.convert_by(value, "Integer", Name::TO_I, accept),
     }

@@ -8,6 +8,9 @@ use core::cmp::Ordering;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, Sign};
 
+/// The largest power of ten that rounding will compute.
+const MAX_DIGITS: i32 = 1 << 21;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
     Floor,
@@ -69,20 +72,22 @@ fn power_of_ten(digits: i32) -> IBig {
 }
 
 /// `numerator / denominator` as a multiple of `10 ** -digits`, where `digits` is not positive.
-fn to_multiple(numerator: IBig, denominator: IBig, digits: i32, mode: Mode) -> IBig {
+fn to_multiple(vm: &mut Vm, numerator: IBig, denominator: IBig, digits: i32, mode: Mode) -> Result<Value> {
     let goes_outward = mode == if numerator.sign() == Sign::Negative { Mode::Floor } else { Mode::Ceil };
     let is_dwarfed = digits.unsigned_abs() as usize > (&numerator).unsigned_abs().bit_len();
     if numerator.is_zero() || is_dwarfed && !goes_outward {
-        return IBig::ZERO;
+        return Ok(Value::small(0));
+    }
+    if is_dwarfed && digits < -MAX_DIGITS {
+        return Err(vm.error(Builtin::ArgumentError, "exponent is too large"));
     }
     let unit = power_of_ten(digits);
-    mode.divide(numerator, &(denominator * &unit)) * unit
+    Ok(vm.big(&(mode.divide(numerator, &(denominator * &unit)) * unit)))
 }
 
 /// Scales by a power of ten and rounds, correcting where the scaling itself rounded across a boundary.
 fn round_scaled(float: f64, scale: f64, mode: Mode) -> f64 {
     let (size, scaled) = (float.abs(), float.abs() * scale);
-    let is_outward = mode == if float < 0.0 { Mode::Floor } else { Mode::Ceil };
     let whole = match mode {
         Mode::HalfUp => {
             let whole = libm::round(scaled);
@@ -106,13 +111,10 @@ fn round_scaled(float: f64, scale: f64, mode: Mode) -> f64 {
                     0.0
                 }
         }
-        _ if is_outward => {
-            let whole = libm::ceil(scaled);
-            if (whole - 1.0) / scale >= size { whole - 1.0 } else { whole }
-        }
+        _ if mode == Mode::Ceil || mode == Mode::Truncate && float < 0.0 => return libm::ceil(float * scale) / scale,
         _ => {
-            let whole = libm::floor(scaled);
-            if (whole + 1.0) / scale <= size { whole + 1.0 } else { whole }
+            let whole = libm::floor(float * scale);
+            return if (whole + 1.0) / scale <= float { whole + 1.0 } else { whole } / scale;
         }
     };
     (whole / scale).copysign(float)
@@ -132,7 +134,8 @@ fn round_to_fraction(vm: &mut Vm, float: f64, digits: i32, mode: Mode) -> Result
     let ((mantissa, exponent), scale) = (decompose(float), power_of_ten(digits));
     let scaled = (IBig::from(mantissa) * &scale) << exponent.max(0) as usize;
     let whole = mode.divide(scaled, &(IBig::ONE << (-exponent).max(0) as usize));
-    Ok(vm.float(super::integer::quotient_as_float(whole, scale)))
+    let terms = (vm.big(&whole), vm.big(&scale));
+    super::rational(vm, terms.0, terms.1).and_then(|rounded| vm.call(rounded, Name::TO_F, &[]))
 }
 
 #[inline]
@@ -151,18 +154,16 @@ fn round_number(vm: &mut Vm, number: Value, digits: Option<Value>, mode: Mode) -
             exact_integer(if matches!(mode, Mode::Floor | Mode::Ceil) { mode } else { Mode::Truncate }.to_whole(float))
         }
     };
-    Ok(vm.big(&to_multiple(whole, IBig::ONE, digits, mode)))
+    to_multiple(vm, whole, IBig::ONE, digits, mode)
 }
 
 fn round_rational(vm: &mut Vm, rational: Object, digits: Option<Value>, mode: Mode) -> Result<Value> {
-    /// More digits than this change nothing that could be printed.
-    const MAX_DIGITS: i32 = 1 << 21;
     if digits.is_some_and(|digits| !digits.is_integer()) {
         return Err(vm.error(Builtin::TypeError, "not an integer"));
     }
     let (numerator, denominator) = (big(rational.get(vm, 0)), big(rational.get(vm, 1)));
     match digits.map_or(Ok(0), |digits| vm.convert(digits))? {
-        digits @ ..=0 => Ok(vm.big(&to_multiple(numerator, denominator, digits, mode))),
+        digits @ ..=0 => to_multiple(vm, numerator, denominator, digits, mode),
         MAX_DIGITS.. => Ok(rational.into()),
         digits => {
             let scale = power_of_ten(digits);

@@ -31,7 +31,8 @@ class Range
 
   def to_a
     raise RangeError, "cannot convert endless range to an array" if Primitive.identical(@end, nil)
-    return super unless Primitive.is_small_integer(@begin) && Primitive.is_small_integer(@end) && Primitive.each_yields_one_value
+    return super unless Primitive.is_small_integer(@begin) && Primitive.is_small_integer(@end)
+    return super unless Primitive.each_yields_one_value
 
     Primitive.consecutive_integers(@begin, @exclusive ? @end - 1 : @end)
   end

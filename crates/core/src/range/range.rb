@@ -59,7 +59,7 @@ class Range
   alias member? include?
 
   def overlap?(other)
-    raise TypeError, "wrong argument type #{Primitive.class_of(other)} (expected Range)" unless Primitive.is_a(other, Range)
+    Runtime.check_range(other)
     return false if Runtime.empty_between?(@begin, other.end, other.exclude_end?)
     return false if Runtime.empty_between?(other.begin, @end, @exclusive)
 
@@ -68,7 +68,8 @@ class Range
     elsif @begin.nil? && other.begin.nil? && !@end.nil? && !other.end.nil?
       return false unless @end <=> other.end
     end
-    !Runtime.empty_between?(@begin, @end, @exclusive) && !Runtime.empty_between?(other.begin, other.end, other.exclude_end?)
+    !Runtime.empty_between?(@begin, @end, @exclusive) &&
+      !Runtime.empty_between?(other.begin, other.end, other.exclude_end?)
   end
 
   def first(count = (single = true))
@@ -163,6 +164,12 @@ class Range
 end
 
 module Runtime
+  def self.check_range(value)
+    return if Primitive.is_a(value, Range)
+
+    raise TypeError, "wrong argument type #{Primitive.class_of(value)} (expected Range)"
+  end
+
   # Whether a range with such an end holds everything between its ends.
   def self.linear?(bound)
     Primitive.is_a(bound, Numeric) || (defined?(Time) && Primitive.is_a(bound, Time)) || Primitive.try_integer(bound)

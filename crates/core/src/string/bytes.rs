@@ -1,7 +1,8 @@
 //! A string as bytes, and its encoding.
 
 use super::Mutable;
-use super::slice::{bounds, out_of_range};
+use super::slice::out_of_range;
+use crate::range::Span;
 use alloc::format;
 use balas_vm::*;
 use core::ops::Range;
@@ -65,7 +66,7 @@ fn byteslice(vm: &mut Vm, this: Str, index: Value, count: Option<Value>) -> Resu
     let span = if let Some(count) = count {
         let (index, count) = (vm.convert(index)?, vm.convert(count)?);
         byte_span(this.len(), index, count)
-    } else if let Some(bounds) = bounds(vm, index)? {
+    } else if let Some(bounds) = Span::of(vm, index)? {
         bounds.within(this.len())
     } else {
         vm.convert::<Index>(index)?.within(this.len()).map(|at| at..at + 1)
@@ -85,7 +86,7 @@ fn spliced_span(vm: &mut Vm, this: Str, selection: &[Value]) -> Result<Range<usi
     let span = match *selection {
         [] => 0..this.len(),
         [range] => {
-            let bounds = bounds(vm, range)?.ok_or_else(|| vm.wrong_type(range, "Range"))?;
+            let bounds = Span::of(vm, range)?.ok_or_else(|| vm.wrong_type(range, "Range"))?;
             bounds.within(this.len()).ok_or_else(|| out_of_range(vm, range))?
         }
         [index, count, ..] => {

@@ -3,6 +3,7 @@
 use super::Mutable;
 use super::bytes::index_error;
 use super::pattern::{Pattern, is_regexp};
+use crate::range::Span;
 use alloc::format;
 use balas_vm::*;
 use core::ops::Range;
@@ -10,28 +11,6 @@ use core::ops::Range;
 #[method(String, "length" | "size", leaf)]
 fn length(this: Str) -> usize {
     this.char_count()
-}
-
-/// A Range of positions.
-pub(super) struct Bounds {
-    start: Index,
-    end: Index,
-    exclusive: bool,
-}
-
-pub(super) fn bounds(vm: &mut Vm, value: Value) -> Result<Option<Bounds>> {
-    let Some((start, end, exclusive)) = vm.range_parts(value) else { return Ok(None) };
-    let start = vm.convert::<Nilable<Index>>(start)?.0.unwrap_or(Index(0));
-    let end = vm.convert::<Nilable<Index>>(end)?.0;
-    Ok(Some(Bounds { start, end: end.unwrap_or(Index(-1)), exclusive: exclusive && end.is_some() }))
-}
-
-impl Bounds {
-    pub fn within(&self, len: usize) -> Option<Range<usize>> {
-        let start = self.start.up_to(len)?;
-        let end = self.end.from_start(len).map_or(0, |end| end.saturating_add(usize::from(!self.exclusive)));
-        Some(start..end.clamp(start, len))
-    }
 }
 
 pub(super) fn out_of_range(vm: &mut Vm, range: Value) -> Unwind {
@@ -84,7 +63,7 @@ fn select(vm: &mut Vm, this: Str, key: Value, count: Option<Value>) -> Result<Se
         if let Some(text) = key.cast() {
             return Ok(Pattern::Text(text).locate(vm, this, Some(Start::From(0)))?.ok_or(Miss::Text));
         }
-        if let Some(bounds) = bounds(vm, key)? {
+        if let Some(bounds) = Span::of(vm, key)? {
             let chars = bounds.within(this.char_count());
             return Ok(chars
                 .and_then(|chars| char_span(this, Index(chars.start as i64), chars.len()))

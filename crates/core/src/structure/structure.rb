@@ -40,7 +40,9 @@ end
 
 module Runtime
   def self.name_struct(parent, name, made)
-    raise NameError.new("identifier #{name} needs to be constant", name, receiver: parent) unless Primitive.is_constant_name(name)
+    unless Primitive.is_constant_name(name)
+      raise NameError.new("identifier #{name} needs to be constant", name, receiver: parent)
+    end
 
     if parent.const_defined?(name, false)
       Primitive.warn_always("redefining constant #{parent}::#{name}")

@@ -174,6 +174,7 @@ fn process_fork(vm: &mut Vm) -> Result<i32> {
     if pid == 0 {
         thread::after_fork(vm);
         signal::after_fork(vm);
+        balas_core::random::forget_seed(vm);
     }
     Ok(pid)
 }
