@@ -30,6 +30,9 @@ fn regexp_options(flags: u16) -> i32 {
     bits.into_iter().filter(|&(flag, _)| flags & flag as u16 != 0).map(|(_, bit)| bit).sum()
 }
 
+/// Among a regexp's options: it has no interpolation, so a fault in it is a syntax error.
+const WRITTEN_OUT: i32 = 1 << 16;
+
 impl<'a, 'pr> Compiler<'a, 'pr> {
     /// Compiles `node` if it is a literal.
     pub fn literal(&mut self, node: &Node<'pr>, want: Want) -> bool {
@@ -248,23 +251,23 @@ impl<'a, 'pr> Compiler<'a, 'pr> {
 
     fn plain_regexp(&mut self, source: &[u8], flags: u16, want: Want) {
         let pieces = [Piece::Text { bytes: source.to_vec(), encoding: self.encoding }];
-        self.once(want, |this, want| this.regexp(&pieces, flags, want));
+        self.once(want, |this, want| this.regexp(&pieces, regexp_options(flags) | WRITTEN_OUT, want));
     }
 
     fn built_regexp(&mut self, parts: &NodeList<'pr>, flags: u16, want: Want) {
         let pieces = self.pieces(parts);
         if flags & PM_REGULAR_EXPRESSION_FLAGS_ONCE as u16 != 0 {
-            self.once(want, |this, want| this.regexp(&pieces, flags, want));
+            self.once(want, |this, want| this.regexp(&pieces, regexp_options(flags), want));
         } else {
-            self.regexp(&pieces, flags, want);
+            self.regexp(&pieces, regexp_options(flags), want);
         }
     }
 
-    fn regexp(&mut self, pieces: &[Piece<'a, 'pr>], flags: u16, want: Want) {
+    fn regexp(&mut self, pieces: &[Piece<'a, 'pr>], options: i32, want: Want) {
         let array = self.temporary();
         pieces.iter().for_each(|piece| self.push_piece(piece));
         self.emit(Insn::NewArray { dst: array, items: self.temporaries_from(array.plus(1)) });
-        self.runtime("regexp", &[array.into(), Argument::Int(regexp_options(flags))], want);
+        self.runtime("regexp", &[array.into(), Argument::Int(options)], want);
     }
 
     /// A regexp literal as a condition matches `$_`.

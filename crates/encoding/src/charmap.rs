@@ -12,6 +12,8 @@ pub(crate) enum Charmap {
     Iso(&'static web::Encoding),
     /// JIS X 0208 proper, without the changes and additions that Windows made.
     Jis(&'static web::Encoding),
+    /// A page that has since been revised: these bytes keep their older meaning.
+    Revised(&'static web::Encoding, &'static [(u32, char)]),
     Dos(&'static dyn CodePage),
 }
 
@@ -34,9 +36,11 @@ impl Charmap {
             "Big5" | "Big5-HKSCS" | "CP950" => Self::Web(web::BIG5),
             "GBK" | "GB2312" => Self::Web(web::GBK),
             "GB18030" => Self::Web(web::GB18030),
-            "macRoman" => Self::Web(web::MACINTOSH),
-            "macUkraine" => Self::Web(web::X_MAC_CYRILLIC),
-            "KOI8-R" | "KOI8-U" | "IBM866" => Self::Web(labelled()?),
+            "macRoman" => Self::Revised(web::MACINTOSH, &[(0xbd, '\u{2126}'), (0xdb, '¤')]),
+            "macCyrillic" => Self::Revised(web::X_MAC_CYRILLIC, &[(0xa2, '¢'), (0xb6, '∂'), (0xff, '¤')]),
+            "macUkraine" => Self::Revised(web::X_MAC_CYRILLIC, &[(0xff, '¤')]),
+            "KOI8-U" => Self::Revised(web::KOI8_U, &[(0xae, '╝'), (0xbe, '╬')]),
+            "KOI8-R" | "IBM866" => Self::Web(labelled()?),
             "IBM437" => Self::Dos(&dos::CP437),
             "IBM737" => Self::Dos(&dos::CP737),
             "CP850" => Self::Dos(&dos::CP850),
@@ -50,7 +54,7 @@ impl Charmap {
             "IBM865" => Self::Dos(&dos::CP865),
             "IBM869" => Self::Dos(&dos::CP869),
             _ if name.starts_with("ISO-8859") || name == "TIS-620" => Self::Iso(labelled()?),
-            _ if name.starts_with("Windows") => Self::Web(labelled()?),
+            _ if name.starts_with("Windows") && name != "Windows-1258" => Self::Web(labelled()?),
             _ => return None,
         })
     }
@@ -71,8 +75,22 @@ impl Charmap {
                 let char = look_up(table).filter(|_| !added.iter().any(|leads| leads.contains(&bytes[0])))?;
                 Some(JIS_READINGS.iter().find(|pair| pair.0 == char).map_or(char, |pair| pair.1))
             }
+            Self::Revised(table, older) => {
+                older.iter().find(|pair| pair.0 == code).map(|pair| pair.1).or_else(|| look_up(table))
+            }
             Self::Dos(page) => page.decode(bytes).ok()?.parse().ok(),
         }
+    }
+
+    /// JIS X 0212, which browsers read but never write.
+    fn find_supplementary(self, char: char) -> Option<u32> {
+        let rows = match char {
+            '¡'..='\u{2122}' => 0xa2..=0xab,
+            '\u{4e00}'..='\u{9fa5}' => 0xb0..=0xed,
+            _ => return None,
+        };
+        rows.flat_map(|row| (0xa1..=0xfe).map(move |cell| 0x8f_0000 | row << 8 | cell))
+            .find(|&code| self.decode(code) == Some(char))
     }
 
     pub fn encode(self, char: char) -> Option<u32> {
@@ -86,7 +104,12 @@ impl Charmap {
             Self::Iso(_) if CONTROLS.contains(&char.into()) => char.into(),
             Self::Web(table) | Self::Iso(table) => look_up(table, char)?,
             Self::Jis(table) => {
-                look_up(table, JIS_READINGS.iter().find(|pair| pair.1 == char).map_or(char, |pair| pair.0))?
+                let as_windows = JIS_READINGS.iter().find(|pair| pair.1 == char).map_or(char, |pair| pair.0);
+                let code = look_up(table, as_windows).filter(|&code| self.decode(code) == Some(char));
+                code.or_else(|| (table == web::EUC_JP).then(|| self.find_supplementary(char))?)?
+            }
+            Self::Revised(table, older) => {
+                older.iter().find(|pair| pair.1 == char).map(|pair| pair.0).or_else(|| look_up(table, char))?
             }
             Self::Dos(page) => number(&page.encode(char.encode_utf8(&mut [0; 4])).ok()?),
         };

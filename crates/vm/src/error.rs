@@ -236,6 +236,10 @@ impl Vm {
         }
         let Some(header) = value.header().filter(|_| value.is::<Str>()) else { return Ok(()) };
         header.set(Str::CHILLED, false);
+        if let Some(text) = value.cast::<Str>().filter(|_| header.has(Str::FROM_SYMBOL)) {
+            return self
+                .warn_deprecated(format!("string returned by :{}.to_s will be frozen in the future", text.lossy()));
+        }
         self.warn_deprecated(
             "literal string will be frozen in the future (run with --debug-frozen-string-literal for more information)",
         )

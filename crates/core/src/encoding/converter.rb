@@ -133,6 +133,8 @@ class Encoding
     end
 
     def convert(text)
+      raise ArgumentError, "converter already finished" if @report[0] == :finished
+
       primitive_convert(Primitive.to_str(text).dup, result = +"", partial_input: true)
       @last_error ? raise(@last_error) : result
     end
@@ -214,13 +216,12 @@ class Encoding
         route = [@source_encoding, *convpath.grep(Array).map(&:last)].map { it == BINARY ? "BINARY (ASCII-8BIT)" : it }
         message = route.size == 2 ? "#{what} from #{route.join(" to ")}" : "#{what} to #{to} in conversion from #{route.join(" to ")}"
         error = UndefinedConversionError.new(message)
-        details = { :@error_char => char || bytes.dup.force_encoding(from) }
+        error.__send__(:describe, from, to, char || bytes.dup.force_encoding(from))
       else
         what = status == :incomplete_input ? "incomplete #{bytes.dump}" : bytes.dump
         error = InvalidByteSequenceError.new("#{what}#{" followed by #{ahead.dump}" unless ahead.empty?} on #{from}")
-        details = { :@error_bytes => bytes, :@readagain_bytes => (ahead unless ahead.empty?), :@incomplete_input => status == :incomplete_input }
+        error.__send__(:describe, from, to, bytes, (ahead unless ahead.empty?), status == :incomplete_input)
       end
-      details.merge(:@source_encoding => from, :@destination_encoding => to).each { |name, value| error.instance_variable_set(name, value) }
       [[status, from.name, to.name, char&.b || bytes, ahead], error]
     end
   end

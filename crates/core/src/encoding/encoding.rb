@@ -1,4 +1,6 @@
 class Encoding
+  UNICODE_VERSION = Primitive.unicode_version
+
   class CompatibilityError < EncodingError; end
 
   undef_method :clone

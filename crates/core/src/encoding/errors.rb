@@ -7,6 +7,8 @@ class Encoding
     def source_encoding_name = @source_encoding&.name
 
     def destination_encoding_name = @destination_encoding&.name
+
+    private def describe(*details) = (@source_encoding, @destination_encoding, @error_char = details)
   end
 
   class InvalidByteSequenceError < EncodingError
@@ -17,5 +19,9 @@ class Encoding
     def destination_encoding_name = @destination_encoding&.name
 
     def incomplete_input? = @incomplete_input
+
+    private def describe(*details)
+      @source_encoding, @destination_encoding, @error_bytes, @readagain_bytes, @incomplete_input = details
+    end
   end
 end

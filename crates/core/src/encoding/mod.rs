@@ -123,8 +123,13 @@ fn compatible(vm: &mut Vm, first: Value, second: Value) -> Result<Option<Encodin
         _ if !a.is_ascii_compatible() || !b.is_ascii_compatible() => None,
         (_, None) if b == Encoding::US_ASCII => Some(a),
         (None, _) if a == Encoding::US_ASCII => Some(b),
-        (Some(text), None) => text.is_ascii().then_some(b),
-        (None, Some(text)) => text.is_ascii().then_some(a),
+        (Some(text), None) | (None, Some(text)) => text.is_ascii().then_some(b),
         (None, None) => None,
     })
+}
+
+#[primitive(leaf)]
+fn unicode_version(vm: &mut Vm) -> Str {
+    let (major, minor, update) = char::UNICODE_VERSION;
+    frozen(vm, &format!("{major}.{minor}.{update}"))
 }

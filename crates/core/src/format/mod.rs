@@ -191,7 +191,15 @@ impl Formatter<'_> {
         let letter = loop {
             let here = self.rest;
             let Some(&byte) = self.rest.split_off_first() else {
-                return bad(vm, "incomplete format specifier; use %% (double %) instead");
+                let is_bare = start.is_empty();
+                return bad(
+                    vm,
+                    if is_bare {
+                        "incomplete format specifier; use %% (double %) instead"
+                    } else {
+                        "malformed format string"
+                    },
+                );
             };
             match byte {
                 b' ' | b'#' | b'+' | b'-' | b'0' if has_precision => return bad(vm, "flag after precision"),

@@ -56,7 +56,11 @@ fn clone(vm: &mut Vm, this: Value, keywords: Keywords) -> Result<Value> {
     keywords.finish(vm)?;
     if !is_unique(this) {
         let copy = vm.allocate(vm.class_of(this))?;
-        return finish_clone(vm, this, copy, freeze);
+        finish_clone(vm, this, copy, freeze)?;
+        if let (None, Some(text), Some(original)) = (freeze, copy.cast::<Str>(), this.header()) {
+            text.chill(original.flags());
+        }
+        return Ok(copy);
     }
     if freeze == Some(false) {
         return Err(vm.error(Builtin::ArgumentError, format!("can't unfreeze {}", vm.class_name_of(this))));

@@ -59,7 +59,7 @@ pub(crate) fn inspect(vm: &mut Vm, this: Str) -> Str {
         } else if is_shown_plainly(code, encoding, shown_in) {
             let ascii = [code as u8];
             out.extend(vm, if code < 0x80 { &ascii } else { char.bytes });
-        } else if encoding.is_unicode() && code != 0x7f {
+        } else if encoding.is_unicode() {
             out.extend(vm, unicode_escape(code).as_bytes());
         } else {
             out.extend(vm, if code > 0xff { format!("\\x{{{code:X}}}") } else { format!("\\x{code:02X}") }.as_bytes());
@@ -105,7 +105,7 @@ fn hex(digits: &str) -> Option<u32> {
 /// Reads what follows `\u`.
 fn undump_unicode<'a>(text: &'a str, out: &mut Vec<u8>) -> Undumped<&'a str> {
     let (codes, rest) = match text.strip_prefix('{') {
-        Some(list) => list.split_once('}').ok_or("unterminated Unicode escape")?,
+        Some(list) => list.split_once('}').ok_or("invalid Unicode escape")?,
         None => text.split_at_checked(4).filter(|(code, _)| hex(code).is_some()).ok_or("invalid Unicode escape")?,
     };
     for digits in codes.split_ascii_whitespace() {

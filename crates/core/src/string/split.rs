@@ -193,6 +193,10 @@ fn string_split(vm: &mut Vm, this: Str, separator: Value, limit: i32) -> Result<
 #[primitive]
 fn string_line_separator(vm: &mut Vm, this: Str, separator: Nilable<Str>) -> Result<Option<Str>> {
     let Some(separator) = separator.0 else { return Ok(None) };
+    if this.encoding().is_dummy() && !this.encoding().is_convertible() {
+        let message = alloc::format!("code converter not found (US-ASCII to {})", this.encoding().name());
+        return Err(vm.error("Encoding::ConverterNotFoundError", message));
+    }
     if this.encoding().is_dummy() {
         return Ok(None);
     }

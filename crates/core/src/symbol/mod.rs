@@ -8,7 +8,9 @@ use core::cmp::Ordering;
 #[method(Symbol, "to_s" | "id2name", leaf)]
 #[primitive(leaf)]
 fn symbol_text(vm: &mut Vm, this: Symbol) -> Str {
-    vm.name_string(this.0)
+    let text = vm.name_string(this.0);
+    text.chill(Str::CHILLED | Str::FROM_SYMBOL);
+    text
 }
 
 #[method(Symbol, "name", leaf)]

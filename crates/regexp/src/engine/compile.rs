@@ -222,6 +222,8 @@ impl Compiler<'_> {
         } else {
             let start = self.registers(1);
             self.emit(Insn::Save(start));
+            // A group forgets its capture when it is entered again.
+            self.emit(Insn::Set(group * 2 + 1, UNSET));
             self.node(body);
             self.emit(Insn::Close { group, start });
             if self.has_levels {

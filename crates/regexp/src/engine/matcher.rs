@@ -293,7 +293,7 @@ impl<'a> Matcher<'a> {
             }
             Insn::Backref(ref backref) => at = self.backref(backref, at)?,
             Insn::Unless { ref groups, target } => {
-                if groups.iter().all(|group| self.scratch.registers[group * 2] == UNSET) {
+                if groups.iter().all(|group| self.scratch.registers[group * 2 + 1] == UNSET) {
                     return Some((target, at));
                 }
             }

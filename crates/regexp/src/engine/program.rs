@@ -65,7 +65,7 @@ pub enum Insn {
     Memo(u32),
     /// Stores the offset.
     Save(Register),
-    /// Sets both ends of a group at once, so that a reference from inside sees the previous capture.
+    /// Sets both ends of a group, whose start each level of recursion keeps for itself.
     Close {
         group: u32,
         start: Register,

@@ -12,7 +12,7 @@ class MatchData
   def deconstruct_keys(keys)
     all = named_captures(symbolize_names: true)
     return all if keys.nil?
-    raise TypeError, "wrong argument type #{keys.class} (expected Array or nil)" unless Array === keys
+    raise TypeError, "wrong argument type #{keys.class} (expected Array)" unless Array === keys
     return {} if keys.size > all.size
 
     found = keys.take_while do |key|

@@ -219,12 +219,13 @@ fn initialize_copy(vm: &mut Vm, this: Regexp, other: Regexp) -> Result<Regexp> {
     Ok(this)
 }
 
-/// A literal. The second byte of `flags` is 0, or 1 to 4 for the letters n, e, s and u.
+/// A literal. The second byte of `flags` is 0, or 1 to 4 for the letters n, e, s and u;
+/// the third is 1 if nothing is interpolated.
 #[method(Runtime, "regexp", singleton)]
 fn literal(vm: &mut Vm, parts: Array, flags: i64) -> Result<Regexp> {
     let mut options = Options::from_bits_truncate(flags as u8) - Options::FIXED_ENCODING;
     let forced = [Encoding::BINARY, Encoding::EUC_JP, Encoding::WINDOWS_31J, Encoding::UTF_8];
-    let forced = forced.get(((flags >> 8) as usize).wrapping_sub(1)).copied();
+    let forced = forced.get(((flags >> 8) as u8 as usize).wrapping_sub(1)).copied();
     let first = parts.at(0).cast::<Str>().map_or(Encoding::US_ASCII, Str::encoding);
     let source = Str::with_capacity(vm, 64, first);
     for part in parts.iter() {
@@ -244,7 +245,14 @@ fn literal(vm: &mut Vm, parts: Array, flags: i64) -> Result<Regexp> {
         source.set_encoding(encoding);
         options |= if encoding == Encoding::BINARY { Options::NO_ENCODING } else { Options::FIXED_ENCODING };
     }
-    new(vm, source, options).inspect(|&regexp| vm.freeze(regexp))
+    let regexp = new(vm, source, options).inspect(|&regexp| vm.freeze(regexp));
+    if flags >> 16 == 0 {
+        return regexp;
+    }
+    vm.rescue(regexp, Builtin::RegexpError)?.map_err(|error| {
+        let message = vm.field(error, Name::MESSAGE).and_then(Value::cast).map(Str::lossy).unwrap_or_default();
+        vm.error(Builtin::SyntaxError, message)
+    })
 }
 
 #[method(Regexp, "try_convert", singleton)]

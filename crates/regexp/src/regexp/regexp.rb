@@ -31,7 +31,7 @@ class Regexp
         else
           has_ascii = true
         end
-        raise ArgumentError, "incompatible encoding: #{fixed}" if has_ascii && fixed && !fixed.ascii_compatible?
+        raise ArgumentError, "ASCII incompatible encoding: #{fixed}" if has_ascii && fixed && !fixed.ascii_compatible?
 
         source.b
       end

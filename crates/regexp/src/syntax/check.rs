@@ -68,7 +68,9 @@ impl Tree {
     pub fn is_linear(&self) -> bool {
         !self.any(|node| match node {
             Node::Backref { .. } | Node::Call { .. } | Node::Condition { .. } | Node::Absent(_) => true,
-            Node::Look { body, .. } => body.any(&|node| matches!(node, Node::Capture(_))),
+            Node::Look { body, behind: false, .. } | Node::Atomic(body) => {
+                body.any(&|node| matches!(node, Node::Capture(_)))
+            }
             _ => false,
         })
     }

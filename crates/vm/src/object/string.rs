@@ -44,6 +44,8 @@ impl Str {
     pub const BYTES: usize = offset_of!(Layout, bytes);
     /// Set on a literal from a file with no `frozen_string_literal` comment.
     pub const CHILLED: u32 = 1 << 14;
+    /// Set beside [`CHILLED`](Str::CHILLED) on what `Symbol#to_s` returns.
+    pub const FROM_SYMBOL: u32 = 1 << 15;
 
     #[inline]
     pub fn new(vm: &mut Vm, bytes: &[u8], encoding: Encoding) -> Str {

@@ -68,6 +68,12 @@ impl Str {
         copy
     }
 
+    /// Makes the first change to this string warn, for the reasons among `flags`.
+    #[inline]
+    pub fn chill(self, flags: u32) {
+        Value::from(self).header().inspect(|header| header.set(flags & (Str::CHILLED | Str::FROM_SYMBOL), true));
+    }
+
     /// Raises ArgumentError for a malformed string.
     #[inline]
     pub fn check_valid(self, vm: &mut Vm) -> Result<()> {
