@@ -62,3 +62,13 @@ begin
 rescue LocalJumpError => error
   p error.reason
 end
+
+# A call that raises leaves the variable that was waiting for its result alone.
+def refuse = raise("no")
+def keeps_old_value
+  value = 1
+  value = refuse
+rescue RuntimeError
+  value
+end
+p keeps_old_value

@@ -371,7 +371,15 @@ impl Builder<'_> {
                 let (array, index) = (self.any_array(this)?, self.guess(index, ShapeId::SMALL_INTEGER)?);
                 self.array_at(array, index, !self.may_guess())
             }
-            ("array_store", &[_, _]) => self.any_array(this).and_then(|array| self.array_method("[]=", array, args))?,
+            ("array_store", &[index, value]) if self.may_guess() => {
+                let (array, index) = (self.any_array(this)?, self.guess(index, ShapeId::SMALL_INTEGER)?);
+                let (position, len) = (self.untagged(index), self.array_len(array));
+                let appends = self.compare(Cond::Eq, position, len);
+                let store = |this: &mut Self, name, args: &[Val]| {
+                    this.array_method(name, array, args).map_or(Val::NIL, |_| value)
+                };
+                self.either(appends, |this| store(this, "<<", &[value]), |this| store(this, "[]=", &[index, value]))
+            }
             ("array_push", &[array, value]) => {
                 self.any_array(array).and_then(|array| self.array_method("<<", array, &[value]))?
             }

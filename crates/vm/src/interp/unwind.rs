@@ -1,23 +1,31 @@
 //! Leaving frames: by returning, and by unwinding to a handler or a jump's target.
 
 use crate::error::{Jump, JumpTarget};
-use crate::exec::frame::FrameFlags;
+use crate::exec::frame::{Frame, FrameFlags};
 use crate::*;
 use alloc::rc::Rc;
 use balas_bytecode::{HandlerKind, Insn, SiteBlock, UnitKind};
 
 impl Vm {
+    /// # Safety
+    /// There is a frame. It is good until the next is pushed.
+    #[inline(always)]
+    unsafe fn pop_frame<'a>(&mut self) -> &'a Frame {
+        let frame = unsafe { &*self.running.top };
+        if let Some(env) = frame.env {
+            env.close(self);
+        }
+        self.running.top = self.running.top.wrapping_add(1);
+        frame
+    }
+
     /// Pops the top frame. Returns its result if that goes to Rust; otherwise the caller has it, and
     /// is still at its call.
     #[inline(always)]
     pub fn leave(&mut self, mut value: Value) -> Option<Value> {
         // SAFETY: there is a frame, and one below it unless it is an entry.
         unsafe {
-            let frame = &*self.running.top;
-            if let Some(env) = frame.env {
-                env.close(self);
-            }
-            self.running.top = self.running.top.add(1);
+            let frame = self.pop_frame();
             if frame.flags.intersects(FrameFlags::CONSTRUCTOR | FrameFlags::ENTRY) {
                 if frame.flags.contains(FrameFlags::CONSTRUCTOR) {
                     value = frame.this();
@@ -64,7 +72,7 @@ impl Vm {
                     }
                     return Ok(result);
                 }
-                if self.leave(Value::NIL).is_some() {
+                if self.pop_frame().flags.contains(FrameFlags::ENTRY) {
                     return Err(self.rethrow(thrown));
                 }
             }
