@@ -122,6 +122,9 @@ fn literal(pattern: &[u8], flags: Flags) -> Option<(u32, &[u8])> {
 
 /// The first character and what follows. A byte that is not UTF-8 stands for itself.
 fn character(text: &[u8]) -> Option<(u32, &[u8])> {
+    if let [byte @ ..0x80, rest @ ..] = text {
+        return Some(((*byte).into(), rest));
+    }
     match decode_utf8(text) {
         (Some(char), len) => Some((char.into(), &text[len..])),
         (None, _) => text.split_first().map(|(&byte, rest)| (0x11_0000 + u32::from(byte), rest)),

@@ -1,5 +1,6 @@
 //! Finding the files that a shell pattern names.
 
+use std::cmp::Ordering;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -16,6 +17,12 @@ enum Step<'a> {
     AnyDepth,
 }
 
+struct Entry {
+    name: Vec<u8>,
+    /// A link to a folder is not one.
+    is_folder: bool,
+}
+
 struct Walk<'a> {
     base: &'a Path,
     flags: Flags,
@@ -28,10 +35,17 @@ pub fn glob(pattern: &[u8], base: &Path, flags: Flags) -> Vec<Vec<u8>> {
     for pattern in fnmatch::expand_braces(pattern, flags) {
         let start = walk.found.len();
         walk.visit(b"", &steps(&pattern, flags), true);
-        walk.found[start..].sort_by(|a, b| a.split_str("/").cmp(b.split_str("/")));
+        walk.found[start..].sort_by(|a, b| by_parts(a, b));
     }
     walk.found.dedup_by(|a, b| a == b && !pattern.contains(&b'{'));
     walk.found
+}
+
+/// Orders paths as a walk in order of names meets them.
+fn by_parts(a: &[u8], b: &[u8]) -> Ordering {
+    let same = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let rank = |path: &[u8]| path.get(same).map(|&byte| (byte != b'/', byte));
+    rank(a).cmp(&rank(b))
 }
 
 fn steps(pattern: &[u8], flags: Flags) -> Vec<Step<'_>> {
@@ -61,24 +75,29 @@ impl Walk<'_> {
                 }
             }
             Step::Name(name) => self.visit(&[folder, name, b"/"].concat(), rest, literal),
-            Step::Wildcard(pattern) => {
-                for (name, _) in self.entries(folder, literal) {
-                    if !fnmatch::matches_name(pattern, &name, self.flags) {
-                        continue;
-                    }
-                    match rest {
-                        [] => self.found.push([folder, &name].concat()),
-                        _ => self.visit(&[folder, &name, b"/"].concat(), rest, false),
+            Step::Wildcard(pattern) => self.select(folder, &self.entries(folder), pattern, rest, literal),
+            Step::AnyDepth => {
+                let (entries, literal) = (self.entries(folder), literal && self.flags.contains(Flags::DOTMATCH));
+                match rest {
+                    [Step::Wildcard(pattern), rest @ ..] => self.select(folder, &entries, pattern, rest, literal),
+                    _ => self.visit(folder, rest, literal),
+                }
+                for entry in entries.iter().filter(|entry| entry.is_folder) {
+                    if !self.flags.hides(&entry.name) {
+                        self.visit(&[folder, &entry.name, b"/"].concat(), steps, false);
                     }
                 }
             }
-            Step::AnyDepth => {
-                self.visit(folder, rest, literal && self.flags.contains(Flags::DOTMATCH));
-                for (name, kind) in self.entries(folder, false) {
-                    if kind.is_some_and(|kind| kind.is_dir()) && !self.flags.hides(&name) {
-                        self.visit(&[folder, &name, b"/"].concat(), steps, false);
-                    }
-                }
+        }
+    }
+
+    fn select(&mut self, folder: &[u8], entries: &[Entry], pattern: &[u8], rest: &[Step], with_dot: bool) {
+        let dot = (with_dot && self.locate(folder).is_dir()).then_some(&b"."[..]);
+        for name in dot.into_iter().chain(entries.iter().map(|entry| &entry.name[..])) {
+            match rest {
+                _ if !fnmatch::matches_name(pattern, name, self.flags) => {}
+                [] => self.found.push([folder, name].concat()),
+                _ => self.visit(&[folder, name, b"/"].concat(), rest, false),
             }
         }
     }
@@ -87,9 +106,9 @@ impl Walk<'_> {
         self.base.join(OsStr::from_bytes(path))
     }
 
-    fn entries(&self, folder: &[u8], with_dot: bool) -> Vec<(Vec<u8>, Option<fs::FileType>)> {
-        let Ok(entries) = fs::read_dir(self.locate(folder)) else { return Vec::new() };
-        let named = entries.flatten().map(|entry| (entry.file_name().into_vec(), entry.file_type().ok()));
-        with_dot.then(|| (b".".to_vec(), None)).into_iter().chain(named).collect()
+    fn entries(&self, folder: &[u8]) -> Vec<Entry> {
+        let entries = fs::read_dir(self.locate(folder)).into_iter().flatten().flatten();
+        let is_folder = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| kind.is_dir());
+        entries.map(|entry| Entry { name: entry.file_name().into_vec(), is_folder: is_folder(&entry) }).collect()
     }
 }

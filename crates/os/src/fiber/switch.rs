@@ -3,50 +3,74 @@
 //! Only a thread's root fiber resumes coroutines. Any other fiber names its successor and suspends,
 //! and the root resumes that one, so `transfer` is no different from `resume`.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ptr::NonNull;
+use std::rc::Rc;
 
 use balas_vm::*;
 use corosensei::stack::{DefaultStack, Stack as _};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::{Fiber, current, end, stack_of};
+use crate::thread;
 
 const NATIVE_STACK: usize = 512 << 10;
 const VM_STACK: usize = 256 << 10;
-const POOL_SIZE: usize = 256;
+const POOL_SIZE: usize = 512;
 
-/// Control on its way to `target`, with a value to return there or an exception to raise.
-struct Baton {
-    vm: *mut Vm,
-    target: Fiber,
-    message: Result<Value>,
-}
+/// Only the VM crosses a switch, since one word travels in a register.
+type Runner = Coroutine<*mut Vm, *mut Vm, *mut Vm>;
+/// Native stacks that are free, with their pages still committed.
+type Spares = Rc<RefCell<Vec<DefaultStack>>>;
 
 #[derive(Default)]
 pub struct Machine {
-    coroutine: UnsafeCell<Option<Coroutine<Baton, Baton, Baton>>>,
-    yielder: Cell<Option<NonNull<Yielder<Baton, Baton>>>>,
+    coroutine: UnsafeCell<Option<(Runner, Spares)>>,
+    yielder: Cell<Option<NonNull<Yielder<*mut Vm, *mut Vm>>>>,
+    /// The [`Outcome`] that it wakes up to. Nothing is collected while one is on its way.
+    message: Cell<u64>,
 }
 
-impl Drop for Machine {
-    fn drop(&mut self) {
-        if let Some(coroutine) = self.coroutine.get_mut() {
-            // SAFETY: unwinding could cross compiled or C frames. What the stack owned is leaked.
-            unsafe { coroutine.force_reset() };
+impl Machine {
+    fn send(&self, message: Result<Value>) {
+        self.message.set(Outcome::from(message).0);
+    }
+
+    fn receive(&self) -> Result<Value> {
+        Outcome(self.message.get()).into_result()
+    }
+
+    /// # Safety
+    /// The fiber is not running, and never will again.
+    unsafe fn release(&self) {
+        let Some((mut coroutine, spares)) = (unsafe { &mut *self.coroutine.get() }).take() else { return };
+        // Unwinding could cross compiled or C frames, so what the stack owned is leaked.
+        unsafe { coroutine.force_reset() };
+        let mut spares = spares.borrow_mut();
+        if spares.len() < POOL_SIZE {
+            spares.push(coroutine.into_stack());
         }
     }
 }
 
-/// Stacks that finished fibers left, with their pages still committed.
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: nothing can reach the fiber.
+        unsafe { self.release() }
+    }
+}
+
 #[derive(Default)]
-struct Pool(Vec<(Stack, DefaultStack)>);
+struct Pool {
+    stacks: Vec<Stack>,
+    native: Spares,
+}
 
 impl Record for Pool {
     const NAME: &'static str = "fiber stacks";
 
     fn trace(&self, marker: &mut Marker) {
-        self.0.iter().for_each(|&(stack, _)| marker.mark(stack));
+        marker.mark_all(&self.stacks);
     }
 }
 
@@ -56,63 +80,78 @@ type Life = fn(&mut Vm, Fiber, Result<Value>) -> (Fiber, Result<Value>);
 /// Gives `fiber` its stacks.
 #[cold]
 pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
-    let (stack, native) = match vm.state::<Pool>().edit(vm).0.pop() {
-        Some(pair) => pair,
-        None => {
-            let native = DefaultStack::new(NATIVE_STACK).or_else(|_| {
-                vm.collect(true);
-                DefaultStack::new(NATIVE_STACK)
-            });
-            let native =
-                native.map_err(|error| vm.error(Builtin::FiberError, format!("can't allocate a stack: {error}")))?;
-            (Stack::create(vm, VM_STACK), native)
-        }
-    };
+    let pool = vm.state::<Pool>();
+    let find_native = || pool.native.borrow_mut().pop().map_or_else(|| DefaultStack::new(NATIVE_STACK), Ok);
+    let native = find_native().or_else(|_| {
+        vm.collect(true);
+        find_native()
+    });
+    let native = native.map_err(|error| vm.error(Builtin::FiberError, format!("can't allocate a stack: {error}")))?;
+    let stack = pool.edit(vm).stacks.pop().unwrap_or_else(|| Stack::create(vm, VM_STACK));
     let base = native.base().get();
-    let coroutine = Coroutine::with_stack(native, move |yielder, Baton { vm, target: fiber, message }| {
-        // SAFETY: the baton's holder has the VM to itself, and the fiber owns this native stack.
-        let vm = unsafe { &mut *vm };
+    let coroutine = Coroutine::with_stack(native, move |yielder, vm: *mut Vm| {
+        // SAFETY: whoever is switched to has the VM to itself, and the fiber owns this native stack.
+        let (vm, fiber) = unsafe { (&mut *vm, chosen(vm)) };
         unsafe { vm.enter_stack(stack_of(fiber), base - NATIVE_STACK..base) };
         fiber.machine.yielder.set(Some(yielder.into()));
-        let (target, message) = run(vm, fiber, message);
-        Baton { vm, target, message }
+        let (successor, message) = run(vm, fiber, fiber.machine.receive());
+        successor.machine.send(message);
+        vm as *mut Vm
     });
     // SAFETY: the fiber has not run, so nothing else refers to its coroutine.
-    unsafe { *fiber.machine.coroutine.get() = Some(coroutine) };
+    unsafe { *fiber.machine.coroutine.get() = Some((coroutine, pool.native.clone())) };
     Ok(stack)
 }
 
-/// Runs `target` until some fiber switches back to this one, and returns that fiber's message.
+/// The fiber that the current thread is to run.
+///
+/// # Safety
+/// The caller has the VM to itself, and the thread has started.
+#[inline(always)]
+unsafe fn chosen(vm: *mut Vm) -> Fiber {
+    unsafe { thread::current(&*vm).fiber.unwrap_unchecked() }
+}
+
+/// Runs `target`, which has been made its thread's fiber, until some fiber switches back to this one.
+/// Returns that fiber's message.
 #[inline(always)]
 pub fn switch(vm: &mut Vm, target: Fiber, message: Result<Value>) -> Result<Value> {
     let this = current(vm);
-    vm.parked(|vm| {
-        let mut baton = Baton { vm, target, message };
-        if let Some(yielder) = this.machine.yielder.get() {
-            // SAFETY: the yielder lives at the base of the stack that we are on.
-            return unsafe { yielder.as_ref() }.suspend(baton).message;
-        }
-        while baton.target != this {
-            let fiber = baton.target;
+    target.machine.send(message);
+    vm.parked(
+        #[inline(always)]
+        |vm| {
+            let mut vm: *mut Vm = vm;
+            if let Some(yielder) = this.machine.yielder.get() {
+                // SAFETY: the yielder lives at the base of the stack that we are on.
+                unsafe { yielder.as_ref() }.suspend(vm);
+                return;
+            }
             // SAFETY: only the root resumes, one fiber at a time, and only those that `prepare` has seen.
-            let slot = unsafe { &mut *fiber.machine.coroutine.get() };
-            baton = match unsafe { slot.as_mut().unwrap_unchecked() }.resume(baton) {
-                CoroutineResult::Yield(baton) => baton,
-                CoroutineResult::Return(baton) => {
-                    // SAFETY: as above.
-                    recycle(unsafe { &mut *baton.vm }, fiber, slot.take().map(Coroutine::into_stack));
-                    baton
+            unsafe {
+                while let fiber = chosen(vm)
+                    && fiber != this
+                {
+                    vm = match (*fiber.machine.coroutine.get()).as_mut().unwrap_unchecked().0.resume(vm) {
+                        CoroutineResult::Yield(vm) => vm,
+                        CoroutineResult::Return(vm) => {
+                            recycle(&mut *vm, fiber);
+                            vm
+                        }
+                    };
                 }
-            };
-        }
-        baton.message
-    })
+            }
+        },
+    );
+    this.machine.receive()
 }
 
 /// No stack is running, so this must not allocate from the heap.
 #[cold]
-fn recycle(vm: &mut Vm, fiber: Fiber, native: Option<DefaultStack>) {
+fn recycle(vm: &mut Vm, fiber: Fiber) {
     let (stack, pool) = (stack_of(fiber), vm.state::<Pool>().edit(vm));
     end(vm, fiber);
-    pool.0.extend(native.filter(|_| pool.0.len() < POOL_SIZE).map(|native| (stack, native)));
+    pool.stacks.extend((pool.stacks.len() < POOL_SIZE).then_some(stack));
+    // SAFETY: its coroutine has returned.
+    unsafe { fiber.machine.release() };
 }

@@ -5,7 +5,7 @@ module Runtime
     BUILT_IN = %w[enumerator.so thread.rb fiber.so rational.so complex.so ruby2_keywords.rb set.rb].freeze
 
     # Features that describe this Ruby, so that another installation's must not stand in for them.
-    OWN = { "rbconfig.rb" => :RbConfig, "rbconfig/sizeof.so" => :RbConfig }.freeze
+    OWN = %w[rbconfig.rb rbconfig/sizeof.so].freeze
 
     attr_reader :load_path, :features
 
@@ -13,26 +13,26 @@ module Runtime
       loader = self
       @load_path = Primitive.load_initial_path
       @load_path.define_singleton_method(:resolve_feature_path) { |name| loader.resolve(File.path(name)) }
-      @features = BUILT_IN.map(&:dup)
+      @features = BUILT_IN.map { |feature| -feature }
       @loading = {}
     end
 
     def require(name)
       return false if provided?(name)
 
-      own = candidates(name).find { |file| OWN.key?(file) }
+      own = (candidates(name) & OWN).first
       return !!record(own) if own
 
       kind, path = resolve(name)
-      raise not_found(name) unless path || candidates(name).any? { |file| index.key?(file) }
+      raise not_found(name) unless path || listed?(name)
 
       path ? exclusively(path) { load_once(kind, path) } : false
     end
 
     def load(name, wrap)
-      path = (folders.map { |folder| File.expand_path(name, folder) }.find { |file| loadable?(file) } unless explicit?(name))
+      path = find(name) unless explicit?(name)
       path ||= name.start_with?("~") ? File.expand_path(name) : name
-      raise not_found(name) unless loadable?(path)
+      raise not_found(name) unless Primitive.load_readable(path)
 
       Primitive.load_file(path, Module === wrap && !(Class === wrap) ? wrap : (Module.new if wrap))
       true
@@ -41,7 +41,7 @@ module Runtime
     # The kind and path of the file that `name` stands for.
     def resolve(name)
       candidates(name).each do |file|
-        path = places(file).find { |place| loadable?(place) }
+        path = find(file)
         return [file.end_with?(".rb") ? :rb : :so, path] if path
       end
       nil
@@ -49,9 +49,7 @@ module Runtime
 
     def provided?(name)
       source, library = candidates(name)
-      return true if listed?(source) || (index.key?(name) && !resolve(name))
-
-      !!library && listed?(library) && places(source).none? { |place| loadable?(place) }
+      listed?(source) || (!!library && listed?(library) && !find(source))
     end
 
     def loading_in?(thread, name) = !@loading.empty? && @loading[resolve(name)&.last]&.last == thread
@@ -60,29 +58,45 @@ module Runtime
 
     def candidates(name) = name.end_with?(".rb", ".so") ? [name] : ["#{name}.rb", "#{name}.so"]
     def explicit?(name) = name.start_with?("/", "./", "../", "~")
-    def loadable?(path) = Primitive.load_readable(path)
-    def places(file) = explicit?(file) ? [File.expand_path(file)] : folders.map { |folder| File.absolute_path(file, folder) }
-    def listed?(file) = index.key?(file) || places(file).any? { |place| index.key?(place) }
 
-    # The real path of each entry of the load path.
+    def find(file)
+      return Primitive.load_search(folders, file) unless explicit?(file)
+
+      path = File.expand_path(file)
+      path if Primitive.load_readable(path)
+    end
+
+    def listed?(file)
+      namesakes = index[File.basename(file)] or return false
+      return true if namesakes.include?(file)
+
+      explicit?(file) ? namesakes.include?(File.expand_path(file)) : Primitive.load_is_among(folders, file, namesakes)
+    end
+
+    def loaded?(path) = !!index[File.basename(path)]&.include?(path)
+
+    # The real path of each entry of the load path. Only absolute names mean the same every time.
     def folders
+      return @folders if @searched == @load_path
+
+      @searched = @load_path.all? { |entry| String === entry && entry.start_with?("/") } && @load_path.map { |entry| -entry }
       @real_folders ||= {}
-      @load_path.map do |entry|
+      @folders = @load_path.map do |entry|
         folder = File.expand_path(entry)
         @real_folders[folder] ||= (File.realpath(folder) if File.directory?(folder)) or folder
       end
     end
 
-    # The loaded features as a set. Programs may change the array at any time.
+    # The loaded features by the last part of their names. Programs may change the array at any time.
     def index
       return @index if @indexed == @features
 
       @indexed = @features.map { |feature| -File.path(feature) }
-      @index = @indexed.to_h { |feature| [feature, true] }
+      @index = @indexed.group_by { |feature| File.basename(feature) }
     end
 
     def record(path)
-      index[path = -path] = true
+      (index[File.basename(path)] ||= []) << (path = -path)
       @indexed << path
       @features << path
     end
@@ -90,7 +104,7 @@ module Runtime
     def load_once(kind, path)
       @real_paths ||= {}
       real = File.realpath(path)
-      return false if index.key?(path) || index.key?(@real_paths[real])
+      return false if loaded?(path) || loaded?(@real_paths.fetch(real, path))
 
       kind == :rb ? Primitive.load_file(path, nil) : Primitive.load_extension(path)
       @real_paths[real] = path

@@ -1,6 +1,7 @@
 //! Running files of source, and what loader.rb needs to find them.
 
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use balas_bytecode::{CompileRequest, UnitKind};
@@ -55,10 +56,35 @@ fn stdlib_prefix(vm: &mut Vm) -> Option<Str> {
     vm.state::<Settings>().get().stdlib.as_ref().map(|prefix| text::from_system(vm, prefix))
 }
 
+fn is_readable(path: &std::path::Path) -> bool {
+    path.metadata().is_ok_and(|file| !file.is_dir()) && rustix::fs::access(path, Access::READ_OK).is_ok()
+}
+
 #[primitive]
 fn load_readable(path: Path) -> bool {
-    path.native().metadata().is_ok_and(|file| !file.is_dir())
-        && rustix::fs::access(path.native(), Access::READ_OK).is_ok()
+    is_readable(path.native())
+}
+
+/// Where `file` would be in each of the folders.
+fn places(folders: Array, file: Path) -> impl Iterator<Item = Vec<u8>> {
+    folders.iter().filter_map(Value::cast::<Str>).map(move |folder| crate::resolve_path(folder.bytes(), file.bytes()))
+}
+
+#[primitive]
+fn load_search(vm: &mut Vm, folders: Array, file: Path) -> Option<Str> {
+    let found = places(folders, file).map(OsString::from_vec).find(|place| is_readable(place.as_ref()));
+    found.map(|place| text::from_system(vm, place))
+}
+
+/// Whether one of the features is `file` in one of the folders.
+#[primitive]
+fn load_is_among(folders: Array, file: Path, features: Array) -> bool {
+    let features = || features.iter().filter_map(Value::cast::<Str>).map(Str::bytes);
+    if file.bytes().split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
+        return places(folders, file).any(|place| features().any(|feature| feature == place));
+    }
+    let is_searched = |prefix| folders.iter().filter_map(Value::cast::<Str>).any(|folder| folder.bytes() == prefix);
+    features().filter_map(|feature| feature.strip_suffix(file.bytes())?.strip_suffix(b"/")).any(is_searched)
 }
 
 #[primitive]

@@ -5,6 +5,15 @@ const DAYS_PER_CYCLE: i128 = 146_097;
 /// Days from 0000-03-01, where counting is simplest because leap days come last, to 1970-01-01.
 const EPOCH: i128 = 719_468;
 
+/// The floor and the remainder. Wide division is slow, and everyday dates do not need it.
+#[inline]
+fn divide(number: i128, by: i128) -> (i128, u32) {
+    match i64::try_from(number) {
+        Ok(number) => (number.div_euclid(by as i64).into(), number.rem_euclid(by as i64) as u32),
+        Err(_) => (number.div_euclid(by), number.rem_euclid(by) as u32),
+    }
+}
+
 /// What a wall clock and calendar show.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Civil {
@@ -19,8 +28,8 @@ pub struct Civil {
 impl Civil {
     /// The reading at `seconds` after 1970-01-01 00:00:00.
     pub fn at(seconds: i128) -> Self {
-        let (days, clock) = (seconds.div_euclid(SECONDS_PER_DAY) + EPOCH, seconds.rem_euclid(SECONDS_PER_DAY) as u32);
-        let (cycle, day) = (days.div_euclid(DAYS_PER_CYCLE), days.rem_euclid(DAYS_PER_CYCLE) as u32);
+        let (days, clock) = divide(seconds, SECONDS_PER_DAY);
+        let (cycle, day) = divide(days + EPOCH, DAYS_PER_CYCLE);
         let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
         let day = day - (365 * year + year / 4 - year / 100);
         let month = (5 * day + 2) / 153;
@@ -42,7 +51,7 @@ impl Civil {
 
     fn days(self) -> i128 {
         let year = self.year - i128::from(self.month < 3);
-        let (cycle, year) = (year.div_euclid(400), year.rem_euclid(400) as u32);
+        let (cycle, year) = divide(year, 400);
         let month = (u32::from(self.month) + 9) % 12;
         let day = 365 * year + year / 4 - year / 100 + (153 * month + 2) / 5 + u32::from(self.day);
         cycle * DAYS_PER_CYCLE + i128::from(day) - 1 - EPOCH
@@ -50,7 +59,7 @@ impl Civil {
 
     /// Sunday is 0.
     pub fn weekday(self) -> u8 {
-        (self.days() + 4).rem_euclid(7) as u8
+        divide(self.days() + 4, 7).1 as u8
     }
 
     /// 1 January is 1.

@@ -26,6 +26,15 @@ impl FromValue for Wide {
     }
 }
 
+impl IntoValue for Wide {
+    fn into_value(self, vm: &mut Vm) -> Result<Value> {
+        match i64::try_from(self.0) {
+            Ok(number) => Ok(vm.int(number)),
+            Err(_) => self.0.into_value(vm),
+        }
+    }
+}
+
 #[primitive(leaf)]
 fn time_now() -> i64 {
     let now = clock_gettime(ClockId::Realtime);
@@ -35,15 +44,19 @@ fn time_now() -> i64 {
 #[primitive]
 fn time_fields(vm: &mut Vm, wall: Wide) -> Result<Array> {
     let civil = Civil::at(wall.0);
-    let [second, minute, hour, day, month, weekday] =
-        [civil.second, civil.minute, civil.hour, civil.day, civil.month, civil.weekday()].map(i128::from);
-    text::array(vm, [second, minute, hour, day, month, civil.year, weekday, civil.day_of_year().into()])
+    let (year, small) = (Wide(civil.year).into_value(vm)?, |field: u8| Value::small(field.into()));
+    let [second, minute, hour, day, month] =
+        [civil.second, civil.minute, civil.hour, civil.day, civil.month].map(small);
+    Ok(Array::from_slice(
+        vm,
+        &[second, minute, hour, day, month, year, small(civil.weekday()), Value::small(civil.day_of_year().into())],
+    ))
 }
 
 #[primitive]
-fn time_seconds(year: Wide, month: i32, day: i32, hour: i32, minute: i32, second: i32) -> i128 {
+fn time_seconds(year: Wide, month: i32, day: i32, hour: i32, minute: i32, second: i32) -> Wide {
     let [month, day, hour, minute, second] = [month, day, hour, minute, second].map(|field| field as u8);
-    Civil { year: year.0, month, day, hour, minute, second }.seconds()
+    Wide(Civil { year: year.0, month, day, hour, minute, second }.seconds())
 }
 
 #[primitive]
@@ -55,8 +68,8 @@ fn time_observance(vm: &mut Vm, seconds: Wide) -> Array {
 }
 
 #[primitive]
-fn time_instant(wall: Wide, earlier: bool) -> i128 {
-    zone::instant(wall.0, earlier)
+fn time_instant(wall: Wide, earlier: bool) -> Wide {
+    Wide(zone::instant(wall.0, earlier))
 }
 
 #[primitive]

@@ -145,7 +145,7 @@ class Time
   def __view = @view[0] ||= Runtime::TimeView.new(to_i, @zone)
 
   # Looks the local zone up now, in case `TZ` changes before the first use.
-  def __settled = __view && self
+  def __settled = (__view if @zone == :local; self)
 
   def __set(nanos, zone, view = nil)
     Primitive.check_frozen

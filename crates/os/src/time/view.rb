@@ -1,6 +1,8 @@
 module Runtime
   # How an instant looks from a zone.
   class TimeView
+    UTC = "UTC".encode(Encoding::US_ASCII).freeze
+
     attr_reader :offset, :zone, :dst
 
     # What `Time` keeps for a zone argument: :utc, an offset or a zone object.
@@ -59,7 +61,7 @@ module Runtime
     def initialize(seconds, zone, offset = nil)
       @dst = false
       case zone
-      when :utc then @offset, @zone = 0, "UTC".encode(Encoding::US_ASCII)
+      when :utc then @offset, @zone = 0, UTC
       when :local then @offset, @dst, @zone = Primitive.time_observance(seconds)
       when Numeric then @offset = zone
       else @offset, @zone = offset || TimeView.checked(TimeView.ask(zone, :utc_to_local, seconds) - seconds), zone

@@ -124,6 +124,7 @@ impl<'a> Args<'a> {
     }
 
     /// What a block with one parameter for everything gets: nil, the one value, or an Array.
+    #[inline]
     pub fn packed(self, vm: &mut Vm) -> Value {
         match self.with_own_hash(vm, &mut ArgBuffer::new()).values {
             [] => Value::NIL,
