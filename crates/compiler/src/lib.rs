@@ -27,40 +27,36 @@ mod pattern;
 mod place;
 mod primitive;
 mod scope;
+mod stack;
 mod unwind;
 
 pub use primitive::{CoreCompiler, Primitives};
 
 use balas_bytecode::{CompileRequest, Compiled, Insn, Interner, Name, Reg, SyntaxError, Unit, UnitFlags};
-use corosensei::stack::DefaultStack;
 use scope::Scope;
 use std::rc::Rc;
 
 /// How deep expressions may nest, which is also Prism's limit.
 const MAX_DEPTH: usize = 10_000;
-/// Native stack for one level of nesting, in the parser or the compiler.
-const STACK_PER_LEVEL: usize = 16 << 10;
 
 /// Compiles a script or the source of an `eval`.
 pub fn compile(request: &CompileRequest, interner: &mut dyn Interner) -> Result<Compiled, SyntaxError> {
-    // The caller may be a fiber with little stack left. Only the pages that get used are committed.
-    let levels = request.source.len().clamp(64, MAX_DEPTH);
-    let stack = DefaultStack::new(levels * STACK_PER_LEVEL)
-        .map_err(|error| Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file))?;
-    corosensei::on_stack(stack, || {
-        let options = parse::options(request, interner);
-        let parsed = parse::Parsed::new(request.source, request.file, &options)?;
-        let mut compiler = Compiler::new(interner, request.file, parsed.encoding(), request.source.len());
-        compiler.binding = request.scopes;
-        compiler.line = request.first_line;
-        let unit = compiler.program(&parsed.program(), request.kind);
-        match compiler.failure {
-            Some(failure) => Err(failure.at(request.file)),
-            None => {
-                Ok(Compiled { unit: Rc::new(unit), warnings: parsed.warnings(), data_offset: parsed.data_offset() })
-            }
-        }
+    stack::run(request.source.len().min(MAX_DEPTH), || compile_here(request, interner)).unwrap_or_else(|error| {
+        Err(Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file))
     })
+}
+
+fn compile_here(request: &CompileRequest, interner: &mut dyn Interner) -> Result<Compiled, SyntaxError> {
+    let options = parse::options(request, interner);
+    let parsed = parse::Parsed::new(request.source, request.file, &options)?;
+    let mut compiler = Compiler::new(interner, request.file, parsed.encoding(), request.source.len());
+    compiler.binding = request.scopes;
+    compiler.line = request.first_line;
+    let unit = compiler.program(&parsed.program(), request.kind);
+    match compiler.failure {
+        Some(failure) => Err(failure.at(request.file)),
+        None => Ok(Compiled { unit: Rc::new(unit), warnings: parsed.warnings(), data_offset: parsed.data_offset() }),
+    }
 }
 
 /// Source that parses but cannot be compiled.

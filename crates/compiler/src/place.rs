@@ -145,7 +145,10 @@ impl<'pr> Compiler<'_, 'pr> {
             Place::Local(variable) => self.read(variable, want),
             Place::Field(name) => self.pure(want, |dst| Insn::GetField { dst, name }),
             Place::Global(name) => self.produce(want, |dst| Insn::GetGlobal { dst, name }),
-            Place::ClassVariable(name) => self.runtime("class_variable", &[name.into()], want),
+            Place::ClassVariable(name) => {
+                let scope = self.variable_scope();
+                self.runtime("class_variable", &[scope.into(), name.into()], want);
+            }
             Place::Constant(name) => self.produce(want, |dst| Insn::GetConstant { dst, name }),
             Place::Scoped { scope, name } => self.produce(want, |dst| Insn::GetScoped { dst, scope, name }),
             Place::Attribute { receiver, reader, style, .. } => self.send_as(style, receiver, reader, &[], want),
@@ -170,7 +173,10 @@ impl<'pr> Compiler<'_, 'pr> {
             Place::Local(variable) => self.write(variable, src),
             Place::Field(name) => self.emit(Insn::SetField { src, name }),
             Place::Global(name) => self.emit(Insn::SetGlobal { src, name }),
-            Place::ClassVariable(name) => self.runtime("set_class_variable", &[name.into(), src.into()], Want::Nothing),
+            Place::ClassVariable(name) => {
+                let scope = self.variable_scope();
+                self.runtime("set_class_variable", &[scope.into(), name.into(), src.into()], Want::Nothing);
+            }
             Place::Constant(name) => {
                 let scope = self.lexical_module();
                 self.store(&Place::Scoped { scope, name }, src);
@@ -205,6 +211,13 @@ impl<'pr> Compiler<'_, 'pr> {
     pub fn lexical_module(&mut self) -> Reg {
         let dst = self.temporary();
         self.runtime("lexical_module", &[], Want::Into(dst));
+        dst
+    }
+
+    /// Whose class variables the code sees, which never changes.
+    fn variable_scope(&mut self) -> Reg {
+        let dst = self.temporary();
+        self.once(Want::Into(dst), |this, want| this.runtime("variable_scope", &[], want));
         dst
     }
 

@@ -17,11 +17,12 @@ pub fn is_word(text: &[u8]) -> bool {
 }
 
 fn starts_upper(text: &[u8], encoding: Encoding) -> bool {
+    if let Some(first) = text.first().filter(|first| first.is_ascii()) {
+        return first.is_ascii_uppercase();
+    }
     let first = text.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
     // A title-case letter is not upper case, but does have a lower-case form.
-    first.is_some_and(|first| {
-        (first.is_ascii() || encoding == Encoding::UTF_8) && (first.is_uppercase() || first.to_lowercase().ne([first]))
-    })
+    first.is_some_and(|first| encoding == Encoding::UTF_8 && (first.is_uppercase() || first.to_lowercase().ne([first])))
 }
 
 pub fn kind_of_text(text: &[u8], encoding: Encoding) -> Option<Kind> {

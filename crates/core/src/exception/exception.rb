@@ -1,8 +1,4 @@
 class Exception
-  def initialize(message = nil, *)
-    @message = message
-  end
-
   attr_reader :cause
 
   def to_s = @message.nil? ? Primitive.class_of(self).to_s : Kernel.String(@message)

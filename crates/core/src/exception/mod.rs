@@ -16,13 +16,14 @@ pub fn make_exception(vm: &mut Vm, arguments: Array) -> Result<Value> {
 }
 
 pub fn from_arguments(vm: &mut Vm, args: Args) -> Result<Value> {
-    let keywords = args.keyword_hash(vm);
+    let mut buffer = call::ArgBuffer::new();
+    let args = args.with_own_hash(vm, &mut buffer);
+    let keywords = args.values.last().filter(|_| args.has_keywords()).and_then(|last| last.cast::<Hash>());
     let cause = Keywords(keywords).take(vm, Name::CAUSE)?;
     let keywords = keywords.filter(|keywords| !keywords.is_empty());
-    let values = Array::from_slice(vm, args.positional());
-    keywords.inspect(|&keywords| values.push(vm, keywords));
+    let values = if keywords.is_some() { args.values } else { args.positional() };
 
-    let exception = match *values.as_slice() {
+    let exception = match *values {
         [] if cause.is_some() => return Err(vm.error(Builtin::ArgumentError, "only cause is given with no arguments")),
         [] if !vm.running.error.is_nil() => vm.running.error,
         [] => {
@@ -78,6 +79,11 @@ fn set_cause(vm: &mut Vm, exception: Value, cause: Value) -> Result<()> {
 #[method(Kernel, "raise" | "fail", module_function)]
 fn raise(vm: &mut Vm, arguments: Rest) -> Unwind {
     from_arguments(vm, arguments.args()).map_or_else(core::convert::identity, |exception| vm.raise(exception))
+}
+
+#[method(Exception, "initialize")]
+fn initialize(vm: &mut Vm, this: Value, arguments: Rest) -> Result<()> {
+    vm.set_field(this, Name::MESSAGE, arguments.first().copied().into())
 }
 
 #[method(Exception, "exception", singleton)]

@@ -5,19 +5,27 @@ use alloc::{format, vec::Vec};
 use balas_vm::*;
 
 /// The modules whose variables `module` sees. A class's singleton class sees the class's.
-fn sharing(module: Module) -> impl Iterator<Item = Module> {
-    let attached = module.attached().and_then(Value::cast::<Module>);
-    [module].into_iter().chain(attached.unwrap_or(module).ancestors().filter(move |&other| other != module))
+fn each_sharing(module: Module, mut visit: impl FnMut(Module)) {
+    visit(module);
+    for class in module.attached().and_then(Value::cast).unwrap_or(module).lineage() {
+        class.chain().iter().filter(|&&other| other != module).for_each(|&other| visit(other));
+    }
 }
 
 pub fn is_defined(module: Module, name: Name) -> bool {
-    sharing(module).any(|module| module.class_variables.contains_key(&name))
+    let mut found = false;
+    each_sharing(module, |other| found |= other.class_variables.contains_key(&name));
+    found
 }
 
 fn holder(vm: &mut Vm, module: Module, name: Name) -> Result<Option<Module>> {
-    let mut holders = sharing(module).filter(|module| module.class_variables.contains_key(&name));
-    let first = holders.next();
-    match (first, holders.last()) {
+    let (mut first, mut last) = (None, None);
+    each_sharing(module, |other| {
+        if other.class_variables.contains_key(&name) {
+            (first, last) = (first.or(Some(other)), Some(other));
+        }
+    });
+    match (first, last) {
         (Some(first), Some(last)) if first != last => {
             let [first, last] = [first, last].map(|module| vm.module_name(module));
             let message = format!("class variable {} of {first} is overtaken by {last}", vm.name_text(name));
@@ -27,14 +35,16 @@ fn holder(vm: &mut Vm, module: Module, name: Name) -> Result<Option<Module>> {
     }
 }
 
-pub fn get(vm: &mut Vm, module: Module, name: Name) -> Result<Value> {
+#[method(Runtime, "class_variable", singleton, leaf)]
+fn get(vm: &mut Vm, module: Module, name: Name) -> Result<Value> {
     holder(vm, module, name)?.map(|holder| holder.class_variables[&name]).ok_or_else(|| {
         let message = format!("uninitialized class variable {} in {}", vm.name_text(name), vm.module_name(module));
         vm.name_error(message, module.into(), name)
     })
 }
 
-pub fn set(vm: &mut Vm, module: Module, name: Name, value: Value) -> Result<()> {
+#[method(Runtime, "set_class_variable", singleton)]
+fn set(vm: &mut Vm, module: Module, name: Name, value: Value) -> Result<()> {
     let holder = holder(vm, module, name)?.unwrap_or(module);
     vm.check_frozen(holder)?;
     holder.edit(vm).class_variables.insert(name, value);
@@ -60,10 +70,13 @@ fn class_variable_set(vm: &mut Vm, this: Module, name: Value, value: Value) -> R
 
 #[method(Module, "class_variables")]
 fn class_variables(vm: &mut Vm, this: Module, inherited: Option<bool>) -> Array {
-    let mut seen = Set::default();
-    let modules = sharing(this).take(if inherited == Some(false) { 1 } else { usize::MAX });
-    let names = modules.flat_map(|module| module.get().class_variables.keys().copied());
-    list(vm, names.filter(|&name| seen.insert(name)).collect::<Vec<_>>())
+    let (mut names, mut seen) = (Vec::new(), Set::default());
+    each_sharing(this, |module| {
+        if module == this || inherited != Some(false) {
+            names.extend(module.class_variables.keys().copied().filter(|&name| seen.insert(name)));
+        }
+    });
+    list(vm, names)
 }
 
 #[method(Module, "remove_class_variable")]

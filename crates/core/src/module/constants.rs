@@ -1,7 +1,7 @@
 //! Reaching constants by name.
 
 use crate::identifier::{self, Kind, list};
-use alloc::{format, vec, vec::Vec};
+use alloc::{format, vec::Vec};
 use balas_vm::module::constants::{Constant, ConstantScope, ConstantState, Found};
 use balas_vm::*;
 
@@ -24,10 +24,13 @@ fn follow(
     inherit: Option<bool>,
     step: fn(&mut Vm, ConstantScope, Name) -> Result<Option<Value>>,
 ) -> Result<Option<(ConstantScope, Name)>> {
+    let first_scope = if inherit == Some(false) { ConstantScope::Own } else { ConstantScope::Inherited };
+    if path.as_symbol().is_some() {
+        return Ok(Some((first_scope(module), identifier::checked(vm, module, path, Kind::Constant)?)));
+    }
     let whole: Name = vm.convert(path)?;
     let (text, encoding) = (vm.symbols.text(whole), vm.symbols.encoding(whole));
-    let parts = match text.strip_prefix(b"::") {
-        _ if path.as_symbol().is_some() => vec![text],
+    let parts: Vec<_> = match text.strip_prefix(b"::") {
         Some(absolute) => {
             module = vm.essential(Builtin::Object);
             segments(absolute).collect()
@@ -37,11 +40,8 @@ fn follow(
     for (index, part) in parts.iter().enumerate() {
         let name = vm.symbols.add(part, encoding);
         identifier::checked(vm, module, if part.is_empty() { whole } else { name }.into(), Kind::Constant)?;
-        let scope = match (inherit, index) {
-            (Some(false), _) => ConstantScope::Own(module),
-            (_, 0) => ConstantScope::Inherited(module),
-            _ => ConstantScope::Qualified(module),
-        };
+        let scope =
+            if index == 0 || inherit == Some(false) { first_scope(module) } else { ConstantScope::Qualified(module) };
         if index + 1 == parts.len() {
             return Ok(Some((scope, name)));
         }

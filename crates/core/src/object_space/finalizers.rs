@@ -35,7 +35,7 @@ fn registered(vm: &mut Vm, object: Value) -> Option<Array> {
 
 /// Gives a copy the finalizers of its original.
 pub fn copy(vm: &mut Vm, original: Value, copy: Value) {
-    if let Some(callables) = registered(vm, original) {
+    if let Some(callables) = vm.after_collection.and_then(|_| registered(vm, original)) {
         let callables = Array::from_slice(vm, callables.as_slice());
         register(vm, copy, callables);
     }

@@ -1,7 +1,7 @@
 //! `class`, `module`, `alias`, `undef`, and assignment to constants and class variables.
 
 use crate::class;
-use crate::module::{class_variables, definition};
+use crate::module::definition;
 use alloc::format;
 use balas_vm::module::constants::{ConstantScope, Found};
 use balas_vm::*;
@@ -108,18 +108,7 @@ pub fn variable_scope(vm: &Vm) -> Option<Module> {
     lexical_scope(vm).nesting().find(|module| module.attached().is_none())
 }
 
+#[method(Runtime, "variable_scope", singleton, reads_caller)]
 fn required_variable_scope(vm: &mut Vm) -> Result<Module> {
     variable_scope(vm).ok_or_else(|| vm.error(Builtin::RuntimeError, "class variable access from toplevel"))
-}
-
-#[method(Runtime, "class_variable", singleton, reads_caller)]
-fn class_variable(vm: &mut Vm, name: Name) -> Result<Value> {
-    let scope = required_variable_scope(vm)?;
-    class_variables::get(vm, scope, name)
-}
-
-#[method(Runtime, "set_class_variable", singleton, reads_caller)]
-fn set_class_variable(vm: &mut Vm, name: Name, value: Value) -> Result<()> {
-    let scope = required_variable_scope(vm)?;
-    class_variables::set(vm, scope, name, value)
 }

@@ -93,7 +93,7 @@ impl Vm {
     }
 
     pub fn backtrace_of(&mut self, stack: Stack, skip: usize, limit: usize) -> Gc<Backtrace> {
-        let (mut locations, mut unplaced) = (Vec::<Location>::new(), 0);
+        let (mut locations, mut unplaced) = (Vec::<Location>::with_capacity(limit.min(16)), 0);
         for frame in self.frames_of(stack) {
             let method = match frame {
                 FrameBody::Ruby { code, pc, context, .. } if !code.unit.is_core() => {

@@ -203,13 +203,14 @@ impl Vm {
                 (lexical.module, true)
             }
         };
+        // A module's own constants come before those of modules prepended to it.
+        if let Some(found) = self.constant_in(start, name, load)? {
+            return Ok(Some(found));
+        }
         // In `class << Foo`, Foo's ancestors are searched too.
         let attached = start.attached().and_then(Value::cast).filter(|_| matches!(scope, ConstantScope::Lexical(_)));
         let top = (with_object && !attached.unwrap_or(start).is_class()).then_some(object);
-        // A module's own constants come before those of modules prepended to it.
-        for module in
-            [start].into_iter().chain([Some(start), attached, top].into_iter().flatten().flat_map(Module::ancestors))
-        {
+        for module in [Some(start), attached, top].into_iter().flatten().flat_map(Module::ancestors) {
             if let Some(found) = self.constant_in(module, name, load)? {
                 return Ok((with_object || module != object).then_some(found));
             }

@@ -232,6 +232,18 @@ impl Vm {
 
     /// Gives `to` every field of `from`, as `dup` does.
     pub fn copy_fields(&mut self, from: Value, to: Value) {
+        let (shape, blank, shapes) = (from.shape(), to.shape(), &self.shapes);
+        if let (Some(from), Some(to)) = (from.cast::<Object>(), to.cast::<Object>())
+            && (shapes.class(shape), shapes.capacity(shape), 0)
+                == (shapes.class(blank), shapes.capacity(blank), shapes.count(blank))
+            && shapes.count(shape) <= shapes.capacity(shape)
+            && !shapes.is_dictionary(shape)
+        {
+            // SAFETY: every field is inline, and the two have the same capacity.
+            unsafe { to.slot(Place::Inline(0)).copy_from(from.slot(Place::Inline(0)), shapes.count(shape)) };
+            to.header().set_shape(shape);
+            return self.heap.touch(to.into());
+        }
         for name in self.field_names(from) {
             self.init_field(to, name, self.field(from, name).unwrap_or_default());
         }
