@@ -29,3 +29,4 @@ p squares, squares.first(3), squares.drop(1).take(2).to_a, squares.zip(4..).with
 p squares.flat_map { [it, -it] }.take_while { it < 10 }.eager.to_a
 p Enumerator.produce([0, 1]) { |a, b| [b, a + b] }.lazy.map(&:first).first(8)
 p Enumerator.new { |out| out << 1 << 2 }.with_index(1).to_a, Enumerator.product(1..2, [:a]).to_a
+p pairs.lazy.select { it }.map { |first| first }.to_a, pairs.lazy.take(1).each { |both| break both }

@@ -113,20 +113,35 @@ module Runtime
   def self.lazy_block(block, name) = block || raise(ArgumentError, "tried to call lazy #{name} without a block")
 
   def self.lazy_step(source, step, name, shown_arguments, setting, &size)
-    lazy = new_enumerator(Enumerator::Lazy, LazyStep.new(source, setting), step, [], nil, size)
+    previous = Primitive.field_of(source, :receiver)
+    joins = Primitive.is_a(previous, LazyStep) && Primitive.field_of(source, :arguments).empty?
+    lazy = new_enumerator(Enumerator::Lazy, LazyStep.new(joins ? previous : source, step, setting), :run, [], nil, size)
     Primitive.set_field_of(lazy, :shown, [source, name, shown_arguments])
     lazy
   end
 
   # Each method runs @source, changed as the Lazy method of that name says. @setting is what that method was given.
-  # Arguments go on to the first source.
+  # Arguments go on to the first source. Several values that were yielded together stay apart from step to step.
   class LazyStep
-    def initialize(source, setting)
+    def initialize(source, step, setting)
       @source = source
+      @step = step
       @setting = setting
     end
 
-    def rewind = @source.rewind
+    def each(*, &) = __send__(@step, *, &)
+
+    # As `each`, for the last step.
+    def run(*, &)
+      return each(*, &) if @step == :map
+
+      each(*) do |element|
+        Primitive.attr! :packed
+        yield element
+      end
+    end
+
+    def rewind = Primitive.call_if_present(@source, :rewind, nil)
 
     def map(*) = @source.each(*) { |*values| yield @setting.call(*values) }
 
@@ -146,19 +161,9 @@ module Runtime
       end
     end
 
-    def select(*)
-      @source.each(*) do |element|
-        Primitive.attr! :packed
-        yield element if @setting.call(element)
-      end
-    end
+    def select(*) = @source.each(*) { |*values| yield(*values) if @setting.call(Primitive.pack_values(values)) }
 
-    def reject(*)
-      @source.each(*) do |element|
-        Primitive.attr! :packed
-        yield element unless @setting.call(element)
-      end
-    end
+    def reject(*) = @source.each(*) { |*values| yield(*values) unless @setting.call(Primitive.pack_values(values)) }
 
     def grep(*)
       pattern, wanted, mapper = @setting
@@ -179,28 +184,22 @@ module Runtime
     def take(*)
       return if (left = @setting) == 0
 
-      @source.each(*) do |element|
-        Primitive.attr! :packed
-        yield element
+      @source.each(*) do |*values|
+        yield(*values)
         break if (left -= 1) == 0
       end
     end
 
     def drop(*)
       left = @setting
-      @source.each(*) do |element|
-        Primitive.attr! :packed
-        left > 0 ? left -= 1 : yield(element)
-      end
+      @source.each(*) { |*values| left > 0 ? left -= 1 : yield(*values) }
     end
 
-    def take_while(*)
-      @source.each(*) { |*values| @setting.call(*values) ? yield(Primitive.pack_values(values)) : break }
-    end
+    def take_while(*) = @source.each(*) { |*values| @setting.call(*values) ? yield(*values) : break }
 
     def drop_while(*)
       dropping = true
-      @source.each(*) { |*values| yield Primitive.pack_values(values) unless dropping &&= @setting.call(*values) }
+      @source.each(*) { |*values| yield(*values) unless dropping &&= @setting.call(*values) }
     end
 
     def zip(*)

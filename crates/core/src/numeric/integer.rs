@@ -151,11 +151,21 @@ fn quotient_as_float(a: IBig, b: IBig) -> f64 {
 #[method(Integer, "fdiv")]
 fn fdiv(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     if let Some((a, b)) = approximate(this).zip(approximate(other)) {
-        let is_too_wide = other.is::<Bignum>() || other.is_small() && a.is_infinite();
-        return Ok(vm.float(if is_too_wide { quotient_as_float(big(this), big(other)) } else { a / b }));
+        let is_rounded = other.is_integer() && a.abs().max(b.abs()) >= (1u64 << f64::MANTISSA_DIGITS) as f64;
+        return Ok(vm.float(if is_rounded { quotient_as_float(big(this), big(other)) } else { a / b }));
     }
     let name = vm.intern("fdiv");
     coerce_and_apply(vm, this, name, other)
+}
+
+/// Unlike `fdiv`, this rounds the terms first where it can, as CRuby does.
+#[method(Rational, "to_f", leaf)]
+fn rational_to_f(vm: &mut Vm, this: Object) -> f64 {
+    let (numerator, denominator) = (this.get(vm, 0), this.get(vm, 1));
+    match approximate(numerator).filter(|float| float.is_finite()).zip(denominator.as_small()) {
+        Some((a, b)) => a / b as f64,
+        None => quotient_as_float(big(numerator), big(denominator)),
+    }
 }
 
 #[method(Integer, "**")]

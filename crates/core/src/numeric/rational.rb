@@ -78,7 +78,6 @@ class Rational
   def positive? = @numerator > 0
   def negative? = @numerator < 0
   def hash = [Rational, @numerator, @denominator].hash
-  def to_f = @numerator.fdiv(@denominator)
   def to_i = @numerator < 0 ? -(-@numerator / @denominator) : @numerator / @denominator
   def to_r = self
   def to_s = "#{@numerator}/#{@denominator}".force_encoding(Encoding::US_ASCII)

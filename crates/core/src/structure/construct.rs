@@ -52,7 +52,7 @@ fn new_data(vm: &mut Vm, this: Module, values: Rest, block: Block) -> Result<Val
     }
     let count = this.fixed_fields().len();
     if values.len() > count {
-        return Err(vm.arity_error(values.len(), usize::from(count == 1), Some(count)));
+        return Err(vm.arity_error(values.len(), 0, Some(count)));
     }
     if values.len() == count && vm.find_method(this, Name::INITIALIZE).is_some_and(|method| method.is_core) {
         let data = vm.allocate_plain(this);

@@ -56,6 +56,7 @@ impl Vm {
         }
         match a.shape() {
             ShapeId::STRING => Ok(a.cast::<Str>().zip(b.cast()).is_some_and(|(a, b)| a.equals(b))),
+            ShapeId::FLOAT => Ok(a.as_float() == b.as_float()),
             _ if !a.is_heap() => Ok(false),
             _ => Ok(self.call(a, Name::EQL, &[b])?.is_truthy()),
         }
