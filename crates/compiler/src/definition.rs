@@ -183,6 +183,10 @@ impl<'pr> Compiler<'_, 'pr> {
                         (unit.params.rest, unit.params.spreads_array) = (rest.is_some(), true);
                         group.lefts().iter().chain(rest).chain(&group.rights()).collect()
                     }
+                    None if index.as_splat_node().is_some() => {
+                        (unit.params.rest, unit.params.spreads_array) = (true, true);
+                        vec![index]
+                    }
                     None => {
                         unit.params.required = 1;
                         vec![index]

@@ -111,6 +111,10 @@ impl MethodData {
 
     pub fn arity(&self) -> i32 {
         match (self.body, self.code()) {
+            // As for a C function, only a fixed number of arguments is told.
+            (_, Some(code)) if code.unit.is_core() && code.unit.declared_arity.is_none() => {
+                arity_of(&code.unit.params, true).max(-1)
+            }
             (_, Some(code)) => code.unit.declared_arity.map_or_else(|| arity_of(&code.unit.params, true), i32::from),
             (Body::Native(native), _) => native.arity(),
             (Body::Foreign(foreign), _) => foreign.arity.max(-1),
