@@ -163,6 +163,9 @@ pub fn rational(vm: &mut Vm, numerator: Value, denominator: Value) -> Result<Val
     if denominator == Value::small(0) {
         return Err(divided_by_zero(vm));
     }
+    if denominator == Value::small(1) {
+        return Ok(new_pair(vm, Builtin::Rational, numerator, denominator));
+    }
     let mut divisor = integer::gcd(vm, numerator, denominator)?;
     if integer::is_negative(denominator) {
         divisor = integer::integer_negate(vm, divisor);

@@ -5,7 +5,7 @@ use crate::heap::Content;
 use crate::shape::ShapeId;
 use crate::{Builtin, Marker, Value, Vm};
 use core::cell::Cell;
-use dashu_int::{IBig, Sign, UBig, Word};
+use dashu_int::{DoubleWord, IBig, Sign, UBig, Word};
 
 #[repr(C)]
 struct BoxedFloat {
@@ -39,9 +39,16 @@ impl Bignum {
         unsafe { core::slice::from_raw_parts(self.raw().words.get(), self.raw().len.get()) }
     }
 
+    #[inline]
     pub fn to_big(self) -> IBig {
         let sign = if self.is_negative() { Sign::Negative } else { Sign::Positive };
-        IBig::from_parts(sign, UBig::from_words(self.words()))
+        // `from_words` allocates even for the one or two words that 64-bit hashing and masking need.
+        let magnitude = match *self.words() {
+            [word] => UBig::from_word(word),
+            [low, high] => UBig::from_dword(DoubleWord::from(high) << Word::BITS | DoubleWord::from(low)),
+            _ => UBig::from_words(self.words()),
+        };
+        IBig::from_parts(sign, magnitude)
     }
 
     pub(crate) fn trace(self, marker: &mut Marker) {
