@@ -19,7 +19,7 @@ pub fn fold(char: char) -> impl Iterator<Item = char> {
 }
 
 pub fn is_digit(char: char) -> bool {
-    char.general_category() == GeneralCategory::DecimalNumber
+    char.is_ascii_digit() || (!char.is_ascii() && char.general_category() == GeneralCategory::DecimalNumber)
 }
 
 /// `char` as it starts a word: a ligature keeps all but its first letter small.

@@ -1,5 +1,6 @@
 //! The steps of transcoding and scrubbing. What to do about bad input is decided in Ruby.
 
+use crate::string::Mutable;
 use alloc::vec::Vec;
 use balas_encoding::Malformed;
 use balas_encoding::transcode::{Decorators, Problem, Transcoder};
@@ -88,6 +89,40 @@ fn string_transcoded(vm: &mut Vm, string: Str, from: Encoding, to: Encoding) -> 
     (from.is_convertible() && to.is_convertible()).then(|| transcoder.convert(string.bytes(), &mut bytes).ok())??;
     transcoder.finish(&mut bytes);
     Some(Str::new(vm, &bytes, to))
+}
+
+#[method(String, "encode")]
+fn encode(vm: &mut Vm, this: Str, to: Option<Value>, from: Option<Value>, options: Keywords) -> Result<Str> {
+    let internal = if to.is_none() { vm.encodings().internal } else { None };
+    let mut named = |given: Option<Value>, default: Encoding| match given {
+        Some(given) => encoding_or_name(vm, given),
+        None => default.into_value(vm),
+    };
+    let (to, from) = (named(to, internal.unwrap_or(this.encoding()))?, named(from, this.encoding())?);
+    let known = |value: Value| value.cast::<Gc<EncodingData>>().map(|object| object.get().0);
+    if let (Some(from), Some(to), None) = (known(from), known(to), options.0)
+        && let Some(plain) = string_transcoded(vm, this, from, to)
+    {
+        return Ok(plain);
+    }
+    let runtime = vm.class(Builtin::Runtime);
+    let encoded =
+        vm.call(runtime.into(), "transcode", &[this.into(), from, to, options.0.into(), internal.is_some().into()])?;
+    vm.convert(encoded)
+}
+
+#[method(String, "encode!")]
+fn encode_in_place(
+    vm: &mut Vm,
+    this: Mutable,
+    to: Option<Value>,
+    from: Option<Value>,
+    options: Keywords,
+) -> Result<Str> {
+    let encoded = encode(vm, this.0, to, from, options)?;
+    vm.check_frozen(this.0)?;
+    this.0.replace(vm, encoded);
+    Ok(this.0)
 }
 
 /// Where the first malformed bytes from `offset` on start and end.

@@ -17,7 +17,8 @@ class Encoding
     XML_ATTR_QUOTE_DECORATOR = 0x100000
 
     NEWLINES = {
-      universal: UNIVERSAL_NEWLINE_DECORATOR, crlf: CRLF_NEWLINE_DECORATOR, cr: CR_NEWLINE_DECORATOR, lf: LF_NEWLINE_DECORATOR
+      universal: UNIVERSAL_NEWLINE_DECORATOR, crlf: CRLF_NEWLINE_DECORATOR,
+      cr: CR_NEWLINE_DECORATOR, lf: LF_NEWLINE_DECORATOR
     }.freeze
     XML = {
       text: XML_TEXT_DECORATOR | UNDEF_HEX_CHARREF,
@@ -48,7 +49,8 @@ class Encoding
         flags |= choice(options[:undef], { replace: UNDEF_REPLACE }) { "unknown value for undefined character" }
         flags |= UNDEF_REPLACE if options[:replace] && flags & INVALID_MASK == 0
         flags |= choice(options[:xml], XML) { "unexpected value for xml option#{it}" }
-        return flags | choice(options[:newline], NEWLINES) { "unexpected value for newline option#{it}" } if options[:newline]
+        newline = options[:newline]
+        return flags | choice(newline, NEWLINES) { "unexpected value for newline option#{it}" } if newline
 
         NEWLINES.sum { |name, flag| options[:"#{name}_newline"] ? flag : 0 } | flags
       end
@@ -75,8 +77,8 @@ class Encoding
         @source_encoding, @destination_encoding = ends
         @transcoder = Primitive.transcoder_new(ends[0], ends[1], @flags)
       else
-        route = (ends.join(" to ") unless ends == ["", ""])
-        raise ConverterNotFoundError, "code converter not found (#{[route, (decorators.join(",") if decorators.any?)].compact.join(" with ")})"
+        route = [ends == ["", ""] ? "" : ends.join(" to "), decorators.join(",")].reject(&:empty?).join(" with ")
+        raise ConverterNotFoundError, "code converter not found (#{route})"
       end
       @input = "".b
       @read_ahead = 0
@@ -87,7 +89,9 @@ class Encoding
 
     def inspect = "#<#{self.class}: #{@source_encoding} to #{@destination_encoding}>"
 
-    def ==(other) = Converter === other && convpath == other.convpath && replacement == other.replacement && flags == other.flags
+    def ==(other)
+      Converter === other && convpath == other.convpath && replacement == other.replacement && flags == other.flags
+    end
 
     def convpath
       steps = [@source_encoding, UTF_8, @destination_encoding].uniq.each_cons(2).to_a
@@ -111,10 +115,12 @@ class Encoding
 
     def primitive_errinfo = @report.dup
 
-    def primitive_convert(source, destination, offset = nil, limit = nil, options = nil, partial_input: false, after_output: false)
+    def primitive_convert(source, destination, offset = nil, limit = nil, options = nil,
+                          partial_input: false, after_output: false)
       offset &&= Primitive.to_int(offset)
       limit &&= Primitive.to_int(limit)
-      partial_input = Hash === options ? options[:partial_input] : Primitive.to_int(options) & PARTIAL_INPUT != 0 if options
+      options = { partial_input: Primitive.to_int(options) & PARTIAL_INPUT != 0 } if options && !(Hash === options)
+      partial_input = options[:partial_input] if options
       destination = Primitive.to_str(destination)
       source &&= Primitive.to_str(source)
       offset ||= destination.bytesize
@@ -187,7 +193,8 @@ class Encoding
         break @input = bytes if status == :incomplete_input && partial
 
         text = substitute(status, char)
-        text ||= yield(char || bytes.dup.force_encoding(@source_encoding)) if block_given? && status == :undefined_conversion
+        may_fall_back = block_given? && status == :undefined_conversion
+        text ||= yield(char || bytes.dup.force_encoding(@source_encoding)) if may_fall_back
         next insert_output(text) if text
 
         @input = input.byteslice(offset, ahead)
@@ -214,7 +221,7 @@ class Encoding
       if status == :undefined_conversion
         what = char ? format("U+%04X", char.ord) : bytes.dump
         route = [@source_encoding, *convpath.grep(Array).map(&:last)].map { it == BINARY ? "BINARY (ASCII-8BIT)" : it }
-        message = route.size == 2 ? "#{what} from #{route.join(" to ")}" : "#{what} to #{to} in conversion from #{route.join(" to ")}"
+        message = "#{what} #{"to #{to} in conversion " if route.size > 2}from #{route.join(" to ")}"
         error = UndefinedConversionError.new(message)
         error.__send__(:describe, from, to, char || bytes.dup.force_encoding(from))
       else

@@ -1,63 +1,51 @@
 //! Bytes as lines of text: Base64, uuencoding and quoted-printable, with Ruby's leniency.
 
-use alloc::{format, vec::Vec};
-
-const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-fn write_sextets(bytes: &[u8], out: &mut Vec<u8>, padding: u8, digit: impl Fn(u8) -> u8) {
-    for chunk in bytes.chunks(3) {
-        let group = chunk.iter().fold(0, |group, &byte| group << 8 | u32::from(byte)) << (8 * (3 - chunk.len()));
-        out.extend(
-            [0, 1, 2, 3].map(|at| if at <= chunk.len() { digit((group >> (18 - 6 * at)) as u8 & 63) } else { padding }),
-        );
-    }
-}
-
-fn read_sextets(sextets: &[u8], out: &mut Vec<u8>) {
-    for chunk in sextets.chunks(4) {
-        let group = chunk.iter().fold(0, |group, &sextet| group << 6 | u32::from(sextet)) << (6 * (4 - chunk.len()));
-        out.extend_from_slice(&group.to_be_bytes()[1..chunk.len()]);
-    }
-}
+use alloc::{format, string::String, vec::Vec};
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
+use base64::{Engine, alphabet};
 
 /// With no `line_len`, there is no newline at all.
 pub fn encode_base64(bytes: &[u8], line_len: Option<usize>) -> Vec<u8> {
-    let mut out = Vec::with_capacity(bytes.len() * 3 / 2);
+    let mut out = String::with_capacity(bytes.len() * 3 / 2);
     for line in bytes.chunks(line_len.unwrap_or(usize::MAX)) {
-        write_sextets(line, &mut out, b'=', |sextet| BASE64[usize::from(sextet)]);
-        out.extend(line_len.map(|_| b'\n'));
+        STANDARD.encode_string(line, &mut out);
+        out.extend(line_len.map(|_| '\n'));
     }
-    out
+    out.into_bytes()
+}
+
+pub fn decode_strict_base64(text: &[u8]) -> Option<Vec<u8>> {
+    STANDARD.decode(text).ok()
 }
 
 /// Passes over what is not Base64, and stops at padding.
 pub fn decode_base64(text: &[u8]) -> Vec<u8> {
-    const VALUES: [u8; 256] = {
-        let (mut values, mut sextet) = ([0xff; 256], 0);
-        while sextet < 64 {
-            values[BASE64[sextet] as usize] = sextet as u8;
-            sextet += 1;
-        }
-        values
-    };
-    let mut sextets = Vec::with_capacity(text.len());
+    const LENIENT: GeneralPurpose =
+        GeneralPurpose::new(&alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
+    let mut digits = Vec::with_capacity(text.len());
     for &byte in text {
-        match VALUES[usize::from(byte)] {
-            0xff if byte == b'=' && sextets.len() % 4 >= 2 => break,
-            0xff => {}
-            sextet => sextets.push(sextet),
+        if byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/') {
+            digits.push(byte);
+        } else if byte == b'=' && digits.len() % 4 >= 2 {
+            break;
         }
     }
-    let mut out = Vec::with_capacity(text.len());
-    read_sextets(&sextets, &mut out);
-    out
+    // One digit alone is less than a byte.
+    LENIENT.decode(&digits[..digits.len() - usize::from(digits.len() % 4 == 1)]).unwrap_or_default()
 }
 
 pub fn encode_uu(bytes: &[u8], line_len: usize) -> Vec<u8> {
     let mut out = Vec::new();
     for line in bytes.chunks(line_len) {
         out.push(b' ' + line.len() as u8);
-        write_sextets(line, &mut out, b'`', |sextet| if sextet == 0 { b'`' } else { b' ' + sextet });
+        for chunk in line.chunks(3) {
+            let group = chunk.iter().fold(0, |group, &byte| group << 8 | u32::from(byte)) << (8 * (3 - chunk.len()));
+            out.extend(
+                [18, 12, 6, 0]
+                    .map(|shift| (group >> shift) as u8 & 63)
+                    .map(|sextet| if sextet == 0 { b'`' } else { b' ' + sextet }),
+            );
+        }
         out.push(b'\n');
     }
     out
@@ -72,7 +60,9 @@ pub fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
         *text = &rest[sextets.len()..];
         let end = out.len() + len;
         sextets.resize(sextets.len().next_multiple_of(4), 0);
-        read_sextets(&sextets, &mut out);
+        for chunk in sextets.chunks(4) {
+            out.extend(&chunk.iter().fold(0, |group, &sextet| group << 6 | u32::from(sextet)).to_be_bytes()[1..]);
+        }
         out.truncate(end);
         // A line may end with a checksum.
         let endings: [fn(&u8) -> bool; 3] =

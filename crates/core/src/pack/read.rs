@@ -181,10 +181,13 @@ impl<'a> Unpacker<'a> {
                 }
             }
             b'm' => {
-                let bytes = armor::decode_base64(self.take(usize::MAX));
-                if count == Count::Exactly(0) && armor::encode_base64(&bytes, None) != rest {
-                    return bad(vm, "invalid base64");
-                }
+                let text = self.take(usize::MAX);
+                let bytes = if count == Count::Exactly(0) {
+                    armor::decode_strict_base64(text)
+                } else {
+                    Some(armor::decode_base64(text))
+                };
+                let Some(bytes) = bytes else { return bad(vm, "invalid base64") };
                 binary(self, vm, &bytes);
             }
             b'M' => {

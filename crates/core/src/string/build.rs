@@ -1,6 +1,6 @@
 //! Making, copying and joining strings.
 
-use super::{Mutable, ascii_in};
+use super::Mutable;
 use balas_vm::*;
 
 #[method(String, "try_convert", singleton)]
@@ -136,6 +136,10 @@ pub(crate) fn extend_repeated(vm: &mut Vm, out: Str, bytes: &[u8], count: usize)
         out.reserve(vm, total)?;
     }
     let start = out.len();
+    if let (&[byte], ..=64) = (bytes, count) {
+        out.extend(vm, &[byte; 64][..count]);
+        return Ok(());
+    }
     out.extend(vm, &bytes[..bytes.len().min(total)]);
     while out.len() - start < total {
         let done = &out.bytes()[start..];
@@ -209,16 +213,18 @@ fn prepend(vm: &mut Vm, this: Mutable, parts: Rest) -> Result<Str> {
 
 fn justify(vm: &mut Vm, this: Str, width: i64, pad: Option<Str>, left_share: fn(usize) -> usize) -> Result<Str> {
     let encoding = pad.map_or(Ok(this.encoding()), |pad| this.check_compatible(vm, pad))?;
-    let pad = pad.unwrap_or_else(|| Str::new(vm, &ascii_in(encoding, b" "), encoding));
-    if pad.is_empty() {
+    if pad.is_some_and(Str::is_empty) {
         return Err(vm.error(Builtin::ArgumentError, "zero width padding"));
     }
     let missing = usize::try_from(width).unwrap_or(0).saturating_sub(this.char_count());
     if missing == 0 {
         return Ok(this.copy(vm));
     }
-    let (result, pad_count) = (Str::with_capacity(vm, this.len() + missing.min(128), encoding), pad.char_count());
+    let (result, space) =
+        (Str::with_capacity(vm, this.len() + missing.min(128), encoding), encoding.encode(0x20).unwrap_or_default());
     let fill = |vm: &mut Vm, count: usize| {
+        let Some(pad) = pad else { return extend_repeated(vm, result, &space, count).map(|()| result) };
+        let pad_count = pad.char_count();
         extend_repeated(vm, result, pad.bytes(), count / pad_count)?;
         result.extend(vm, &pad.bytes()[..pad.advance(0, count % pad_count).unwrap_or(0)]);
         Ok(result)

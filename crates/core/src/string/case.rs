@@ -84,6 +84,20 @@ fn convert(vm: &mut Vm, this: Str, case: Case, rules: Rules) -> Result<Str> {
         result.set_code_range(this.known_code_range());
         return Ok(result);
     }
+    if let (Encoding::UTF_8, Rules::Unicode, Case::Upper | Case::Lower, Ok(text)) =
+        (encoding, rules, case, str::from_utf8(this.bytes()))
+    {
+        // Ruby has no final sigma, so the standard library must not see the capital.
+        let text = if case == Case::Upper {
+            text.to_uppercase()
+        } else if text.contains('Σ') {
+            text.replace('Σ', "σ").to_lowercase()
+        } else {
+            text.to_lowercase()
+        };
+        result.extend(vm, text.as_bytes());
+        return Ok(result);
+    }
     for (index, char) in this.chars().enumerate() {
         let code = char.code.ok_or_else(|| vm.error(Builtin::ArgumentError, "input string invalid"))?;
         let case = if case == Case::Title && index > 0 { Case::Lower } else { case };

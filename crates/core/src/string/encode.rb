@@ -1,26 +1,13 @@
 # Changing a string's encoding, and mending a malformed one.
 class String
-  def encode(to = (implicit = true; Encoding.default_internal || encoding), from = encoding, **options)
-    to = Primitive.encoding_or_name(to)
-    from = Primitive.encoding_or_name(from)
-    plain = Primitive.string_transcoded(self, from, to) if options.empty? && Encoding === to && Encoding === from
-    return plain if plain
-
-    options = { invalid: :replace, undef: :replace }.merge(options) if implicit && Encoding.default_internal
-    Runtime.transcode(self, from, to, options)
-  end
-
-  def encode!(...)
-    Primitive.check_frozen
-    Primitive.string_update(encode(...))
-  end
-
   def scrub(replacement = nil)
     text = Primitive.string_copy(self)
     raise ArgumentError, "both of block and replacement given" if block_given? && !replacement.nil?
     return text if text.valid_encoding?
 
-    replacement = (encoding.name.start_with?("UTF") ? "\uFFFD" : "?").encode(encoding) if replacement.nil? && !block_given?
+    if replacement.nil? && !block_given?
+      replacement = (encoding.name.start_with?("UTF") ? "\uFFFD" : "?").encode(encoding)
+    end
     result = Primitive.string_between(text, 0, 0)
     copied = 0
     while (span = Primitive.string_malformed_span(text, copied))
@@ -57,8 +44,10 @@ module Runtime
     UnicodeNormalize
   end
 
-  def self.transcode(string, from, to, options)
+  # What is left of `String#encode` once there are options or faults. With no target given, it is `lenient`.
+  def self.transcode(string, from, to, options, lenient)
     Primitive.attr! :hidden
+    options = lenient ? { invalid: :replace, undef: :replace, **options } : options || {}
     flags = Encoding::Converter.__send__(:flags_for, options)
     is_decorated = flags > 0xff
     if Encoding === from && Encoding === to

@@ -91,11 +91,7 @@ class String
   end
 
   def lines(separator = Primitive.line_separator, chomp: false, &block)
-    return each_line(separator, chomp:, &block) if block
-
-    lines = []
-    each_line(separator, chomp:) { |line| Primitive.array_push(lines, line) }
-    lines
+    block ? each_line(separator, chomp:, &block) : Primitive.string_lines(separator, chomp)
   end
 
   def split(separator = nil, limit = 0)
@@ -115,7 +111,9 @@ class String
       Range.new(ord, last.ord, exclusive).each { |code| yield code.chr.force_encoding(encoding) }
     elsif Primitive.string_is_numeral(self) && Primitive.string_is_numeral(last)
       width = bytesize
-      Range.new(to_i, last.to_i, exclusive).each { |number| yield number.to_s.rjust(width, "0").force_encoding(encoding) }
+      Range.new(to_i, last.to_i, exclusive).each do |number|
+        yield number.to_s.rjust(width, "0").force_encoding(encoding)
+      end
     elsif (self <=> last) <= (exclusive ? -1 : 0)
       beyond = last.succ
       current = Primitive.string_copy(self)

@@ -264,3 +264,15 @@ fn string_line(vm: &mut Vm, string: Str, start: usize, mut end: usize, separator
     }
     string.substring(vm, start..end)
 }
+
+#[primitive]
+fn string_lines(vm: &mut Vm, this: Str, separator: Nilable<Str>, chomp: bool) -> Result<Array> {
+    let (separator, lines, mut start) = (Nilable(string_line_separator(vm, this, separator)?), Array::new(vm), 0);
+    while start < this.len() || (lines.is_empty() && separator.0.is_none()) {
+        let end = string_line_end(this, start, separator);
+        let line = string_line(vm, this, start, end, separator, chomp);
+        lines.push(vm, line);
+        start = end;
+    }
+    Ok(lines)
+}

@@ -194,7 +194,7 @@ fn substitution_step(
     let text = vm.to_s(replacement)?;
     out.append(vm, text)?;
     let (start, end) = (found.whole().end, next.0.map_or(found.subject.len(), |next| next.whole().start));
-    append_part(vm, out, found.subject, start..end.max(start))
+    append_part(vm, out, found.subject, start..end.clamp(start, found.subject.len()))
 }
 
 /// Takes on `changed`, unless that is nil.

@@ -22,6 +22,11 @@ fn kind(code: u32, encoding: Encoding) -> Option<Kind> {
 
 /// The next letter or digit; or else the one that its run of them wraps to, and the one carried.
 fn next_alphanumeric(code: u32, len: usize, encoding: Encoding) -> Option<(u32, Option<u32>)> {
+    match char::from_u32(code).unwrap_or_default() {
+        '9' => return Some((b'0'.into(), Some(b'1'.into()))),
+        'z' | 'Z' => return Some((code - 25, Some(code - 25))),
+        _ => {}
+    }
     let own = kind(code, encoding)?;
     let is_alike = |&code: &u32| {
         kind(code, encoding) == Some(own) && encoding.encode(code).is_some_and(|bytes| bytes.len() == len)

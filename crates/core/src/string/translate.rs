@@ -87,6 +87,18 @@ fn counterpart(from: &Selector, to: &Selector, code: u32) -> Option<u32> {
 }
 
 fn translated(vm: &mut Vm, this: Str, from: Str, to: Str, squeeze: bool) -> Result<Option<Str>> {
+    if let (&[old], &[new], false) = (from.bytes(), to.bytes(), squeeze)
+        && from.is_ascii()
+        && to.is_ascii()
+        && (this.is_ascii() || this.encoding() == Encoding::UTF_8)
+    {
+        return Ok((old != new && this.bytes().contains(&old)).then(|| {
+            let out = this.copy(vm);
+            out.bytes_mut(vm).iter_mut().for_each(|byte| *byte = if *byte == old { new } else { *byte });
+            out.set_code_range(this.known_code_range());
+            out
+        }));
+    }
     let encodings = (this.check_compatible(vm, from)?, this.check_compatible(vm, to)?);
     let encoding = if encodings.0 == encodings.1 { encodings.0 } else { from.check_compatible(vm, to)? };
     let is_narrow = this.is_narrow() && to.is_narrow();

@@ -16,6 +16,7 @@ enum Lead {
 
 pub struct Class {
     leads: [Lead; 256],
+    pub first: First,
     set: CodeSet,
     encoding: Encoding,
     /// The only characters outside the class, when they are so few that `memchr` can find them.
@@ -49,11 +50,8 @@ impl Class {
         let stops = (is_self_synchronizing(encoding) && set.covers(0x80, char::MAX.into()))
             .then(|| (0..0x80).filter(|&byte| leads[usize::from(byte)] == Lead::Outside).collect::<Vec<u8>>())
             .filter(|stops| stops.len() <= 3);
-        Self { leads, set, encoding, stops }
-    }
-
-    pub fn first(&self) -> First {
-        (0..=255).filter(|&byte| self.leads[usize::from(byte)] != Lead::Outside).collect()
+        let first = First::from_fn(|byte| leads[usize::from(byte)] != Lead::Outside);
+        Self { leads, first, set, encoding, stops }
     }
 
     /// The members, if there are at most `limit`.

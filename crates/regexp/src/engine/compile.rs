@@ -21,6 +21,8 @@ pub enum Style {
 /// Counted repetitions are written out until a program is this long.
 const MAX_UNROLLED: u64 = 20_000;
 
+const MAX_LITERAL: usize = 256;
+
 struct Compiler<'a> {
     tree: &'a Tree,
     encoding: Encoding,
@@ -32,6 +34,8 @@ struct Compiler<'a> {
     /// Whether matching depends on registers as well as on the offset.
     is_stateful: bool,
     has_levels: bool,
+    /// The mark of the enclosing atomic group or look-around, if its outcome can be remembered.
+    scope: Option<Pc>,
     /// Literal text cannot be appended to an instruction before this one, where a jump may land.
     label: Pc,
 }
@@ -47,6 +51,7 @@ pub fn compile(tree: &Tree, encoding: Encoding, style: Style) -> Program {
         choice_count: 0,
         is_stateful: !tree.references.is_empty(),
         has_levels: tree.any(|node| matches!(node, Node::Backref { level: Some(_), .. })),
+        scope: None,
         label: 0,
     };
     compiler.enter(0);
@@ -110,12 +115,16 @@ impl Compiler<'_> {
         self.classes.entry(set).or_insert_with_key(|set| Arc::new(Class::new(set.clone(), encoding))).clone()
     }
 
-    /// A choice between `target` (or else what comes next) and a place to be landed later.
-    fn split(&mut self, target: Option<Pc>, prefer_target: bool) -> Pc {
+    fn choice(&mut self) {
         if self.style == Style::Memoizing {
-            self.emit(Insn::Memo(self.choice_count));
+            self.emit(Insn::Memo { point: self.choice_count, scope: self.scope });
         }
         self.choice_count += 1;
+    }
+
+    /// A choice between `target` (or else what comes next) and a place to be landed later.
+    fn split(&mut self, target: Option<Pc>, prefer_target: bool) -> Pc {
+        self.choice();
         let open = self.insns.len() as Pc;
         let target = target.unwrap_or(open + 1);
         let (preferred, other) = if prefer_target { (target, open) } else { (open, target) };
@@ -169,7 +178,8 @@ impl Compiler<'_> {
 
     fn literal(&mut self, code: u32) {
         let Some(bytes) = self.encoding.encode(code) else { return self.set(CodeSet::of([code])) };
-        let is_open = self.insns.len() as Pc > self.label;
+        let is_short = !matches!(self.insns.last(), Some(Insn::Bytes(text)) if text.len() >= MAX_LITERAL);
+        let is_open = is_short && self.insns.len() as Pc > self.label;
         let mut text = match self.insns.pop_if(|last| is_open && matches!(last, Insn::Byte(_) | Insn::Bytes(_))) {
             Some(Insn::Byte(byte)) => vec![byte],
             Some(Insn::Bytes(bytes)) => bytes.into_vec(),
@@ -241,8 +251,10 @@ impl Compiler<'_> {
             return;
         }
         let register = self.registers(2);
-        self.emit(Insn::Mark { register, resume: None });
+        let mark = self.emit(Insn::Mark { register, resume: None });
+        let outer = self.scope.replace(mark);
         self.node(body);
+        self.scope = outer;
         self.emit(Insn::Cut { mark: register, rewind: false });
     }
 
@@ -254,7 +266,10 @@ impl Compiler<'_> {
         }
         let register = self.registers(2);
         let mark = self.emit(Insn::Mark { register, resume: None });
+        // The way out of a negative look-around is a choice of neither scope.
+        let outer = self.scope.take();
         let escape = negated.then(|| self.split(None, true));
+        self.scope = (negated || !body.any(&|node| matches!(node, Node::Capture(_) | Node::Keep))).then_some(mark);
         if behind {
             self.either(body.alternatives(), |this, node| {
                 this.emit(Insn::Back(this.tree.min_len(node)));
@@ -263,6 +278,7 @@ impl Compiler<'_> {
         } else {
             self.node(body);
         }
+        self.scope = outer;
         self.emit(if negated { Insn::Reject(register) } else { Insn::Cut { mark: register, rewind: true } });
         escape.into_iter().chain([mark]).for_each(|pc| self.land(pc));
     }
@@ -290,10 +306,7 @@ impl Compiler<'_> {
         }
         let class = self.class(single(&repeat.body)?);
         let extra = (repeat.max != UNBOUNDED).then(|| repeat.max - repeat.min);
-        if self.style == Style::Memoizing {
-            self.emit(Insn::Memo(self.choice_count));
-        }
-        self.choice_count += 1;
+        self.choice();
         Some(Box::new(Run { class, min: repeat.min, extra, follow: First::ANY }))
     }
 

@@ -24,6 +24,15 @@ impl First {
     pub const ANY: Self = Self { bytes: [!0; 4], end: true };
     const END: Self = Self { bytes: [0; 4], end: true };
 
+    pub fn from_fn(has: impl Fn(u8) -> bool) -> Self {
+        let word = |at: usize| (0..64).fold(0, |word, bit| word | u64::from(has(at as u8 * 64 + bit)) << bit);
+        Self { bytes: std::array::from_fn(word), end: false }
+    }
+
+    pub fn count(&self) -> u32 {
+        self.bytes.iter().map(|word| word.count_ones()).sum()
+    }
+
     #[inline(always)]
     pub fn has(&self, byte: u8) -> bool {
         self.bytes[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
@@ -76,8 +85,8 @@ fn consumed(insn: &Insn, encoding: Encoding) -> First {
     match insn {
         Insn::Byte(byte) => [*byte].into_iter().collect(),
         Insn::Bytes(bytes) => bytes[..1].iter().copied().collect(),
-        Insn::Class(class) | Insn::Peek { class, behind: false, negated: false } => class.first(),
-        Insn::Possessive(run) | Insn::Greedy(run) | Insn::Lazy(run) => run.class.first(),
+        Insn::Class(class) | Insn::Peek { class, behind: false, negated: false } => class.first,
+        Insn::Possessive(run) | Insn::Greedy(run) | Insn::Lazy(run) => run.class.first,
         Insn::Assert(Assertion::TextEnd) => First::END,
         Insn::Assert(Assertion::LineEnd | Assertion::TextEndOrFinalNewline) if encoding.is_ascii_compatible() => {
             First::END.or([b'\n'].into_iter().collect())
@@ -95,7 +104,7 @@ fn flow(insn: &Insn, own: First, next: First, at: impl Fn(Pc) -> First) -> First
         Insn::Split(split) => at(split.preferred).or(at(split.other)),
         Insn::Unless { target, .. } | Insn::EndPass { exit: target, .. } => next.or(at(*target)),
         Insn::Count(count) => next.or(at(count.exit)),
-        Insn::Memo(_)
+        Insn::Memo { .. }
         | Insn::Save(_)
         | Insn::Close { .. }
         | Insn::Record(_)

@@ -10,6 +10,11 @@ const FUEL: isize = 1 << 14;
 /// A stack that grew beyond this many frames is not kept for the next search.
 const KEPT_FRAMES: usize = 1 << 12;
 
+/// The two bits that a memo point has at each offset. In an atomic group, the second also says
+/// that what follows the cut fails.
+const FAILS: u64 = 1;
+const REACHES_CUT: u64 = 2;
+
 /// Memory that searches reuse, so that a match allocates nothing.
 #[derive(Default)]
 pub struct Scratch {
@@ -42,7 +47,7 @@ enum Frame {
         at: usize,
         left: usize,
     },
-    /// Backtracking past this frame proves a memo point hopeless.
+    /// Backtracking past this frame sets a bit of the memo.
     Memo {
         bit: usize,
     },
@@ -64,8 +69,8 @@ pub struct Matcher<'a> {
     fuel: isize,
     /// The work done so far, as of the last poll.
     work: usize,
-    /// A bit for each memo point at each offset; empty until it is needed.
-    failures: Vec<u64>,
+    /// What is known of each memo point at each offset; empty until it is needed.
+    memo: Vec<u64>,
 }
 
 impl<'a> Matcher<'a> {
@@ -76,7 +81,7 @@ impl<'a> Matcher<'a> {
         }
         let text =
             Text { bytes, encoding: program.encoding, is_plain: is_self_synchronizing(program.encoding), origin };
-        let mut matcher = Self { program, text, scratch, poll, fuel: FUEL, work: 0, failures: Vec::new() };
+        let mut matcher = Self { program, text, scratch, poll, fuel: FUEL, work: 0, memo: Vec::new() };
         matcher.load(program);
         matcher
     }
@@ -91,7 +96,14 @@ impl<'a> Matcher<'a> {
 
     pub fn memoize(&mut self, program: &'a Program) {
         self.load(program);
-        self.failures = vec![0; program.memo_points * (self.text.bytes.len() + 1) / 64 + 1];
+        self.memo = vec![0; program.memo_points * (self.text.bytes.len() + 1) / 32 + 1];
+    }
+
+    /// Counts one step. Gives an outcome if the attempt must stop.
+    #[inline(always)]
+    fn spend(&mut self) -> Option<Outcome> {
+        self.fuel -= 1;
+        if self.fuel < 0 { self.refuel() } else { None }
     }
 
     #[cold]
@@ -104,7 +116,7 @@ impl<'a> Matcher<'a> {
         }
         // The memo is slower by about this factor, so it has to save at least as much.
         let is_superlinear = points > 0 && self.work / 8 / points > self.text.bytes.len();
-        (is_superlinear && self.failures.is_empty()).then_some(Outcome::TooSlow)
+        (is_superlinear && self.memo.is_empty()).then_some(Outcome::TooSlow)
     }
 
     #[inline(always)]
@@ -121,16 +133,24 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// Passes over what a run must have.
+    #[inline(always)]
+    fn shortest(&mut self, run: &Run, at: usize) -> Option<usize> {
+        let (end, missing) = run.class.take(self.text.bytes, at, run.min);
+        self.fuel -= (end - at) as isize;
+        (missing == 0).then_some(end)
+    }
+
     /// Passes over what a run must have and then all it may have. Gives both offsets.
     #[inline(always)]
     fn longest(&mut self, run: &Run, at: usize) -> Option<(usize, usize)> {
         let bytes = self.text.bytes;
-        let (floor, 0) = run.class.take(bytes, at, run.min) else { return None };
+        let floor = self.shortest(run, at)?;
         let end = match run.extra {
             Some(extra) => run.class.take(bytes, floor, extra).0,
             None => run.class.skip(bytes, floor),
         };
-        self.fuel -= (end - at) as isize;
+        self.fuel -= (end - floor) as isize;
         Some((floor, end))
     }
 
@@ -186,10 +206,10 @@ impl<'a> Matcher<'a> {
                 Insn::Class(class) => class.step(bytes, at),
                 Insn::Possessive(run) => self.longest(run, at).map(|(_, end)| end),
                 Insn::Greedy(run) => self.longest(run, at).and_then(|(floor, end)| self.shrink(run, pc, end, floor)),
-                Insn::Lazy(run) => match run.class.take(bytes, at, run.min) {
-                    (at, 0) => self.grow(run, pc, at, run.extra.map_or(usize::MAX, |extra| extra as usize)),
-                    _ => None,
-                },
+                Insn::Lazy(run) => {
+                    let left = run.extra.map_or(usize::MAX, |extra| extra as usize);
+                    self.shortest(run, at).and_then(|at| self.grow(run, pc, at, left))
+                }
                 Insn::Assert(assertion) => self.text.holds(*assertion, at).then_some(at),
                 Insn::Peek { class, behind, negated } => {
                     let place = if *behind { (at > 0).then(|| self.text.previous(at)) } else { Some(at) };
@@ -200,7 +220,9 @@ impl<'a> Matcher<'a> {
                     continue;
                 }
                 Insn::Split(split) => {
-                    self.fuel -= 1;
+                    if let Some(outcome) = self.spend() {
+                        return outcome;
+                    }
                     pc = split.other;
                     if split.preferred_first.allows(bytes, at) {
                         if split.other_first.allows(bytes, at) {
@@ -226,10 +248,7 @@ impl<'a> Matcher<'a> {
                 (pc, at) = (pc + 1, next);
                 continue;
             }
-            self.fuel -= 1;
-            if self.fuel < 0
-                && let Some(outcome) = self.refuel()
-            {
+            if let Some(outcome) = self.spend() {
                 return outcome;
             }
             match self.backtrack() {
@@ -262,7 +281,7 @@ impl<'a> Matcher<'a> {
                         return Some((pc + 1, at));
                     }
                 }
-                Frame::Memo { bit } => self.failures[bit / 64] |= 1 << (bit % 64),
+                Frame::Memo { bit } => self.memo[bit / 64] |= 1 << (bit % 64),
             }
         }
     }
@@ -273,14 +292,19 @@ impl<'a> Matcher<'a> {
         let bytes = self.text.bytes;
         match *insn {
             Insn::Grapheme if at < bytes.len() => at += self.text.encoding.grapheme_len(&bytes[at..]),
-            Insn::Memo(point) => {
-                let bit = at * self.program.memo_points + point as usize;
-                // A program that needs its registers has no memo.
-                if self.program.memo_points > 0 {
-                    if self.failures[bit / 64] >> (bit % 64) & 1 != 0 {
+            // A program that depends on its registers has no memo.
+            Insn::Memo { .. } if self.program.memo_points == 0 => {}
+            Insn::Memo { point, scope } => {
+                let bit = (at * self.program.memo_points + point as usize) * 2;
+                let known = self.memo[bit / 64] >> (bit % 64);
+                match scope.filter(|_| known & REACHES_CUT != 0).map(|mark| &self.program.insns[mark as usize]) {
+                    _ if known & FAILS != 0 => return None,
+                    Some(&Insn::Mark { resume: Some(resume), .. }) => return Some((resume - 1, at)),
+                    Some(&Insn::Mark { register, .. }) => {
+                        self.cut(self.get(register), false);
                         return None;
                     }
-                    self.scratch.stack.push(Frame::Memo { bit });
+                    _ => self.scratch.stack.push(Frame::Memo { bit }),
                 }
             }
             Insn::Close { group, start } => {
@@ -303,13 +327,13 @@ impl<'a> Matcher<'a> {
                 self.scratch.registers[register as usize] = self.scratch.stack.len();
             }
             Insn::Cut { mark, rewind } => {
-                self.cut(self.get(mark));
+                self.cut(self.get(mark), rewind);
                 if rewind {
                     at = self.get(mark + 1);
                 }
             }
             Insn::Reject(mark) => {
-                self.cut(self.get(mark));
+                self.cut(self.get(mark), true);
                 return None;
             }
             Insn::Back(count) => {
@@ -367,14 +391,20 @@ impl<'a> Matcher<'a> {
     }
 
     /// Drops the choices above `height`, keeping what undoes register writes for the choices below.
-    fn cut(&mut self, height: usize) {
+    fn cut(&mut self, height: usize, is_look_around: bool) {
         let stack = &mut self.scratch.stack;
         let mut kept = height;
         for index in height..stack.len() {
-            if height > 0 && matches!(stack[index], Frame::Restore { .. }) {
-                stack[kept] = stack[index];
-                kept += 1;
-            }
+            stack[kept] = match stack[index] {
+                frame @ Frame::Restore { .. } if height > 0 => frame,
+                Frame::Memo { bit } if bit % 2 == 0 && is_look_around => {
+                    self.memo[bit / 64] |= REACHES_CUT << (bit % 64);
+                    continue;
+                }
+                Frame::Memo { bit } if bit % 2 == 0 => Frame::Memo { bit: bit + 1 },
+                _ => continue,
+            };
+            kept += 1;
         }
         stack.truncate(kept);
     }

@@ -84,7 +84,11 @@ impl Pattern {
         let mut matcher = Matcher::new(&self.fast, subject, origin, scratch, poll);
         while let Some(at) = candidate {
             match matcher.attempt(at) {
-                Outcome::Matched => return Ok(Some(&scratch.registers[..self.tree.groups.len() * 2])),
+                Outcome::Matched => {
+                    // `\K` in a look-behind must not reach behind the search, or repeated searches would never end.
+                    scratch.registers[0] = scratch.registers[0].max(origin.min(at));
+                    return Ok(Some(&scratch.registers[..self.tree.groups.len() * 2]));
+                }
                 Outcome::Interrupted => return Err(Interrupted),
                 Outcome::TooSlow => matcher.memoize(
                     self.memoizing.get_or_init(|| compile::compile(&self.tree, self.encoding(), Style::Memoizing)),

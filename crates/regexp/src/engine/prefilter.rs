@@ -102,7 +102,7 @@ impl Prefilter {
     pub fn new(tree: &Tree, program: &Program) -> Self {
         let (root, encoding, first) = (&tree.groups[0].body, program.encoding, program.first);
         let finder = |text: &[u8]| Box::new(Finder::new(text).into_owned());
-        let starts: Vec<u8> = (0..=255).filter(|&byte| first.has(byte)).collect();
+
         let may_be_empty = first.allows(&[], 0);
         let head = program.insns.iter().find(|insn| !matches!(insn, Insn::Save(_)));
         let scan = match head {
@@ -112,10 +112,10 @@ impl Prefilter {
             _ if !is_self_synchronizing(encoding) => Scan::Chars,
             _ if is_anchored(tree, root, false, |a| a == Assertion::LineStart) => Scan::LineStarts,
             Some(Insn::Bytes(bytes)) => Scan::Literal(finder(bytes)),
-            _ if may_be_empty && starts.len() > 128 => Scan::Chars,
+            _ if may_be_empty && first.count() > 128 => Scan::Chars,
             _ => match prefixes(program) {
                 Some(prefixes) if prefixes.len() == 1 => Scan::Literal(finder(&prefixes[0])),
-                None if starts.len() <= 3 => Scan::Bytes(starts),
+                None if first.count() <= 3 => Scan::Bytes((0..=255).filter(|&byte| first.has(byte)).collect()),
                 prefixes => {
                     let is_tail = |byte| !encoding.is_single_byte() && byte & 0xc0 == 0x80;
                     let starts = Box::new(std::array::from_fn(|byte| first.has(byte as u8) && !is_tail(byte)));

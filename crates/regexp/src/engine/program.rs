@@ -61,8 +61,11 @@ pub enum Insn {
     },
     Jump(Pc),
     Split(Box<Split>),
-    /// Fails if this point has failed at this offset before.
-    Memo(u32),
+    /// Repeats what came of this point at this offset before: failing, or reaching the cut of the mark at `scope`.
+    Memo {
+        point: u32,
+        scope: Option<Pc>,
+    },
     /// Stores the offset.
     Save(Register),
     /// Sets both ends of a group, whose start each level of recursion keeps for itself.

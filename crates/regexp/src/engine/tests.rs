@@ -60,7 +60,9 @@ fn fail_within(pattern: &str, text: &str, mut limit: u32) -> Result<(), Interrup
 #[test]
 fn work_is_linear_without_back_references() {
     let text = "a".repeat(20_000) + "!";
-    for pattern in [r"\A(a+)+\z", r"(a|aa)*[bc]", r"a.*a.*[bc]", r"^(?:a?){30}a{30}$"] {
+    for pattern in
+        [r"\A(a+)+\z", r"(a|aa)*[bc]", r"a.*a.*[bc]", r"^(?:a?){30}a{30}$", r"^(?:(?=a*)a)*$", r"(?>a*|b)[bc]"]
+    {
         assert_eq!(fail_within(pattern, &text, 500), Ok(()), "{pattern}");
     }
     assert_eq!(fail_within(r"\A(a*)*\1\z", &text, 500), Err(Interrupted));

@@ -3,14 +3,14 @@
 mod search;
 mod show;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
 use balas_vm::*;
 
 use crate::engine::Pattern;
-use crate::syntax::{self, GroupName, Options, Source};
+use crate::syntax::{self, GroupName, Options, Source, Tree};
 pub use search::Regexps;
 pub(crate) use show::quote;
 
@@ -41,6 +41,8 @@ pub struct Compiled {
     encoding: Encoding,
     pub names: Vec<GroupName>,
     is_linear: bool,
+    /// The pattern as parsed for `encoding`, until a matcher is made of it.
+    tree: Cell<Option<Tree>>,
     /// A matcher for each encoding that subjects have had.
     patterns: RefCell<Vec<Rc<Pattern>>>,
 }
@@ -88,10 +90,10 @@ impl Compiled {
             options |= Options::FIXED_ENCODING;
         }
         let tree = syntax::parse(&source, encoding, options)?;
-        let is_linear = tree.is_linear();
+        let (is_linear, names, warnings) = (tree.is_linear(), tree.names.clone(), tree.warnings.clone());
         Ok((
-            Self { source, options, encoding, names: tree.names, is_linear, patterns: RefCell::default() },
-            tree.warnings,
+            Self { source, options, encoding, names, is_linear, tree: Some(tree).into(), patterns: RefCell::default() },
+            warnings,
         ))
     }
 

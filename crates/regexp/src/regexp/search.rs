@@ -58,8 +58,10 @@ fn compile_for(vm: &mut Vm, regexp: Regexp, encoding: Encoding) -> Result<Rc<Pat
     if options.contains(Options::NO_ENCODING) && !matches!(encoding, Encoding::BINARY | Encoding::US_ASCII) {
         vm.warn(format!("historical binary regexp match /.../n against {} string", encoding.inspect_name()))?;
     }
-    let tree =
-        syntax::parse(&compiled.source, encoding, options).map_err(|error| refusal(vm, &error, source, options))?;
+    let tree = (encoding == compiled.encoding).then(|| compiled.tree.take()).flatten();
+    let tree = tree
+        .map_or_else(|| syntax::parse(&compiled.source, encoding, options), Ok)
+        .map_err(|error| refusal(vm, &error, source, options))?;
     let pattern = Rc::new(Pattern::new(tree, encoding));
     compiled.patterns.borrow_mut().push(pattern.clone());
     Ok(pattern)
