@@ -95,8 +95,8 @@ impl Ruby {
         let mut vm = Vm::new(config);
         balas_os::start(&mut vm);
         let Options { load_path, stdlib, frozen_string_literal, .. } = options;
-        *vm.state::<load::Settings>().edit(&mut vm) =
-            load::Settings { load_path, stdlib, frozen_string_literal, extensions: None };
+        *vm.state::<load::Settings>().edit(&mut vm) = load::Settings { load_path, stdlib, extensions: None };
+        vm.frozen_string_literal = frozen_string_literal;
         vm.heap.stress = options.stress_gc;
         Ruby { vm, finished: false }
     }

@@ -19,7 +19,10 @@ enum Operator {
 /// The place, operator and value of `$node`. Prism has four nodes for each kind of place, and they
 /// share their accessors but no trait.
 macro_rules! assignments {
-    ($this:ident, $node:ident, $([$($plain:ident)?, $and:ident, $or:ident, $method:ident] |$write:ident| $place:expr;)*) => {
+    (
+        $this:ident, $node:ident,
+        $([$($plain:ident)?, $and:ident, $or:ident, $method:ident] |$write:ident| $place:expr;)*
+    ) => {
         $(
             $(if let Some($write) = $node.$plain() { Some(($place, Operator::Plain, $write.value())) } else)?
             if let Some($write) = $node.$and() { Some(($place, Operator::And, $write.value())) }

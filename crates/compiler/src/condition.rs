@@ -30,7 +30,7 @@ impl<'pr> Compiler<'_, 'pr> {
             as_parentheses_node(group) => if let Some(body) = group.body() {
                 return self.branch(&body, when, to);
             },
-            as_statements_node(statements) => if let (1, Some(only)) = (statements.body().len(), statements.body().first()) {
+            as_statements_node(list) => if let (1, Some(only)) = (list.body().len(), list.body().first()) {
                 return self.branch(&only, when, to);
             },
             as_defined_node(defined) => if defined.value().as_yield_node().is_some() {

@@ -50,7 +50,8 @@ impl<'pr> Compiler<'_, 'pr> {
                 self.runtime("define_alias", &names.each_ref().map(Argument::Node), want);
             },
             as_alias_global_variable_node(alias) => {
-                let names = [alias.new_name(), alias.old_name()].map(|name| self.name(name.location().as_slice()).into());
+                let names = [alias.new_name(), alias.old_name()];
+                let names = names.map(|name| self.name(name.location().as_slice()).into());
                 self.runtime("alias_global", &names, want);
             },
             as_undef_node(undef) => {

@@ -79,7 +79,8 @@ impl<'pr> Compiler<'_, 'pr> {
             as_range_node(range) => self.range(&range, want),
 
             as_if_node(node) => {
-                self.conditional(&node.predicate(), node.statements().map(|body| body.as_node()), node.subsequent(), want);
+                let then = node.statements().map(|body| body.as_node());
+                self.conditional(&node.predicate(), then, node.subsequent(), want);
             },
             as_unless_node(node) => {
                 let otherwise = node.else_clause().map(|clause| clause.as_node());
@@ -96,8 +97,12 @@ impl<'pr> Compiler<'_, 'pr> {
             as_match_write_node(node) => self.match_write(&node, want),
             as_defined_node(node) => self.defined(&node.value(), want),
 
-            as_while_node(node) => self.repeat(&node.predicate(), true, node.statements(), node.is_begin_modifier(), want),
-            as_until_node(node) => self.repeat(&node.predicate(), false, node.statements(), node.is_begin_modifier(), want),
+            as_while_node(node) => {
+                self.repeat(&node.predicate(), true, node.statements(), node.is_begin_modifier(), want);
+            },
+            as_until_node(node) => {
+                self.repeat(&node.predicate(), false, node.statements(), node.is_begin_modifier(), want);
+            },
             as_for_node(node) => self.for_loop(&node, want),
             as_begin_node(node) => self.begin(&node, want),
             as_rescue_modifier_node(node) => self.rescue_modifier(&node, want),

@@ -48,15 +48,23 @@ module Runtime
   end
 
   def self.compose(first, second, strict)
-    return proc { |*arguments, **keywords, &block| second.call(first.call(*arguments, **keywords, &block)) } unless strict
-
-    ->(*arguments, **keywords, &block) { second.call(first.call(*arguments, **keywords, &block)) }
+    if strict
+      ->(*arguments, **keywords, &block) { second.call(first.call(*arguments, **keywords, &block)) }
+    else
+      proc { |*arguments, **keywords, &block| second.call(first.call(*arguments, **keywords, &block)) }
+    end
   end
 
+  # A proc that adds its arguments to those `given`, and calls `target` once there are `count`.
   def self.curried(target, count, given)
-    return target.call(*given) if given.length >= count && !given.empty?
-    return ->(*more) { count == 0 ? target.call(*more) : Runtime.curried(target, count, given + more) } if target.lambda?
+    if target.lambda?
+      ->(*more) { Runtime.call_or_curry(target, count, given + more) }
+    else
+      proc { |*more| Runtime.call_or_curry(target, count, given + more) }
+    end
+  end
 
-    proc { |*more| count == 0 ? target.call(*more) : Runtime.curried(target, count, given + more) }
+  def self.call_or_curry(target, count, given)
+    given.length >= count ? target.call(*given) : curried(target, count, given)
   end
 end

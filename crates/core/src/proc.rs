@@ -147,9 +147,7 @@ fn inspect(vm: &mut Vm, this: Proc) -> Result<Str> {
         (_, location) => location.map(|(file, line)| format!(" {}:{line}", vm.name_text(file))).unwrap_or_default(),
     };
     let lambda = if this.is_lambda() { " (lambda)" } else { "" };
-    let origin = if matches!(this.body(), ProcBody::Method(_)) { " from method" } else { "" };
-    let text =
-        format!("#<{}:{:#018x}{place}{lambda}{origin}>", vm.class_name_of(this.into()), Value::from(this).bits());
+    let text = format!("#<{}:{:#018x}{place}{lambda}>", vm.class_name_of(this.into()), Value::from(this).bits());
     Ok(Str::new(vm, text.as_bytes(), Encoding::BINARY))
 }
 

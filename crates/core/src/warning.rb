@@ -4,7 +4,9 @@ module Warning
   def self.categories = [:deprecated, :experimental, :performance, :strict_unused_block]
 
   def warn(message, category: nil)
-    raise TypeError, "wrong argument type #{Primitive.class_of(message)} (expected String)" unless Primitive.is_a(message, String)
+    unless Primitive.is_a(message, String)
+      raise TypeError, "wrong argument type #{Primitive.class_of(message)} (expected String)"
+    end
     unless message.encoding.ascii_compatible?
       raise Encoding::CompatibilityError, "ASCII incompatible encoding: #{message.encoding}"
     end

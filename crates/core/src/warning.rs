@@ -28,10 +28,11 @@ fn enable(vm: &mut Vm, category: Symbol, on: Value) -> Result<Value> {
 fn warning_prefix(vm: &mut Vm, uplevel: i64) -> Result<String> {
     let level =
         usize::try_from(uplevel).map_err(|_| vm.error(Builtin::ArgumentError, "negative level for uplevel option"))?;
-    // The innermost location is that of `warn` itself.
-    let location = vm.backtrace(level.saturating_add(1), 1).0.first().copied();
-    let place = location.and_then(|location| Some(format!("{}:{}: ", vm.name_text(location.file()?), location.line())));
-    Ok(place.unwrap_or_default() + "warning: ")
+    // The innermost location is that of `warn` itself. RubyGems' `require` hides behind an internal name.
+    let backtrace = vm.backtrace(1, usize::MAX);
+    let places = backtrace.0.iter().filter_map(|location| Some((vm.name_text(location.file()?), location.line())));
+    let place = places.filter(|(file, _)| !file.starts_with("<internal:")).nth(level);
+    Ok(place.map(|(file, line)| format!("{file}:{line}: ")).unwrap_or_default() + "warning: ")
 }
 
 #[primitive]

@@ -45,6 +45,8 @@ pub struct Vm {
     pub(crate) refusal: Refusal,
     pub(crate) thresholds: (i32, i32),
     pub warnings: Warnings,
+    /// What holds in source with no `frozen_string_literal` comment.
+    pub frozen_string_literal: Option<bool>,
     /// Runs at the first safe point after each major collection: the place for finalizers.
     pub after_collection: Option<fn(&mut Vm) -> Result<()>>,
     pub image: Image,
@@ -100,6 +102,7 @@ impl Vm {
             thresholds: tier.as_ref().map_or((i32::MAX, i32::MAX), |tier| tier.thresholds()),
             warnings: Warnings::default(),
             after_collection: None,
+            frozen_string_literal: None,
             image,
             natives,
             platform,

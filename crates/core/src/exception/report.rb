@@ -3,7 +3,8 @@ class Exception
   def self.to_tty? = Primitive.identical($stderr, STDERR) && STDERR.tty?
 
   def detailed_message(highlight: nil, **)
-    Runtime.decorated_message(Primitive.class_of(self), String.try_convert(message), Runtime.highlight_option(highlight))
+    highlight = Runtime.highlight_option(highlight)
+    Runtime.decorated_message(Primitive.class_of(self), String.try_convert(message), highlight)
   end
 
   def full_message(highlight: nil, order: nil, **options)

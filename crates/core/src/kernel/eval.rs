@@ -28,7 +28,7 @@ impl Source {
             first_line: self.line,
             encoding: self.text.encoding().name(),
             scopes: &[],
-            frozen_string_literal: None,
+            frozen_string_literal: vm.frozen_string_literal,
             switches: "",
         })
     }
@@ -101,7 +101,9 @@ fn eval_under(vm: &mut Vm, this: Value, definee: Definee, arguments: &[Value], b
     let module = definee.module(vm);
     let module = vm.rescue(module, Builtin::TypeError)?.unwrap_or(vm.class_of(this));
     let context = ContextData { method: outer.context().method, definee, visibility: DefaultVisibility::Public };
-    let setting = Setting { this, lexical: lexical.nest(vm, module), context };
+    let lexical = lexical.nest(vm, module);
+    lexical.edit(vm).receiver_class = (definee == Definee::SingletonOf(this)).then(|| vm.class_of(this));
+    let setting = Setting { this, lexical, context };
     let env = prepare(vm, &source, outer, setting)?;
     vm.run_in(env)
 }

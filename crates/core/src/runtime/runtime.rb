@@ -9,7 +9,8 @@ module Runtime
     detail =
       case reason
       when nil then raise NoMatchingPatternError, value.inspect
-      when :key then raise NoMatchingPatternKeyError.new("#{value.inspect}: key not found: #{b.inspect}", key: b, matchee: a)
+      when :key
+        raise NoMatchingPatternKeyError.new("#{value.inspect}: key not found: #{b.inspect}", key: b, matchee: a)
       when :case_eq then "#{a.inspect} === #{b.inspect} does not return true"
       when :guard then "guard clause does not return true"
       when :missing_method then "#{a.inspect} does not respond to ##{b}"

@@ -25,7 +25,6 @@ pub struct Settings {
     pub load_path: Vec<OsString>,
     /// The prefix of a Ruby installation.
     pub stdlib: Option<PathBuf>,
-    pub frozen_string_literal: Option<bool>,
     pub extensions: Option<ExtensionLoader>,
 }
 
@@ -100,7 +99,6 @@ pub fn real_path(vm: &mut Vm, path: &std::path::Path) -> Option<Str> {
 
 /// A request to compile a whole file with the VM's settings.
 pub fn request<'a>(vm: &mut Vm, kind: UnitKind, file: &'a [u8], source: &'a [u8]) -> CompileRequest<'a> {
-    let frozen_string_literal = vm.state::<Settings>().frozen_string_literal;
     CompileRequest {
         source,
         kind,
@@ -108,7 +106,7 @@ pub fn request<'a>(vm: &mut Vm, kind: UnitKind, file: &'a [u8], source: &'a [u8]
         first_line: 1,
         encoding: "UTF-8",
         scopes: &[],
-        frozen_string_literal,
+        frozen_string_literal: vm.frozen_string_literal,
         switches: "",
     }
 }

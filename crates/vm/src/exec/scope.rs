@@ -12,6 +12,8 @@ pub struct LexicalData {
     pub module: Module,
     /// `None` at the top level.
     pub parent: Option<Lexical>,
+    /// In source given to `instance_eval`, the receiver's class, whose constants come right after `module`'s.
+    pub receiver_class: Option<Module>,
     /// The active refinements, latest last.
     pub refinements: Vec<Module>,
     /// The absolute path of the file, for `__dir__` and `require_relative`.
@@ -22,20 +24,25 @@ impl Record for LexicalData {
     const NAME: &'static str = "lexical scope";
 
     fn trace(&self, marker: &mut Marker) {
-        marker.mark_all::<Value>(&[self.module.into(), self.parent.into(), self.real_path.into()]);
+        marker.mark_all::<Value>(&[
+            self.module.into(),
+            self.parent.into(),
+            self.receiver_class.into(),
+            self.real_path.into(),
+        ]);
         marker.mark_all(&self.refinements);
     }
 }
 
 impl LexicalData {
     pub fn top_level(object: Module, real_path: Option<Str>) -> LexicalData {
-        LexicalData { module: object, parent: None, refinements: Vec::new(), real_path }
+        LexicalData { module: object, parent: None, receiver_class: None, refinements: Vec::new(), real_path }
     }
 }
 
 impl Lexical {
     pub fn nest(self, vm: &mut Vm, module: Module) -> Lexical {
-        Gc::hidden(vm, LexicalData { module, parent: Some(self), ..self.get().clone() })
+        Gc::hidden(vm, LexicalData { module, parent: Some(self), receiver_class: None, ..self.get().clone() })
     }
 
     /// `Module.nesting`.

@@ -195,7 +195,7 @@ impl Vm {
             ConstantScope::Qualified(module) => (module, module == object),
             ConstantScope::Inherited(module) => (module, true),
             ConstantScope::Lexical(lexical) => {
-                for module in lexical.nesting() {
+                for module in lexical.nesting().take(1).chain(lexical.receiver_class).chain(lexical.nesting().skip(1)) {
                     if let Some(found) = self.constant_in(module, name, load)? {
                         return Ok(Some(found));
                     }

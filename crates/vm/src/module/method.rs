@@ -189,6 +189,12 @@ impl Vm {
         if always_private.contains(&data.name) && data.owner.attached().is_none() {
             data.visibility = Visibility::Private;
         }
+        if let (name @ (b"object_id" | b"__id__" | b"__send__"), Body::Ruby(_)) =
+            (self.symbols.text(data.name), data.body)
+            && self.find_method(data.owner, data.name).is_some_and(|old| old.is_core)
+        {
+            self.warn(alloc::format!("redefining '{}' may cause serious problems", name.escape_ascii()))?;
+        }
         if self.warnings.verbose == Some(true) {
             self.warn_of_redefinition(&data)?;
         }
