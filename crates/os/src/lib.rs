@@ -20,7 +20,7 @@ pub mod text;
 mod thread;
 mod time;
 
-pub use file::pathname::resolve as resolve_path;
+pub use file::syntax::resolve as resolve_path;
 pub use platform::Host;
 
 /// Readies a new VM, which must have [`Host`] as its platform.

@@ -86,7 +86,9 @@ pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
         vm.collect(true);
         find_native()
     });
-    let native = native.map_err(|error| vm.error(Builtin::FiberError, format!("can't allocate a stack: {error}")))?;
+    let native = native.map_err(|error| {
+        vm.error(Builtin::FiberError, format!("can't allocate a stack: {}", crate::error::describe(&error)))
+    })?;
     let stack = pool.edit(vm).stacks.pop().unwrap_or_else(|| Stack::create(vm, VM_STACK));
     let base = native.base().get();
     let coroutine = Coroutine::with_stack(native, move |yielder, vm: *mut Vm| {

@@ -2,5 +2,5 @@
 
 mod change;
 pub mod names;
-pub mod pathname;
 mod stat;
+pub mod syntax;

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use balas_vm::*;
 
-use super::pathname;
+use super::syntax;
 use crate::dir::fnmatch::{self, Flags};
 use crate::error::OrRaise;
 use crate::text::{self, CText, Path};
@@ -17,8 +17,8 @@ fn path(vm: &mut Vm, path: Path) -> Str {
 
 #[method(File, "basename", singleton)]
 fn basename(vm: &mut Vm, path: Path, suffix: Option<Str>) -> Str {
-    let name = pathname::basename(path.bytes());
-    path.derive(vm, suffix.map_or(name, |suffix| pathname::without_suffix(name, suffix.bytes())))
+    let name = syntax::basename(path.bytes());
+    path.derive(vm, suffix.map_or(name, |suffix| syntax::without_suffix(name, suffix.bytes())))
 }
 
 #[method(File, "dirname", singleton)]
@@ -28,12 +28,12 @@ fn dirname(vm: &mut Vm, path: Path, levels: Option<i32>) -> Result<Str> {
         return Err(vm.error(Builtin::ArgumentError, format!("negative level: {levels}")));
     }
     let levels = (levels as usize).min(path.bytes().len() + 1);
-    Ok(path.derive(vm, (0..levels).fold(path.bytes(), |name, _| pathname::dirname(name))))
+    Ok(path.derive(vm, (0..levels).fold(path.bytes(), |name, _| syntax::dirname(name))))
 }
 
 #[method(File, "extname", singleton)]
 fn extname(vm: &mut Vm, path: Path) -> Str {
-    path.derive(vm, pathname::extname(path.bytes()))
+    path.derive(vm, syntax::extname(path.bytes()))
 }
 
 #[method(File, "join", singleton)]
@@ -60,7 +60,7 @@ fn join_all(vm: &mut Vm, parts: &mut dyn Iterator<Item = Value>, enclosing: &mut
             joined = Some(Str::new(vm, part.bytes(), part.encoding()));
             continue;
         };
-        let (kept, separator) = pathname::joint(joined.bytes(), part.bytes());
+        let (kept, separator) = syntax::joint(joined.bytes(), part.bytes());
         joined.truncate(vm, kept);
         joined.extend(vm, separator);
         joined.append(vm, part)?;
@@ -81,7 +81,7 @@ fn absolute_path(vm: &mut Vm, path: Path, base: Option<Nilable<Path>>) -> Result
         None => crate::dir::pwd(vm)?,
     };
     let encoding = path.0.check_compatible(vm, base)?;
-    Ok(Str::new(vm, &pathname::resolve(base.bytes(), path.bytes()), encoding))
+    Ok(Str::new(vm, &syntax::resolve(base.bytes(), path.bytes()), encoding))
 }
 
 #[method(File, "expand_path", singleton)]
@@ -137,7 +137,7 @@ fn realdirpath(vm: &mut Vm, path: Path, base: Option<Nilable<Path>>) -> Result<S
     let mut name = within(path, base);
     // Only the last part may be missing, after following links. A loop of them is not "not found".
     let real = loop {
-        let folder = std::path::Path::new(OsStr::from_bytes(pathname::dirname(name.as_os_str().as_bytes())));
+        let folder = std::path::Path::new(OsStr::from_bytes(syntax::dirname(name.as_os_str().as_bytes())));
         match (name.canonicalize(), name.read_link(), name.file_name()) {
             (Err(error), Ok(target), _) if error.kind() == std::io::ErrorKind::NotFound => name = folder.join(target),
             (Err(error), _, Some(last)) if error.kind() == std::io::ErrorKind::NotFound => {

@@ -87,6 +87,8 @@ pub fn read_into(vm: &mut Vm, io: Io, text: Str, limit: usize) -> Result<()> {
         text.reserve(vm, bytes_left(io).unwrap_or(0).min(limit))?;
     }
     while text.len() < limit && (!io.input.is_empty() || fill(vm, io, (limit - text.len()).min(4 * BUFFER_SIZE))?) {
+        // Another thread may have frozen it during the wait.
+        vm.check_frozen(text)?;
         text.reserve(vm, io.input.len().min(limit - text.len()))?;
         take_into(vm, io, text, limit - text.len());
     }

@@ -2,7 +2,7 @@
 module Runtime
   class Loader
     # What CRuby lists as loaded from the start, because it is part of core.
-    BUILT_IN = %w[enumerator.so thread.rb fiber.so rational.so complex.so ruby2_keywords.rb set.rb].freeze
+    BUILT_IN = %w[enumerator.so thread.rb fiber.so rational.so complex.so pathname.so ruby2_keywords.rb set.rb].freeze
 
     # Features that describe this Ruby, so that another installation's must not stand in for them.
     OWN = %w[rbconfig.rb rbconfig/sizeof.so].freeze
