@@ -2,6 +2,14 @@ module GC
   def self.start(full_mark: true, immediate_mark: true, immediate_sweep: true) = Primitive.collect_garbage(full_mark)
   def garbage_collect(...) = GC.start(...)
 
+  def self.enable = Primitive.rust!("core::mem::replace(&mut vm.heap.disabled, false)")
+  def self.disable = Primitive.rust!("core::mem::replace(&mut vm.heap.disabled, true)")
+  def self.stress = Primitive.rust!("vm.heap.stress")
+
+  def self.stress=(on)
+    Primitive.rust!("vm.heap.stress = on.is_truthy(); on")
+  end
+
   def self.stat(target = nil)
     figures = Primitive.heap_statistics
     case target

@@ -24,24 +24,3 @@ fn heap_statistics(vm: &mut Vm) -> Result<Hash> {
     }
     Ok(figures)
 }
-
-#[method(GC, "enable", singleton)]
-fn enable(vm: &mut Vm) -> bool {
-    core::mem::replace(&mut vm.heap.disabled, false)
-}
-
-#[method(GC, "disable", singleton)]
-fn disable(vm: &mut Vm) -> bool {
-    core::mem::replace(&mut vm.heap.disabled, true)
-}
-
-#[method(GC, "stress", singleton)]
-fn stress(vm: &mut Vm) -> bool {
-    vm.heap.stress
-}
-
-#[method(GC, "stress=", singleton)]
-fn set_stress(vm: &mut Vm, on: Value) -> Value {
-    vm.heap.stress = on.is_truthy();
-    on
-}

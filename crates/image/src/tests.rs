@@ -69,3 +69,21 @@ fn every_fault_names_its_line() {
     ];
     assert_eq!(faults.lines().collect::<Vec<_>>(), expected);
 }
+
+#[test]
+fn a_mandatory_only_body_has_only_the_required_parameters() {
+    let ruby = "module Outer
+      class Inner
+        def at(index, fallback = 0) = Primitive.mandatory_only? ? Primitive.pick(index) : fallback
+      end
+    end";
+    let image = build(ruby).unwrap();
+    let methods = image.module(image.find_module("Outer::Inner").unwrap()).methods;
+    let body =
+        methods.iter().find_map(|method| if let MethodBody::Ruby(unit) = method.body() { Some(unit) } else { None });
+    let general = image.unit(body.unwrap());
+    let short = general.mandatory_only.as_ref().unwrap();
+    assert_eq!((general.params.max(), short.params.max()), (Some(2), Some(1)));
+    assert_eq!(general.insns.iter().map(Insn::mnemonic).collect::<Vec<_>>(), ["jump_if_given", "load_int", "return"]);
+    assert!(matches!(short.insns[..], [Insn::DelegateLeave { .. }]));
+}

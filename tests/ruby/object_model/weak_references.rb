@@ -10,5 +10,6 @@ map[kept] = keyed[kept] = kept_value = [:value]
   ObjectSpace.define_finalizer(Object.new, recorder(finalized))
 end
 GC.start
-p map.size < 100, finalized.size > 900, finalized.uniq.size == finalized.size
+p map.keys.size < 100, finalized.size > 900, finalized.uniq.size == finalized.size
 p map[kept].equal?(kept_value), keyed["kept"], keyed.getkey("kept").equal?(kept)
+p GC.disable, GC.enable, GC.enable, GC.send(:stress=, false), GC.stress

@@ -26,6 +26,8 @@ class Array
   end
 
   def sample(count = (single = true; nil), random: Random)
+    return Primitive.array_sample(Random, nil, true) if Primitive.mandatory_only?
+
     Primitive.array_sample(random, count, single)
   end
 
