@@ -6,6 +6,7 @@
 pub mod engine;
 mod match_data;
 mod regexp;
+mod stack;
 pub mod syntax;
 
 pub use regexp::Regexps;

@@ -6,6 +6,7 @@ mod case;
 mod compare;
 pub(crate) mod inspect;
 mod pattern;
+mod position;
 mod search;
 mod selector;
 mod slice;

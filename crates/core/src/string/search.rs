@@ -2,6 +2,7 @@
 
 use super::bytes::check_boundary;
 use super::pattern::{Pattern, is_regexp};
+use super::position;
 use alloc::format;
 use balas_vm::*;
 
@@ -12,14 +13,15 @@ fn includes(vm: &mut Vm, this: Str, other: Str) -> Result<bool> {
 
 #[method(String, "index", reads_caller)]
 fn index(vm: &mut Vm, this: Str, pattern: Pattern, from: Option<Index>) -> Result<Option<usize>> {
-    let start = from.map_or(Some(0), |from| this.char_offset(from)).map(Start::From);
-    Ok(pattern.locate(vm, this, start)?.map(|span| this.char_index(span.start)))
+    let start = from.map_or(Some(0), |from| position::offset(vm, this, from)).map(Start::From);
+    Ok(pattern.locate(vm, this, start)?.map(|span| position::index(vm, this, span.start)))
 }
 
 #[method(String, "rindex", reads_caller)]
 fn rindex(vm: &mut Vm, this: Str, pattern: Pattern, up_to: Option<Index>) -> Result<Option<usize>> {
-    let limit = up_to.map_or(Some(this.len()), |index| this.char_offset(index).or((index.0 > 0).then(|| this.len())));
-    Ok(pattern.locate(vm, this, limit.map(Start::UpTo))?.map(|span| this.char_index(span.start)))
+    let limit =
+        up_to.map_or(Some(this.len()), |index| position::offset(vm, this, index).or((index.0 > 0).then(|| this.len())));
+    Ok(pattern.locate(vm, this, limit.map(Start::UpTo))?.map(|span| position::index(vm, this, span.start)))
 }
 
 #[method(String, "byteindex", reads_caller)]
@@ -130,6 +132,6 @@ fn to_regexp(vm: &mut Vm, pattern: Value) -> Result<Value> {
 #[method(String, "match?")]
 fn matches(vm: &mut Vm, this: Str, pattern: Value, from: Option<Index>) -> Result<bool> {
     let regexp = to_regexp(vm, pattern)?;
-    let Some(from) = from.map_or(Some(0), |from| this.char_offset(from)) else { return Ok(false) };
+    let Some(from) = from.map_or(Some(0), |from| position::offset(vm, this, from)) else { return Ok(false) };
     vm.patterns()?.search(vm, regexp, this, Start::From(from), &mut Offsets::new())
 }

@@ -3,14 +3,15 @@
 use super::Mutable;
 use super::bytes::index_error;
 use super::pattern::{Pattern, is_regexp};
+use super::position;
 use crate::range::Span;
 use alloc::format;
 use balas_vm::*;
 use core::ops::Range;
 
 #[method(String, "length" | "size", leaf)]
-fn length(this: Str) -> usize {
-    this.char_count()
+fn length(vm: &mut Vm, this: Str) -> usize {
+    position::count(vm, this)
 }
 
 pub(super) fn out_of_range(vm: &mut Vm, range: Value) -> Unwind {
@@ -19,8 +20,8 @@ pub(super) fn out_of_range(vm: &mut Vm, range: Value) -> Unwind {
 }
 
 #[inline]
-fn char_span(this: Str, start: Index, count: usize) -> Option<Range<usize>> {
-    let start = this.char_offset(start)?;
+fn char_span(vm: &mut Vm, this: Str, start: Index, count: usize) -> Option<Range<usize>> {
+    let start = position::offset(vm, this, start)?;
     Some(start..this.advance(start, count).unwrap_or(this.len()))
 }
 
@@ -64,16 +65,16 @@ fn select(vm: &mut Vm, this: Str, key: Value, count: Option<Value>) -> Result<Se
             return Ok(Pattern::Text(text).locate(vm, this, Some(Start::From(0)))?.ok_or(Miss::Text));
         }
         if let Some(bounds) = Span::of(vm, key)? {
-            let chars = bounds.within(this.char_count());
+            let chars = bounds.within(position::count(vm, this));
             return Ok(chars
-                .and_then(|chars| char_span(this, Index(chars.start as i64), chars.len()))
+                .and_then(|chars| char_span(vm, this, Index(chars.start as i64), chars.len()))
                 .ok_or(Miss::Range));
         }
     }
     let index: Index = vm.convert(key)?;
     Ok(match count.map_or(Ok(1), |count| vm.convert::<i64>(count))? {
         count @ ..0 => Err(Miss::Length(count)),
-        count => char_span(this, index, usize::try_from(count).unwrap_or(usize::MAX)).ok_or(Miss::Index(index.0)),
+        count => char_span(vm, this, index, usize::try_from(count).unwrap_or(usize::MAX)).ok_or(Miss::Index(index.0)),
     })
 }
 

@@ -54,9 +54,11 @@ pub fn compile(tree: &Tree, encoding: Encoding, style: Style) -> Program {
         scope: None,
         label: 0,
     };
-    compiler.enter(0);
-    compiler.emit(Insn::Match);
-    compiler.subroutines();
+    crate::stack::with_room(tree.depth, || {
+        compiler.enter(0);
+        compiler.emit(Insn::Match);
+        compiler.subroutines();
+    });
     let Compiler { mut insns, register_count, choice_count, is_stateful, .. } = compiler;
     Program {
         first: first::guard(&mut insns, encoding),
@@ -204,19 +206,24 @@ impl Compiler<'_> {
 
     /// A call holds the number of its group until the subroutines are laid out.
     fn enter(&mut self, group: usize) {
-        if self.tree.groups[group].is_called { _ = self.emit(Insn::Call(group as Pc)) } else { self.capture(group) }
+        if self.tree.groups[group].is_called {
+            _ = self.emit(Insn::Call { target: group as Pc, locals: 0..0 })
+        } else {
+            self.capture(group)
+        }
     }
 
     fn subroutines(&mut self) {
-        let mut entries = vec![0; self.tree.groups.len()];
+        let mut entries = vec![(0, 0..0); self.tree.groups.len()];
         for (index, _) in self.tree.groups.iter().enumerate().filter(|(_, group)| group.is_called) {
-            entries[index] = self.here();
+            let (entry, first_local) = (self.here(), self.register_count);
             self.capture(index);
-            self.emit(Insn::Return);
+            entries[index] = (entry, first_local..self.register_count);
+            self.emit(Insn::Return { locals: first_local..self.register_count });
         }
         for insn in &mut self.insns {
-            if let Insn::Call(target) = insn {
-                *target = entries[*target as usize];
+            if let Insn::Call { target, locals } = insn {
+                (*target, *locals) = entries[*target as usize].clone();
             }
         }
     }

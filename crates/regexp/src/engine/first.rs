@@ -99,7 +99,7 @@ fn flow(insn: &Insn, own: First, next: First, at: impl Fn(Pc) -> First) -> First
     match insn {
         Insn::Possessive(run) | Insn::Greedy(run) | Insn::Lazy(run) if run.min == 0 => own.or(next),
         Insn::Assert(_) | Insn::Peek { .. } => own.and(next),
-        Insn::Jump(target) | Insn::Call(target) => at(*target),
+        Insn::Jump(target) | Insn::Call { target, .. } => at(*target),
         Insn::Mark { resume: Some(resume), .. } => at(*resume).and(next),
         Insn::Split(split) => at(split.preferred).or(at(split.other)),
         Insn::Unless { target, .. } | Insn::EndPass { exit: target, .. } => next.or(at(*target)),

@@ -1,7 +1,7 @@
 //! Runs a program at one offset.
 
 use super::class::is_self_synchronizing;
-use super::program::{Backref, Insn, Pc, Program, Register, Run};
+use super::program::{Backref, CALL_REGISTERS, Insn, Pc, Program, Register, Run};
 use super::text::Text;
 use super::{Poll, UNSET};
 
@@ -188,7 +188,7 @@ impl<'a> Matcher<'a> {
         let (insns, bytes) = (&self.program.insns[..], self.text.bytes);
         self.scratch.stack.clear();
         // The call registers are cleared with the captures.
-        self.scratch.registers[..self.program.locals().start].fill(UNSET);
+        self.scratch.registers[..self.program.call_register() as usize + CALL_REGISTERS].fill(UNSET);
         self.scratch.registers[0] = start;
         let (mut pc, mut at): (Pc, usize) = (0, start);
         loop {
@@ -371,15 +371,19 @@ impl<'a> Matcher<'a> {
                 return None;
             }
             Insn::Within(register) if at < self.get(register) => {}
-            Insn::Call(target) => {
-                self.link(self.program.call_register(), &[self.depth() + 1, pc as usize + 1], self.program.locals());
+            Insn::Call { target, ref locals } => {
+                self.link(
+                    self.program.call_register(),
+                    &[self.depth() + 1, pc as usize + 1],
+                    locals.start as usize..locals.end as usize,
+                );
                 return Some((target, at));
             }
-            Insn::Return => {
+            Insn::Return { ref locals } => {
                 let record = self.get(self.program.call_register());
-                for (saved, local) in (record + 3..).zip(self.program.locals()) {
-                    if self.scratch.registers[local] != self.scratch.records[saved] {
-                        self.set(local as Register, self.scratch.records[saved]);
+                for (saved, local) in (record + 3..).zip(locals.clone()) {
+                    if self.get(local) != self.scratch.records[saved] {
+                        self.set(local, self.scratch.records[saved]);
                     }
                 }
                 self.set(self.program.call_register(), self.scratch.records[record]);

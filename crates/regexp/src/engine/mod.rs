@@ -56,7 +56,7 @@ impl Pattern {
     /// `tree` must have been parsed for `encoding`.
     pub fn new(tree: Tree, encoding: Encoding) -> Self {
         let fast = compile::compile(&tree, encoding, Style::Fast);
-        let prefilter = Prefilter::new(&tree, &fast);
+        let prefilter = crate::stack::with_room(tree.depth, || Prefilter::new(&tree, &fast));
         Self { tree, fast, memoizing: OnceLock::new(), prefilter }
     }
 

@@ -33,11 +33,6 @@ impl Program {
     pub fn call_register(&self) -> Register {
         self.group_count as Register * 2
     }
-
-    /// The registers that each level of recursion has its own copy of.
-    pub fn locals(&self) -> Range<usize> {
-        self.call_register() as usize + CALL_REGISTERS..self.register_count
-    }
 }
 
 pub const CALL_REGISTERS: usize = 3;
@@ -112,8 +107,14 @@ pub enum Insn {
     Limit(Register),
     /// Fails from the limit on.
     Within(Register),
-    Call(Pc),
-    Return,
+    /// `locals` are the registers of the group called, which each level of recursion has its own copy of.
+    Call {
+        target: Pc,
+        locals: Range<Register>,
+    },
+    Return {
+        locals: Range<Register>,
+    },
 }
 
 /// A repeated class.

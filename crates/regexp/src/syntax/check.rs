@@ -5,8 +5,8 @@ use super::{Assertion, Node, Result, Tree, UNBOUNDED, error};
 
 /// The shortest match of a group that can never finish.
 const ENDLESS: u32 = u32::MAX;
-/// How many groups and calls deep a length is followed.
-const MAX_FOLLOWED: u32 = 400;
+/// How many nodes deep, through groups and calls, a length is followed.
+const MAX_FOLLOWED: u32 = 4000;
 
 impl Parser<'_> {
     pub(super) fn finish(mut self) -> Result<Tree> {
@@ -15,7 +15,13 @@ impl Parser<'_> {
         for (groups, _) in references.iter().zip(&self.references).filter(|(_, (_, is_call))| *is_call) {
             self.groups[groups[0]].is_called = true;
         }
-        let mut tree = Tree { groups: self.groups, names: self.names, references, warnings: self.warnings };
+        let mut tree = Tree {
+            groups: self.groups,
+            names: self.names,
+            references,
+            warnings: self.warnings,
+            depth: self.deepest as usize,
+        };
         tree.measure_groups();
         if tree.recurses_forever() {
             return error("never ending recursion");

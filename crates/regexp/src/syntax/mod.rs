@@ -51,6 +51,8 @@ pub struct Tree {
     /// The groups that each back reference, condition and call refers to.
     pub references: Vec<Vec<usize>>,
     pub warnings: Vec<String>,
+    /// How deeply groups and quantifiers nest.
+    pub depth: usize,
 }
 
 #[derive(Debug, Default)]

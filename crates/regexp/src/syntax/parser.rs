@@ -7,7 +7,7 @@ use super::{
     Assertion, CodeSet, Group, GroupName, Node, Options, Repeat, Result, Source, Tree, UNBOUNDED, error, fold,
 };
 
-/// Every pass over a tree recurses on the native stack, which may be a fiber's.
+/// Every pass over a tree recurses, and so does dropping it.
 const MAX_DEPTH: u32 = 400;
 const MAX_REPEAT: u32 = 100_000;
 
@@ -45,6 +45,7 @@ pub(super) struct Parser<'a> {
     pub references: Vec<(Reference, bool)>,
     pub warnings: Vec<String>,
     depth: u32,
+    pub deepest: u32,
 }
 
 /// What a quantifier can follow. Literal text stays apart so that it can be case-folded as a whole.
@@ -62,6 +63,15 @@ struct Quantifier {
 
 /// Reads `source` for matching text in `encoding`.
 pub fn parse(source: &Source, encoding: Encoding, options: Options) -> Result<Tree> {
+    let depth = source
+        .codes
+        .iter()
+        .filter(|&&code| matches!(u8::try_from(code), Ok(b'(' | b'[' | b'{' | b'*' | b'+' | b'?')))
+        .count();
+    crate::stack::with_room(depth, || parse_here(source, encoding, options))
+}
+
+fn parse_here(source: &Source, encoding: Encoding, options: Options) -> Result<Tree> {
     let read = |captures_unnamed| {
         let mut parser = Parser {
             cursor: Cursor { codes: &source.codes, at: 0 },
@@ -73,6 +83,7 @@ pub fn parse(source: &Source, encoding: Encoding, options: Options) -> Result<Tr
             references: Vec::new(),
             warnings: Vec::new(),
             depth: 0,
+            deepest: 0,
         };
         parser.groups[0].body = parser.alternatives()?;
         if parser.cursor.peek().is_some() { error("unmatched close parenthesis") } else { Ok(parser) }
@@ -89,6 +100,7 @@ impl Parser<'_> {
 
     fn deepen(&mut self) -> Result<()> {
         self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
         if self.depth > MAX_DEPTH { error("parse depth limit over") } else { Ok(()) }
     }
 
@@ -123,8 +135,10 @@ impl Parser<'_> {
                 break;
             }
             let first_group = self.groups.len();
-            let atom = self.atom()?;
-            match self.quantified(atom, first_group)? {
+            let deepest = std::mem::replace(&mut self.deepest, self.depth);
+            let atom = self.atom().and_then(|atom| self.quantified(atom, first_group))?;
+            self.deepest = self.deepest.max(deepest);
+            match atom {
                 Atom::Literal(code) => text.push(code),
                 Atom::Node(node) => {
                     self.flush(&mut text, &mut nodes);
@@ -191,7 +205,8 @@ impl Parser<'_> {
 
     /// Applies the quantifiers that follow `atom`, whose groups are numbered from `first_group`.
     fn quantified(&mut self, mut atom: Atom, first_group: usize) -> Result<Atom> {
-        let depth = self.depth;
+        // Each quantifier adds a level above all that the atom holds.
+        let depth = std::mem::replace(&mut self.depth, self.deepest);
         loop {
             self.skip_ignored()?;
             let Some(Quantifier { min, max, greedy, possessive }) = self.quantifier()? else { break };

@@ -46,6 +46,8 @@ impl Str {
     pub const CHILLED: u32 = 1 << 14;
     /// Set beside [`CHILLED`](Str::CHILLED) on what `Symbol#to_s` returns.
     pub const FROM_SYMBOL: u32 = 1 << 15;
+    /// Cleared by every change, so that a cache of character positions knows it still holds.
+    pub const BOOKMARKED: u32 = 1 << 16;
 
     #[inline]
     pub fn new(vm: &mut Vm, bytes: &[u8], encoding: Encoding) -> Str {
@@ -146,6 +148,7 @@ impl Str {
             self.raw().len.set(0);
             self.extend(vm, other.bytes());
         }
+        self.raw().header.set(Str::BOOKMARKED, false);
         let mask = RANGE_MASK | ENCODING_MASK;
         self.raw().header.replace(mask, other.raw().header.flags() & mask);
     }
@@ -199,7 +202,7 @@ impl Str {
 
     pub fn set_encoding(self, encoding: Encoding) {
         let still_ascii = self.known_code_range() == CodeRange::Ascii && encoding.is_ascii_compatible();
-        let mask = if still_ascii { ENCODING_MASK } else { ENCODING_MASK | RANGE_MASK };
+        let mask = if still_ascii { ENCODING_MASK } else { ENCODING_MASK | RANGE_MASK | Str::BOOKMARKED };
         self.raw().header.replace(mask, (encoding.index() as u32) << ENCODING_SHIFT);
     }
 
@@ -224,7 +227,7 @@ impl Str {
 
     #[inline(always)]
     pub fn set_code_range(self, range: CodeRange) {
-        self.raw().header.replace(RANGE_MASK, (range as u32) << RANGE_SHIFT);
+        self.raw().header.replace(RANGE_MASK | Str::BOOKMARKED, (range as u32) << RANGE_SHIFT);
     }
 
     #[inline(always)]
@@ -289,7 +292,7 @@ impl Str {
         };
         self.extend(vm, other.bytes());
         let bits = (encoding.index() as u32) << ENCODING_SHIFT | (range as u32) << RANGE_SHIFT;
-        self.raw().header.replace(ENCODING_MASK | RANGE_MASK, bits);
+        self.raw().header.replace(ENCODING_MASK | RANGE_MASK | Str::BOOKMARKED, bits);
         Ok(())
     }
 

@@ -74,6 +74,15 @@ impl Str {
         Value::from(self).header().inspect(|header| header.set(flags & (Str::CHILLED | Str::FROM_SYMBOL), true));
     }
 
+    /// Sets [`Str::BOOKMARKED`], and says whether it was set already.
+    pub fn bookmark(self) -> bool {
+        Value::from(self).header().is_some_and(|header| {
+            let was_set = header.has(Str::BOOKMARKED);
+            header.set(Str::BOOKMARKED, true);
+            was_set
+        })
+    }
+
     /// Raises ArgumentError for a malformed string.
     #[inline]
     pub fn check_valid(self, vm: &mut Vm) -> Result<()> {

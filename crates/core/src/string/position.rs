@@ -1,0 +1,79 @@
+//! Character positions in multibyte strings. The latest one found is remembered, so that a loop over
+//! the positions of a string takes linear time.
+
+use balas_vm::*;
+
+/// Shorter strings are quicker to count than to look up.
+const LONG: usize = 64;
+
+/// It holds while the string at `address` has [`Str::BOOKMARKED`] set. It keeps nothing alive.
+#[derive(Clone, Copy, Default)]
+struct Bookmark {
+    address: u64,
+    index: usize,
+    offset: usize,
+    count: Option<usize>,
+}
+
+impl Record for Bookmark {
+    const NAME: &'static str = "bookmark";
+
+    fn trace(&self, _: &mut Marker) {}
+}
+
+#[inline(always)]
+fn is_worth_marking(this: Str) -> bool {
+    this.len() >= LONG && this.code_range() == CodeRange::Valid && this.encoding() == Encoding::UTF_8
+}
+
+fn bookmark<'a>(vm: &mut Vm, this: Str) -> &'a mut Bookmark {
+    let (mark, address) = (vm.state::<Bookmark>().edit(vm), Value::from(this).bits());
+    if !this.bookmark() || mark.address != address {
+        *mark = Bookmark { address, ..Bookmark::default() };
+    }
+    mark
+}
+
+#[inline]
+pub fn count(vm: &mut Vm, this: Str) -> usize {
+    if is_worth_marking(this) {
+        *bookmark(vm, this).count.get_or_insert_with(|| this.char_count())
+    } else {
+        this.char_count()
+    }
+}
+
+/// The offset of a character, or of the end.
+#[inline]
+pub fn offset(vm: &mut Vm, this: Str, index: Index) -> Option<usize> {
+    if is_worth_marking(this) { marked_offset(vm, this, index) } else { this.char_offset(index) }
+}
+
+fn marked_offset(vm: &mut Vm, this: Str, index: Index) -> Option<usize> {
+    let index = if index.0 < 0 { index.from_start(count(vm, this))? } else { index.0.try_into().ok()? };
+    let mark = bookmark(vm, this);
+    mark.offset = match mark.index.checked_sub(index) {
+        None => this.advance(mark.offset, index - mark.index)?,
+        // Stepping back is far slower than counting forward.
+        Some(back) if back < index / 16 => {
+            (0..back).fold(mark.offset, |at, _| this.encoding().char_start(this.bytes(), at - 1))
+        }
+        Some(_) => this.advance(0, index)?,
+    };
+    mark.index = index;
+    Some(mark.offset)
+}
+
+/// How many characters come before the boundary at `offset`.
+#[inline]
+pub fn index(vm: &mut Vm, this: Str, offset: usize) -> usize {
+    if !is_worth_marking(this) {
+        return this.char_index(offset);
+    }
+    let mark = bookmark(vm, this);
+    let between =
+        Encoding::UTF_8.count(&this.bytes()[offset.min(mark.offset)..offset.max(mark.offset)], CodeRange::Valid);
+    (mark.index, mark.offset) =
+        (if offset < mark.offset { mark.index - between } else { mark.index + between }, offset);
+    mark.index
+}
