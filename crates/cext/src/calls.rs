@@ -187,4 +187,8 @@ api! {
             None => vm.error(Builtin::RuntimeError, "rb_jump_tag with nothing to resume"),
         })
     }
+
+    fn rb_yield_values2(vm, count: c_int, values: *const Value) -> Value {
+        vm.yield_to(invocation().block, slice(values, count))
+    }
 }

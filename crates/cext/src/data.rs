@@ -87,12 +87,23 @@ fn free(object: Value) {
     }
 }
 
-// The next two run during a collection, so they must not take the VM.
+// The next four run during a collection, so they must not take the VM.
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rb_gc_mark(value: Value) {
     // SAFETY: `trace` is further up the stack whenever it is set.
     unsafe { MARKER.load(Relaxed).cast::<Marker>().as_mut() }.into_iter().for_each(|marker| marker.mark(value));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rb_gc_mark_movable(value: Value) {
+    unsafe { rb_gc_mark(value) }
+}
+
+/// Objects never move.
+#[unsafe(no_mangle)]
+extern "C" fn rb_gc_location(value: Value) -> Value {
+    value
 }
 
 #[unsafe(no_mangle)]
@@ -105,6 +116,11 @@ fn allocate(vm: &mut Vm, size: usize) -> Result<*mut c_void> {
     // SAFETY: any size may be asked for.
     let memory = unsafe { libc::malloc(size.max(1)) };
     if memory.is_null() { Err(vm.error(Builtin::NoMemoryError, "failed to allocate memory")) } else { Ok(memory) }
+}
+
+fn allocate_zeroed(vm: &mut Vm, size: usize) -> Result<*mut c_void> {
+    // SAFETY: the memory has that size.
+    allocate(vm, size).inspect(|memory| unsafe { memory.cast::<u8>().write_bytes(0, size) })
 }
 
 fn wrap(vm: &mut Vm, class: Option<Module>, data: *mut c_void, descriptor: &'static Descriptor) -> Value {
@@ -136,8 +152,7 @@ api! {
 
     fn rb_data_typed_object_zalloc(vm, class: Option<Module>, size: usize, descriptor: &'static Descriptor) -> Value {
         let object = wrap(vm, class, ptr::null_mut(), descriptor);
-        let data = allocate(vm, size)?;
-        data.cast::<u8>().write_bytes(0, size);
+        let data = allocate_zeroed(vm, size)?;
         typed_data(object).into_iter().for_each(|typed| typed.data = data);
         Ok(object)
     }
@@ -159,5 +174,19 @@ api! {
 
     fn rb_ractor_local_storage_value_lookup(_, key: Array, found: *mut Value) -> bool {
         Ok(key.get(0).inspect(|&value| found.write(value)).is_some())
+    }
+
+    fn ruby_xcalloc(vm, count: usize, size: usize) -> *mut c_void {
+        allocate_zeroed(vm, count.saturating_mul(size))
+    }
+
+    /// Scratch memory that may hold values. It is an array's spare room, which the collector scans
+    /// while a stack points into it.
+    fn rb_alloc_tmp_buffer_with_count(vm, owner: *mut Value, _size: usize, words: usize) -> *mut Value {
+        const NEVER_INLINE: usize = heap::MAX_CELL / size_of::<Value>();
+        let array = Array::new(vm);
+        array.reserve(vm, words.max(NEVER_INLINE))?;
+        owner.write(array.into());
+        Ok(array.as_mut_slice(vm).as_mut_ptr())
     }
 }

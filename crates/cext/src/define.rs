@@ -3,10 +3,11 @@
 use std::ffi::c_int;
 use std::mem::transmute;
 
+use balas_vm::module::constants::ConstantScope;
 use balas_vm::module::method::Foreign;
 use balas_vm::*;
 
-use crate::boundary::{Invocation, Text, call_c, pin};
+use crate::boundary::{Id, Invocation, Text, call_c, pin};
 
 const MAX_ARITY: c_int = 15;
 
@@ -78,8 +79,7 @@ fn define(
 /// Opens a class or, with no superclass, a module, as the keywords do.
 fn open(vm: &mut Vm, outer: Module, name: Text, superclass: Option<Module>) -> Result<Module> {
     let name = name.name(vm);
-    let existing =
-        vm.find_constant(module::constants::ConstantScope::Own(outer), name, true)?.and_then(|found| found.value());
+    let existing = vm.find_constant(ConstantScope::Own(outer), name, true)?.and_then(|found| found.value());
     let module = match existing.map(Value::cast::<Module>) {
         Some(Some(module)) if module.is_class() == superclass.is_some() => {
             if module.superclass() != superclass {
@@ -165,5 +165,36 @@ api! {
         let name = name.name(vm);
         vm.add_method(MethodData::new(owner, name, Body::Undefined, Visibility::Public));
         Ok(())
+    }
+
+    fn rb_define_module_function(vm, module: Module, name: Text, function: *const (), arity: c_int) {
+        define(vm, module, name, function, arity, Visibility::Private)?;
+        let owner = vm.singleton_class(module.into())?;
+        define(vm, owner, name, function, arity, Visibility::Public)
+    }
+
+    fn rb_extend_object(vm, object: Value, module: Module) {
+        let owner = vm.singleton_class(object)?;
+        vm.include(owner, module)
+    }
+
+    fn rb_const_get(vm, owner: Module, name: Id) -> Value {
+        Ok(vm.read_constant(ConstantScope::Inherited(owner), name.name())?.0)
+    }
+
+    fn rb_path2class(vm, path: Text) -> Module {
+        let path = String::from_utf8_lossy(path.bytes().unwrap_or_default());
+        path.split("::").try_fold(vm.essential(Builtin::Object), |outer, name| {
+            let name = vm.intern(name);
+            match vm.find_constant(ConstantScope::Qualified(outer), name, true)?.and_then(|found| found.value()) {
+                None => Err(vm.error(Builtin::ArgumentError, format!("undefined class/module {path}"))),
+                Some(value) => value.cast().ok_or_else(|| vm.error(Builtin::TypeError, format!("{path} does not refer to class/module"))),
+            }
+        })
+    }
+
+    fn rb_require(vm, feature: Text) -> Value {
+        let (kernel, feature) = (vm.class(Builtin::Kernel), Str::new(vm, feature.bytes().unwrap_or_default(), Encoding::UTF_8));
+        vm.call(kernel.into(), Name::REQUIRE, &[feature.into()])
     }
 }

@@ -246,4 +246,8 @@ api! {
         let head = character_start(start, at, end, record);
         Ok(if head < at { head.add(record.encoding().char_len(between(head, end))) } else { at })
     }
+
+    fn rb_locale_encoding(vm) -> &'static CEncoding {
+        Ok(CEncoding::of(vm.encodings().locale))
+    }
 }

@@ -28,6 +28,11 @@ variadic_api! {
         Err(vm.raise(exception))
     }
 
+    fn rb_bug(vm, arguments) {
+        eprintln!("balas: an extension found a bug: {}", format(vm, arguments)?.lossy());
+        std::process::abort()
+    }
+
     fn rb_warn(vm, arguments) {
         let message = format(vm, arguments)?;
         vm.warn(message.lossy())
@@ -74,5 +79,11 @@ api! {
             "Data", "MatchData", "Complex", "Rational", "", "nil", "true", "false", "Symbol",
         ];
         Err(vm.wrong_type(value, NAMES.get(code).unwrap_or(&"Integer")))
+    }
+
+    fn rb_sys_fail(vm, detail: Text) {
+        let number = *libc::__errno_location();
+        let detail = detail.bytes().map(|bytes| Str::new(vm, bytes, Encoding::UTF_8));
+        Err(raise_errno(vm, number, "", detail.into()))
     }
 }

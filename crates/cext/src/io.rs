@@ -122,4 +122,12 @@ api! {
         }
         Ok(io)
     }
+
+    fn rb_io_check_closed(vm, stream: &os::Stream) {
+        if stream.fd < 0 { Err(vm.error(Builtin::IOError, "closed stream")) } else { Ok(()) }
+    }
+
+    fn rb_io_set_nonblock(vm, stream: &os::Stream) {
+        os::set_nonblocking(vm, stream)
+    }
 }

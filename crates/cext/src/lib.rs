@@ -31,6 +31,7 @@ mod io;
 mod load;
 mod numbers;
 mod strings;
+mod threads;
 mod variables;
 mod x86_64;
 

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_long};
 
-use balas_os::text::{CText, transcode};
+use balas_os::text::{CText, internalize, transcode};
 use balas_vm::*;
 
 use crate::boundary::{Text, slice};
@@ -21,6 +21,11 @@ unsafe fn new(vm: &mut Vm, bytes: *const u8, len: c_long, encoding: Encoding) ->
     }
     string.set_code_range(CodeRange::Unknown);
     Ok(string)
+}
+
+fn from_text(vm: &mut Vm, text: Text, encoding: Encoding) -> Result<Str> {
+    let bytes = text.bytes().ok_or_else(|| vm.error(Builtin::ArgumentError, "NULL pointer given"))?;
+    Ok(Str::new(vm, bytes, encoding))
 }
 
 fn modify(vm: &mut Vm, string: Str) -> Result<()> {
@@ -133,8 +138,7 @@ api! {
     }
 
     fn rb_str_new_cstr(vm, text: Text) -> Str {
-        let bytes = text.bytes().ok_or_else(|| vm.error(Builtin::ArgumentError, "NULL pointer given"))?;
-        Ok(Str::new(vm, bytes, Encoding::BINARY))
+        from_text(vm, text, Encoding::BINARY)
     }
 
     fn rb_string_value_cstr(vm, place: *mut Value) -> *const u8 {
@@ -153,5 +157,24 @@ api! {
 
     fn rb_str_capacity(_, string: Str) -> usize {
         Ok(string.capacity().max(string.len()))
+    }
+
+    fn rb_external_str_new_with_enc(vm, bytes: *const u8, len: c_long, encoding: Option<&CEncoding>) -> Str {
+        new(vm, bytes, len, CEncoding::or_binary(encoding)).and_then(|string| internalize(vm, string))
+    }
+
+    fn rb_filesystem_str_new(vm, bytes: *const u8, len: c_long) -> Str {
+        let encoding = vm.encodings().external;
+        new(vm, bytes, len, encoding).and_then(|string| internalize(vm, string))
+    }
+
+    fn rb_filesystem_str_new_cstr(vm, text: Text) -> Str {
+        let encoding = vm.encodings().external;
+        from_text(vm, text, encoding).and_then(|string| internalize(vm, string))
+    }
+
+    fn rb_locale_str_new_cstr(vm, text: Text) -> Str {
+        let encoding = vm.encodings().locale;
+        from_text(vm, text, encoding).and_then(|string| internalize(vm, string))
     }
 }

@@ -27,6 +27,7 @@ classes! {
     rb_eException = "Exception" rb_eStandardError = "StandardError" rb_eArgError = "ArgumentError"
     rb_eEOFError = "EOFError" rb_eIndexError = "IndexError" rb_eIOError = "IOError" rb_eNotImpError = "NotImplementedError"
     rb_eRangeError = "RangeError" rb_eRuntimeError = "RuntimeError" rb_eTypeError = "TypeError"
+    rb_eThreadError = "ThreadError"
 }
 
 #[unsafe(no_mangle)]

@@ -17,7 +17,7 @@ mod platform;
 mod process;
 pub mod signal;
 pub mod text;
-mod thread;
+pub mod thread;
 mod time;
 
 pub use file::syntax::resolve as resolve_path;

@@ -6,7 +6,7 @@ use balas_vm::*;
 use rustix::fs::{Advice, OFlags};
 use rustix::io::FdFlags;
 
-use super::stream::{self, CLOSED, Io, Mode, Open, check_initialized, check_open, descriptor, io_error};
+use super::stream::{self, CLOSED, Io, Mode, Open, Stream, check_initialized, check_open, descriptor, io_error};
 use super::write::{self, flush, unread};
 use crate::error::{OrRaise, check, with_descriptors};
 use crate::text::{self, Path};
@@ -31,7 +31,7 @@ fn io_status_flags(vm: &mut Vm, fd: i32) -> Result<u32> {
     Ok(rustix::fs::fcntl_getfl(descriptor(fd)).or_raise(vm)?.bits())
 }
 
-pub fn set_nonblocking(vm: &mut Vm, io: Io) -> Result<()> {
+pub fn set_nonblocking(vm: &mut Vm, io: &Stream) -> Result<()> {
     rustix::io::ioctl_fionbio(io.descriptor(), true).or_raise_on(vm, io.path)
 }
 

@@ -161,7 +161,7 @@ fn sysread(vm: &mut Vm, this: Io, length: i64, into: Option<Nilable<Str>>) -> Re
 #[primitive]
 fn io_read_nonblock(vm: &mut Vm, this: Io, length: Length, into: Nilable<Str>) -> Result<Value> {
     if length.0 > 0 && io_check_readable(vm, this)?.input.is_empty() {
-        set_nonblocking(vm, this)?;
+        set_nonblocking(vm, &this)?;
         let storage = &mut this.edit(vm).input.storage;
         storage.reserve_exact(length.0.min(MAX_READ));
         match rustix::io::read(this.descriptor(), spare_capacity(storage)) {

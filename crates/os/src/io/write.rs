@@ -204,7 +204,7 @@ fn pwrite(vm: &mut Vm, this: Io, value: Value, offset: i64) -> Result<usize> {
 fn io_write_nonblock(vm: &mut Vm, this: Io, value: Value) -> Result<Option<usize>> {
     let (text, io) = (vm.to_s(value)?, io_check_writable(vm, this)?);
     flush(vm, io)?;
-    set_nonblocking(vm, io)?;
+    set_nonblocking(vm, &io)?;
     match rustix::io::write(io.descriptor(), text.bytes()) {
         Err(rustix::io::Errno::AGAIN) => Ok(None),
         result => result.map(Some).or_raise_on(vm, io.path),

@@ -45,6 +45,12 @@ module Runtime
       end
       copies = @copies.map { |fd, source| [@copies.fetch(source, source), fd] }
       Primitive.process_launch(moves, copies, replace)
+    rescue Errno::ENOEXEC
+      raise if @program == "/bin/sh"
+
+      # An executable with no #! line is a shell script.
+      @program, @argv = "/bin/sh", ["sh", @program, *@argv.drop(1)]
+      launch(replace)
     rescue SystemCallError
       Primitive.set_last_status(Process::Status.allocate.__send__(:__fill, 0, 127 << 8))
       raise

@@ -73,6 +73,14 @@ fn groups(vm: &mut Vm) -> Result<Array> {
     text::array(vm, groups.into_iter().map(|group| group.as_raw()))
 }
 
+#[method(Process, "groups=", module_function)]
+fn set_groups(vm: &mut Vm, ids: Array) -> Result<Array> {
+    let ids = ids.iter().map(|id| Ok(vm.convert::<i64>(id)? as u32)).collect::<Result<Vec<_>>>()?;
+    // SAFETY: the list has that many.
+    check(unsafe { libc::setgroups(ids.len(), ids.as_ptr()) }).or_raise(vm)?;
+    groups(vm)
+}
+
 /// A process, or zero for this one.
 struct Target(Option<Pid>);
 

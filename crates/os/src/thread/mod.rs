@@ -6,7 +6,7 @@
 pub mod interrupts;
 mod life;
 mod lock;
-mod mutex;
+pub mod mutex;
 pub mod parker;
 mod queue;
 pub mod wait;

@@ -29,7 +29,7 @@ fn allocate(vm: &mut Vm, this: Module) -> Mutex {
 }
 
 #[method(Thread::Mutex, "locked?", leaf)]
-fn is_locked(this: Mutex) -> bool {
+pub fn is_locked(this: Mutex) -> bool {
     this.owner.is_some()
 }
 
@@ -39,7 +39,7 @@ fn is_owned(vm: &Vm, this: Mutex) -> bool {
 }
 
 #[method(Thread::Mutex, "try_lock", leaf)]
-fn try_lock(vm: &mut Vm, this: Mutex) -> bool {
+pub fn try_lock(vm: &mut Vm, this: Mutex) -> bool {
     let free = this.owner.is_none();
     if free {
         this.edit(vm).owner = Some(fiber::current(vm));
@@ -50,7 +50,7 @@ fn try_lock(vm: &mut Vm, this: Mutex) -> bool {
 
 #[method(Thread::Mutex, "lock")]
 #[primitive]
-fn mutex_lock(vm: &mut Vm, this: Mutex) -> Result<Mutex> {
+pub fn mutex_lock(vm: &mut Vm, this: Mutex) -> Result<Mutex> {
     if crate::signal::is_handling(vm) {
         return Err(thread_error(vm, "can't be called from trap context"));
     }
@@ -72,7 +72,7 @@ fn acquire(vm: &mut Vm, mutex: Mutex) -> Result<()> {
 
 #[method(Thread::Mutex, "unlock", leaf)]
 #[primitive(leaf)]
-fn mutex_unlock(vm: &mut Vm, this: Mutex) -> Result<Mutex> {
+pub fn mutex_unlock(vm: &mut Vm, this: Mutex) -> Result<Mutex> {
     match this.owner {
         None => return Err(thread_error(vm, "Attempt to unlock a mutex which is not locked")),
         _ if is_owned(vm, this) => release(vm, this),

@@ -26,6 +26,7 @@ Usage: cargo xtask spec PATH [OPTIONS] [FOLDER or FILE...]
 
 Runs the ruby/spec checkout at PATH, and fails if any file passes fewer examples than
 spec/passes.tsv records. Folders and files are relative to PATH; the default is all the table covers.
+The table assumes that BALAS_STDLIB names a Ruby 4.0 installation.
 
   --mspec PATH             The mspec checkout (default: beside PATH)
   --binary PATH            The Ruby to test (default: build balas)
@@ -154,6 +155,8 @@ struct Tally {
     passes: u32,
     failures: usize,
     unfinished: u32,
+    /// Our passes and the other Ruby's, in the files that it has a count for.
+    compared: u32,
     reference: u32,
 }
 
@@ -161,18 +164,20 @@ fn summarise(outcomes: &BTreeMap<&str, Outcome>, reference: Option<&Table>) {
     let mut folders = BTreeMap::<&str, Tally>::new();
     let mut total = Tally::default();
     for (file, outcome) in outcomes {
+        let theirs = reference.map_or(0, |table| table.passes(file));
         for tally in [folders.entry(folder(file)).or_default(), &mut total] {
             tally.passes += outcome.passes;
             tally.failures += outcome.failures.len();
             tally.unfinished += u32::from(outcome.unfinished.is_some());
-            tally.reference += reference.map_or(0, |table| table.passes(file));
+            tally.compared += if theirs > 0 { outcome.passes } else { 0 };
+            tally.reference += theirs;
         }
     }
     println!("\n{:<28} {:>7} {:>7} {:>11}", "", "passed", "failed", "unfinished");
     for (name, tally) in folders.into_iter().chain([("total", total)]) {
         print!("{name:<28} {:>7} {:>7} {:>11}", tally.passes, tally.failures, tally.unfinished);
         if tally.reference > 0 {
-            print!(" {:>6.1}% of {}", 100.0 * f64::from(tally.passes) / f64::from(tally.reference), tally.reference);
+            print!(" {:>6.1}% of {}", 100.0 * f64::from(tally.compared) / f64::from(tally.reference), tally.reference);
         }
         println!();
     }
