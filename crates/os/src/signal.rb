@@ -71,7 +71,9 @@ module Process
   def self.kill(signal, pid, *more)
     group = Integer === signal ? signal < 0 : (Symbol === signal || String === signal) && signal.start_with?("-")
     number = Signal.__send__(:__number, group ? (Integer === signal ? -signal : signal[1..]) : signal)
-    [pid, *more].each { |target| Primitive.signal_send(number, group ? -Primitive.to_int(target) : target) }.size
+    targets = [pid, *more]
+    Primitive.signal_send(number, group ? -Primitive.to_int(targets.shift) : targets.shift) until targets.empty?
+    more.size + 1
   end
 end
 
