@@ -10,7 +10,6 @@ use balas_os::load;
 use balas_vm::{Builtin, Config, Str, Value, Vm};
 
 /// The main thread's room for interpreted frames.
-const STACK_BYTES: usize = 2 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -27,6 +26,8 @@ pub struct Options {
     pub jit_perf: bool,
     /// Collect at every chance.
     pub stress_gc: bool,
+    /// Pass every splat through the heap.
+    pub stress_args: bool,
     /// Compile everything at once, with forced exits.
     pub stress_jit: bool,
 }
@@ -88,7 +89,7 @@ impl Ruby {
         let config = Config {
             compiler: Some(balas_compiler::compile),
             patterns: Some(&balas_regexp::Regexps),
-            ..crate::config(&balas_os::Host, STACK_BYTES)
+            ..crate::config(&balas_os::Host, balas_os::stacks::THREAD.for_frames())
         };
         #[cfg(feature = "jit")]
         let config = Config { tier: options.tier(), ..config };
@@ -98,6 +99,7 @@ impl Ruby {
         *vm.state::<load::Settings>().edit(&mut vm) = load::Settings { load_path, stdlib, extensions: None };
         vm.frozen_string_literal = frozen_string_literal;
         vm.heap.stress = options.stress_gc;
+        vm.stress_arguments = options.stress_args;
         Ruby { vm, finished: false }
     }
 

@@ -10,11 +10,12 @@ use std::{env, fs};
 use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::WalkDir;
 
-const MODES: [(&str, Option<&str>); 4] = [
+const MODES: [(&str, Option<&str>); 5] = [
     ("default", None),
     ("interpreter", Some("--disable-jit")),
     ("stress-gc", Some("--stress=gc")),
     ("stress-jit", Some("--stress=jit")),
+    ("stress-args", Some("--stress=args")),
 ];
 
 /// Far above any test's need; it turns a hang into a failure.

@@ -217,6 +217,34 @@ impl Unit {
         self.lines.line(pc).unwrap_or(self.first_line)
     }
 
+    /// Visits every name in this unit and those inside it, some more than once.
+    pub fn visit_names(&self, visit: &mut impl FnMut(Name)) {
+        [self.name, self.file, self.encoding].iter().chain(&self.locals).copied().for_each(&mut *visit);
+        self.params.keywords.iter().for_each(|keyword| visit(keyword.name));
+        for insn in self.insns.iter() {
+            insn.operands(|operand| {
+                if let crate::Operand::Name(name) = operand {
+                    visit(name)
+                }
+            });
+        }
+        for site in &self.sites {
+            let keywords = if let SiteKeywords::Named(names) = &site.keywords { &names[..] } else { &[] };
+            keywords.iter().copied().chain([site.name]).for_each(&mut *visit);
+        }
+        for literal in &self.literals {
+            if let Literal::String { encoding, .. } = literal {
+                visit(*encoding)
+            }
+        }
+        for (key, _) in self.switches.iter().flat_map(|table| &table.cases) {
+            if let SwitchKey::Symbol(name) = key {
+                visit(*name)
+            }
+        }
+        self.children.iter().chain(&self.mandatory_only).for_each(|child| child.visit_names(visit));
+    }
+
     /// The handlers that cover `pc`, innermost first.
     pub fn handlers_at(&self, pc: usize) -> impl Iterator<Item = &Handler> {
         self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&(pc as u32)))

@@ -88,10 +88,10 @@ impl Id {
     pub fn name(self) -> Name {
         Name(self.0 as u32)
     }
-}
 
-impl From<Name> for Id {
-    fn from(name: Name) -> Id {
+    /// An extension may keep an ID anywhere, so its name is never collected.
+    pub fn pinned(vm: &mut Vm, name: Name) -> Id {
+        vm.symbols.pin(name);
         Id(name.0 as usize)
     }
 }

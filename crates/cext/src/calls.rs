@@ -52,11 +52,13 @@ fn size_block(vm: &mut Vm, function: SizeFunction, data: Array) -> Proc {
 
 api! {
     fn rb_intern(vm, name: Text) -> Id {
-        Ok(name.name(vm).into())
+ let name = name.name(vm);
+ Ok(Id::pinned(vm, name))
     }
 
     fn rb_intern2(vm, name: *const c_char, len: c_long) -> Id {
-        Ok(vm.symbols.add(slice(name.cast(), len), Encoding::UTF_8).into())
+ let name = vm.symbols.add(slice(name.cast(), len), Encoding::UTF_8);
+ Ok(Id::pinned(vm, name))
     }
 
     fn rb_id2sym(_, id: Id) -> Value {
@@ -85,7 +87,7 @@ api! {
     }
 
     fn rb_frame_this_func(vm) -> Id {
-        Ok(current_method(vm).map_or(Id::NONE, |method| method.original_name.into()))
+        Ok(current_method(vm).map_or(Id::NONE, |method| Id::pinned(vm, method.original_name)))
     }
 
     fn rb_block_given_p(_) -> c_int {
@@ -147,8 +149,8 @@ api! {
     }
 
     fn rb_check_id(vm, name: &Value) -> Id {
-        let Some(text) = name.cast::<Str>() else { return vm.convert::<Name>(*name).map(Id::from) };
-        Ok(vm.symbols.find(text.bytes(), text.encoding()).map_or(Id::NONE, Id::from))
+        let Some(text) = name.cast::<Str>() else { return vm.convert::<Name>(*name).map(|name| Id::pinned(vm, name)) };
+        Ok(vm.symbols.find(text.bytes(), text.encoding()).map_or(Id::NONE, |name| Id::pinned(vm, name)))
     }
 
     fn rb_check_funcall(vm, receiver: Value, name: Id, count: c_int, values: *const Value) -> Value {

@@ -23,6 +23,7 @@ impl Record for BindingData {
     fn trace(&self, marker: &mut Marker) {
         marker.mark(self.env);
         marker.mark(self.lexical);
+        marker.mark(self.file);
     }
 }
 

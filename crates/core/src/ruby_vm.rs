@@ -11,7 +11,9 @@ struct Sequence(Rc<Unit>);
 impl Record for Sequence {
     const NAME: &'static str = "RubyVM::InstructionSequence";
 
-    fn trace(&self, _: &mut Marker) {}
+    fn trace(&self, marker: &mut Marker) {
+        marker.mark_unit(&self.0);
+    }
 }
 
 /// Calls `read` with a listing of `unit`.

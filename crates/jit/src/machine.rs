@@ -18,6 +18,7 @@ pub struct MachineData {
     pub jit: Weak<Jit>,
     pub target: Target,
     pub roots: Vec<Value>,
+    pub shapes: Vec<balas_vm::ShapeId>,
     /// Every assumption that it was built on still holds.
     pub valid: Cell<bool>,
     /// Set once the compiler thread is done.
@@ -26,6 +27,9 @@ pub struct MachineData {
 
 pub struct Product {
     pub code: CodeBlock,
+    pub size: usize,
+    /// From each of these offsets on, the nearest site.
+    pub positions: Vec<(u32, crate::site::SiteId)>,
     pub frames: FrameMaps,
     /// How often each site has been an exit.
     pub exit_counts: Vec<Cell<u32>>,
@@ -45,6 +49,7 @@ impl Record for MachineData {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&self.roots);
+        self.shapes.iter().for_each(|&shape| marker.mark_shape(shape));
     }
 }
 

@@ -27,6 +27,10 @@ impl Stats {
         *self.exits.entry((reason, code.unit.file, code.unit.line(pc as usize))).or_default() += 1;
     }
 
+    pub fn files(&self) -> impl Iterator<Item = Name> {
+        self.exits.keys().map(|key| key.1)
+    }
+
     pub fn render(&self, vm: &Vm) -> String {
         let Stats { compiled, invalidated, code_bytes, inlined_insns, build_time, backend_time, .. } = self;
         let mut text = format!(

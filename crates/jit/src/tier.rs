@@ -8,7 +8,7 @@ use crate::layout::word;
 use crate::machine::{Machine, MachineData, Product};
 use crate::memory::{CodeBlock, CodeMemory};
 use crate::report::{self, Stats};
-use crate::site::Reason;
+use crate::site::{Reason, SiteKind};
 use crate::worker::{Finished, Job, Worker};
 use balas_vm::exec::frame::{Activation, FrameFlags, Link};
 use balas_vm::exec::walk::FrameBody;
@@ -80,7 +80,8 @@ impl Jit {
         let mut local = self.local.borrow_mut();
         if local.is_none() {
             let mut backend = Backend::new()?;
-            let code = self.memory.borrow_mut().add(&backend.preserving_call(&raw const *vm as usize).ok()?).ok()?;
+            let code =
+                self.memory.borrow_mut().add(&backend.preserving_call(&raw const *vm as usize).ok()?.bytes).ok()?;
             *local = Some((backend, code));
         }
         local.as_ref().map(|(_, code)| code.address())
@@ -118,10 +119,17 @@ impl Jit {
         let forced_exits = self.options.stress.then_some(self.forced_exits.as_ptr() as usize);
         let built = build::build(vm, &mut self.history.borrow_mut(), target, versions < PRUNED_VERSIONS, forced_exits)?;
         self.stats.borrow_mut().inlined_insns += built.inlined;
-        let roots = built.roots.into_iter().collect();
+        let (roots, shapes) = (built.roots.into_iter().collect(), built.shapes.into_iter().collect());
         let machine = Gc::hidden(
             vm,
-            MachineData { jit: self.itself.clone(), target, roots, valid: true.into(), product: Default::default() },
+            MachineData {
+                jit: self.itself.clone(),
+                target,
+                roots,
+                shapes,
+                valid: true.into(),
+                product: Default::default(),
+            },
         );
         vm.heap.tenure(machine.into());
         let mut tables = self.tables.borrow_mut();
@@ -165,9 +173,14 @@ impl Jit {
         if !machine.valid.get() {
             return;
         }
-        let added = code
-            .and_then(|code| Ok((self.memory.borrow_mut().add(&code).map_err(|error| error.to_string())?, code.len())));
-        let (code, size) = match added {
+        let added = code.and_then(|code| {
+            Ok((
+                self.memory.borrow_mut().add(&code.bytes).map_err(|error| error.to_string())?,
+                code.bytes.len(),
+                code.sites,
+            ))
+        });
+        let (code, size, positions) = match added {
             Ok(added) => added,
             Err(why) => {
                 assert!(!self.options.stress, "cannot compile {}: {why}", report::describe(vm, target));
@@ -181,7 +194,7 @@ impl Jit {
             _ = report::tell_perf(&report::describe(vm, target), code.address(), size);
         }
         let exit_counts = frames.sites.iter().map(|_| Cell::new(0)).collect();
-        _ = machine.product.set(Product { code, frames, exit_counts });
+        _ = machine.product.set(Product { code, size, positions, frames, exit_counts });
         tables.targets.entry(target).or_default().machine = Some(machine);
         target.code.edit(vm).machines.push(machine.into());
         match target.start {
@@ -314,8 +327,29 @@ impl Tier for Jit {
         Stopped::in_call(link).environment(vm, index)
     }
 
+    fn frames_at(&self, address: usize, visit: &mut dyn FnMut(Code, usize)) -> bool {
+        let Ok(tables) = self.tables.try_borrow() else { return false };
+        let offset = |machine: Machine| address.wrapping_sub(machine.finished().code.address());
+        let mut installed = tables.targets.values().filter_map(|status| status.machine);
+        let Some(machine) = installed.find(|&machine| offset(machine) < machine.finished().size) else { return false };
+        let Product { positions, frames, .. } = machine.finished();
+        let nearest = positions.iter().rfind(|entry| entry.0 as usize <= offset(machine)).or(positions.first());
+        let Some(site) = nearest.map(|entry| frames.sites[entry.1.0 as usize]) else {
+            visit(machine.target.code, 0);
+            return frames.layout.makes_calls;
+        };
+        for (depth, frame) in frames.snapshots[site.snapshot.0 as usize].frames.iter().rev().enumerate() {
+            match site.kind {
+                SiteKind::Exit { code, pc, .. } if depth == 0 && code == frame.code => visit(code, pc as usize),
+                _ => visit(frame.code, frame.pc as usize),
+            }
+        }
+        frames.layout.makes_calls
+    }
+
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&self.tables.borrow().pending);
+        self.stats.borrow().files().for_each(|file| marker.mark(file));
     }
 
     fn prune(&self, live: &Liveness) {

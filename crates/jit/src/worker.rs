@@ -17,7 +17,7 @@ pub struct Job {
 pub struct Finished {
     /// The address of the job's machine.
     pub machine: usize,
-    pub code: Result<Vec<u8>, String>,
+    pub code: Result<crate::backend::Assembled, String>,
     pub frames: FrameMaps,
     pub time: Duration,
 }

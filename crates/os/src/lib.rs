@@ -4,6 +4,7 @@
 //! Signals, the environment and the working directory belong to the process, so only one VM should
 //! [take signals](signal::take_over) or change those.
 
+pub mod crash;
 mod dir;
 mod env;
 pub mod error;
@@ -16,6 +17,7 @@ pub mod load;
 mod platform;
 mod process;
 pub mod signal;
+pub mod stacks;
 pub mod text;
 pub mod thread;
 mod time;

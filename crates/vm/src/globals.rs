@@ -19,6 +19,7 @@ impl Record for Global {
     const NAME: &'static str = "global";
 
     fn trace(&self, marker: &mut Marker) {
+        marker.mark(self.name);
         marker.mark_all::<Value>(&[self.value.into(), self.getter.into(), self.setter.into(), self.tracers.into()]);
     }
 }

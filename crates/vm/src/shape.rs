@@ -65,6 +65,8 @@ struct Shape {
     capacity: u16,
     /// No object has had this shape and then another.
     stable: bool,
+    /// Reached by the major collection under way.
+    marked: core::cell::Cell<bool>,
     children: SmallVec<[(Name, ShapeId); 2]>,
 }
 
@@ -78,6 +80,7 @@ impl Shape {
             count: 0,
             capacity,
             stable: true,
+            marked: false.into(),
             children: SmallVec::new(),
         }
     }
@@ -202,18 +205,36 @@ impl Shapes {
             count: count + 1,
             capacity,
             stable: true,
+            marked: false.into(),
             children: SmallVec::new(),
         });
         self.all[shape.0 as usize].children.push((name, child));
         child
     }
 
-    pub(crate) fn prune(&mut self, live: &Liveness) {
+    /// Marks a shape and those that lead to it. Any number may be given.
+    #[inline]
+    pub(crate) fn mark(&self, mut id: ShapeId) {
+        while let Some(shape) = self.all.get(id.0 as usize).filter(|shape| !shape.marked.get()) {
+            shape.marked.set(true);
+            id = shape.parent;
+        }
+    }
+
+    /// Frees the shapes that nothing has, and marks the names of the rest. A class keeps its roots.
+    pub(crate) fn prune(&mut self, live: &Liveness, symbols: &crate::symbol::Symbols) {
         for (id, shape) in self.all.iter_mut().enumerate() {
-            if shape.class.is_some_and(|class| !live.is_live(class)) {
+            let is_used = shape.marked.take() || shape.count == 0;
+            if shape.class.is_some_and(|class| !is_used || !live.is_live(class)) {
                 *shape = Shape::root(None, 0);
                 self.free.push(ShapeId(id as u32));
             }
+            symbols.mark(shape.name);
+        }
+        for id in 0..self.all.len() {
+            let mut children = core::mem::take(&mut self.all[id].children);
+            children.retain(|child| self.try_class(child.1).is_some());
+            self.all[id].children = children;
         }
     }
 }

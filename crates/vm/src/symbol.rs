@@ -4,6 +4,7 @@ use crate::{Cast, Str, Value, Vm};
 use alloc::{borrow::Cow, boxed::Box, string::String, vec::Vec};
 use balas_bytecode::{Interner, Name, image::Image};
 use balas_encoding::Encoding;
+use core::cell::Cell;
 use core::hash::BuildHasher;
 use hashbrown::HashTable;
 
@@ -23,21 +24,45 @@ impl From<Symbol> for Value {
     }
 }
 
+/// A name that is not the image's.
+struct Entry {
+    text: Box<[u8]>,
+    encoding: Encoding,
+    /// Reached by the major collection under way.
+    marked: Cell<bool>,
+    /// A C extension has its number.
+    pinned: bool,
+}
+
+/// Names of its own are freed by a major collection that does not reach them. Whatever holds a
+/// [`Name`] in the heap marks it; one on a stack is found by the scan.
 pub struct Symbols {
     image: Image,
-    own: Vec<(Box<[u8]>, Encoding)>,
+    own: Vec<Option<Entry>>,
+    vacant: Vec<u32>,
     index: HashTable<u32>,
     hasher: foldhash::fast::FixedState,
+    /// How many more may be added before a major collection is due.
+    allowance: usize,
+    /// The text of the names freed last, which Rust code may still be reading.
+    retired: Vec<Box<[u8]>>,
 }
+
+const MIN_ALLOWANCE: usize = 50_000;
 
 impl Symbols {
     pub(crate) fn new(image: Image, seed: u64) -> Symbols {
-        let hasher = foldhash::fast::FixedState::with_seed(seed);
-        Symbols { image, own: Vec::new(), index: HashTable::new(), hasher }
+        let (hasher, (own, vacant, index, retired)) = (foldhash::fast::FixedState::with_seed(seed), Default::default());
+        Symbols { image, own, vacant, index, hasher, allowance: MIN_ALLOWANCE, retired }
     }
 
     fn canonical(bytes: &[u8], encoding: Encoding) -> Encoding {
         if encoding.is_ascii_compatible() && bytes.is_ascii() { Encoding::US_ASCII } else { encoding }
+    }
+
+    #[inline]
+    fn entry(&self, name: Name) -> Option<&Entry> {
+        self.own.get(name.0.checked_sub(self.image.symbol_count())? as usize)?.as_ref()
     }
 
     /// The name with this text, if there is one yet.
@@ -45,39 +70,79 @@ impl Symbols {
         let encoding = Symbols::canonical(bytes, encoding);
         let in_image = self.image.find_symbol(bytes).filter(|&name| self.encoding(name) == encoding);
         in_image.or_else(|| {
-            let same = |&index: &u32| *self.own[index as usize].0 == *bytes && self.own[index as usize].1 == encoding;
+            let same = |&index: &u32| {
+                self.own[index as usize].as_ref().is_some_and(|own| *own.text == *bytes && own.encoding == encoding)
+            };
             self.index.find(self.hasher.hash_one(bytes), same).map(|index| Name(self.image.symbol_count() + index))
         })
     }
 
     pub fn add(&mut self, bytes: &[u8], encoding: Encoding) -> Name {
         self.find(bytes, encoding).unwrap_or_else(|| {
-            let (index, hasher) = (self.own.len() as u32, &self.hasher);
-            self.own.push((bytes.into(), Symbols::canonical(bytes, encoding)));
-            self.index
-                .insert_unique(hasher.hash_one(bytes), index, |&index| hasher.hash_one(&*self.own[index as usize].0));
+            let index = self.vacant.pop().unwrap_or_else(|| {
+                self.own.push(None);
+                self.own.len() as u32 - 1
+            });
+            let encoding = Symbols::canonical(bytes, encoding);
+            self.own[index as usize] =
+                Some(Entry { text: bytes.into(), encoding, marked: false.into(), pinned: false });
+            let hash =
+                |&index: &u32| self.own[index as usize].as_ref().map_or(0, |own| self.hasher.hash_one(&*own.text));
+            self.index.insert_unique(hash(&index), index, hash);
+            self.allowance = self.allowance.saturating_sub(1 + bytes.len() / 128);
             Name(self.image.symbol_count() + index)
         })
     }
 
     /// The text of a name. It stays where it is for as long as the name is in use.
     pub fn text<'a>(&self, name: Name) -> &'a [u8] {
-        match name.0.checked_sub(self.image.symbol_count()) {
-            // SAFETY: the box is never moved out of or changed.
-            Some(index) => unsafe { &*core::ptr::from_ref(&*self.own[index as usize].0) },
+        match self.entry(name) {
+            // SAFETY: the box outlives the name by a whole major collection.
+            Some(own) => unsafe { &*core::ptr::from_ref(&*own.text) },
             None => self.image.symbol(name),
         }
     }
 
     pub fn encoding(&self, name: Name) -> Encoding {
-        match name.0.checked_sub(self.image.symbol_count()) {
-            Some(index) => self.own[index as usize].1,
-            None => Symbols::canonical(self.image.symbol(name), Encoding::UTF_8),
+        self.entry(name)
+            .map_or_else(|| Symbols::canonical(self.image.symbol(name), Encoding::UTF_8), |own| own.encoding)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Name> {
+        let count = self.image.symbol_count();
+        (0..count + self.own.len() as u32).map(Name).filter(move |&name| name.0 < count || self.entry(name).is_some())
+    }
+
+    /// Keeps a name for good.
+    pub fn pin(&mut self, name: Name) {
+        let index = name.0.checked_sub(self.image.symbol_count());
+        if let Some(Some(own)) = index.and_then(|index| self.own.get_mut(index as usize)) {
+            own.pinned = true;
         }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Name> + use<> {
-        (0..self.image.symbol_count() + self.own.len() as u32).map(Name)
+    /// Any number may be given.
+    #[inline]
+    pub(crate) fn mark(&self, name: Name) {
+        self.entry(name).inspect(|own| own.marked.set(true));
+    }
+
+    pub(crate) fn exists(&self, name: Name) -> bool {
+        name.0 < self.image.symbol_count() || self.entry(name).is_some()
+    }
+
+    pub(crate) fn is_collection_due(&self) -> bool {
+        self.allowance == 0
+    }
+
+    pub(crate) fn sweep(&mut self) {
+        self.retired.clear();
+        self.index.retain(|&mut index| {
+            let dead = self.own[index as usize].take_if(|own| !own.marked.take() && !own.pinned);
+            self.vacant.extend(dead.is_some().then_some(index));
+            dead.map(|own| self.retired.push(own.text)).is_none()
+        });
+        self.allowance = self.index.len().max(MIN_ALLOWANCE);
     }
 }
 

@@ -42,8 +42,10 @@ pub struct Vm {
     pub(crate) side_fields: Map<Value, Object>,
     pub(crate) hash_seed: u64,
     /// Why the call that last went to `method_missing` was refused.
-    pub(crate) refusal: Refusal,
+    pub refusal: Refusal,
     pub(crate) thresholds: (i32, i32),
+    /// Rearranged arguments always go through the heap, as long lists of them do.
+    pub stress_arguments: bool,
     pub warnings: Warnings,
     /// What holds in source with no `frozen_string_literal` comment.
     pub frozen_string_literal: Option<bool>,
@@ -68,6 +70,8 @@ pub(crate) struct Roots {
     /// The exception or jump that an [`Unwind`] stands for.
     pub unwinding: Value,
     pub thread: Value,
+    /// Units that have been compiled and have no code yet to keep their names.
+    pub fresh_units: Vec<alloc::rc::Weak<balas_bytecode::Unit>>,
     states: Vec<(TypeId, Value)>,
 }
 
@@ -75,7 +79,8 @@ impl Roots {
     pub fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&self.core);
         marker.mark_all(&[self.main, self.top_level.into(), self.unwinding, self.thread]);
-        self.globals.values().for_each(|&global| marker.mark(global));
+        self.globals.iter().for_each(|(&name, &global)| marker.mark_all::<Value>(&[name.into(), global.into()]));
+        self.fresh_units.iter().filter_map(alloc::rc::Weak::upgrade).for_each(|unit| marker.mark_unit(&unit));
         self.symbol_procs.values().for_each(|&proc| marker.mark_weak(proc));
         self.states.iter().for_each(|&(_, state)| marker.mark(state));
     }
@@ -100,6 +105,7 @@ impl Vm {
             hash_seed,
             refusal: Refusal::Undefined,
             thresholds: tier.as_ref().map_or((i32::MAX, i32::MAX), |tier| tier.thresholds()),
+            stress_arguments: false,
             warnings: Warnings::default(),
             after_collection: None,
             frozen_string_literal: None,

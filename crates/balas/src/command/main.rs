@@ -58,6 +58,8 @@ fn run() -> Result<ExitCode, Refusal> {
 
     let mut ruby = Ruby::new(ruby_options(&options));
     ruby.own_process();
+    let template = options.crash_report.clone().map(Into::into).or_else(|| env::var_os("RUBY_CRASH_REPORT"));
+    balas_os::crash::install(ruby.vm(), template.map(|template| template.as_bytes().to_vec()), &script.name);
     let result = session::run(ruby.vm(), options, script);
     ruby.finish(result).exit()
 }
@@ -79,6 +81,7 @@ fn ruby_options(options: &Options) -> balas::Options {
         jit_stats: options.jit_stats,
         jit_perf: options.jit_perf,
         stress_gc: options.stress_gc,
+        stress_args: options.stress_args,
         stress_jit: options.stress_jit,
     }
 }

@@ -53,6 +53,8 @@ pub struct Options {
     pub jit_stats: bool,
     pub jit_perf: bool,
     pub stress_gc: bool,
+    pub stress_args: bool,
+    pub crash_report: Option<String>,
     pub stress_jit: bool,
     pub complaints: Vec<String>,
 }
@@ -110,6 +112,8 @@ impl Options {
         self.jit_stats |= defaults.jit_stats;
         self.jit_perf |= defaults.jit_perf;
         self.stress_gc |= defaults.stress_gc;
+        self.stress_args |= defaults.stress_args;
+        self.crash_report = self.crash_report.take().or(defaults.crash_report);
         self.stress_jit |= defaults.stress_jit;
     }
 
@@ -222,13 +226,15 @@ impl Options {
             },
             "jit" | "yjit" | "zjit" => self.disable_jit = false,
             "jit-stats" => self.jit_stats = true,
+            "crash-report" => self.crash_report = Some(value()?),
             "jit-perf" => self.jit_perf = true,
             "stress" => {
                 for mode in value()?.split(',') {
                     match mode {
                         "gc" => self.stress_gc = true,
+                        "args" => self.stress_args = true,
                         "jit" => self.stress_jit = true,
-                        _ => return Err(format!("cannot stress '{mode}': choose gc or jit")),
+                        _ => return Err(format!("cannot stress '{mode}': choose gc, jit or args")),
                     }
                 }
             }

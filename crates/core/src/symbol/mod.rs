@@ -47,8 +47,9 @@ fn encoding(vm: &mut Vm, this: Symbol) -> Encoding {
 
 #[method(Symbol, "all_symbols", singleton)]
 fn all_symbols(vm: &mut Vm) -> Array {
-    let all = Array::new(vm);
-    vm.symbols.all().for_each(|name| all.push(vm, name));
+    let all = Array::with_capacity(vm, vm.symbols.all().count());
+    // With room for them all, nothing is allocated, and so no name is freed, on the way.
+    vm.symbols.all().collect::<alloc::vec::Vec<_>>().into_iter().for_each(|name| all.push(vm, name));
     all
 }
 

@@ -180,6 +180,7 @@ impl Lowering<'_, '_> {
     fn block(&mut self, index: usize, block: &graph::Block) {
         self.out.switch_to_block(self.blocks[index]);
         for &ssa in block.phis.iter().chain(&block.nodes).filter(|ssa| self.layout.live[ssa.0 as usize]) {
+            self.graph[ssa].op.site().inspect(|site| self.out.set_srcloc(SourceLoc::new(site.0)));
             if self.graph[ssa].op != Op::Phi {
                 self.values[ssa.0 as usize] = self.node(ssa);
             }

@@ -5,6 +5,7 @@ mod values;
 
 use crate::graph::Graph;
 use crate::layout::Layout;
+use crate::site::SiteId;
 use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, types::I64};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
@@ -20,6 +21,12 @@ pub struct Addresses {
     pub preserving_call: usize,
     /// Whether the code takes over a running frame.
     pub at_loop: bool,
+}
+
+pub struct Assembled {
+    pub bytes: Vec<u8>,
+    /// From each of these offsets on, the nearest site.
+    pub sites: Vec<(u32, SiteId)>,
 }
 
 pub struct Backend {
@@ -52,7 +59,7 @@ impl Backend {
         Some(Backend { isa, context: Context::new(), frontend: FunctionBuilderContext::new() })
     }
 
-    fn assemble(&mut self, signature: Signature, body: impl FnOnce(&mut FunctionBuilder)) -> Result<Vec<u8>, String> {
+    fn assemble(&mut self, signature: Signature, body: impl FnOnce(&mut FunctionBuilder)) -> Result<Assembled, String> {
         self.context.clear();
         self.context.func.signature = signature;
         let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.frontend);
@@ -63,15 +70,17 @@ impl Backend {
             .context
             .compile(&*self.isa, &mut ControlPlane::default())
             .map_err(|error| format!("{:?}", error.inner))?;
-        if code.buffer.relocs().is_empty() {
-            Ok(code.code_buffer().to_vec())
-        } else {
-            Err("the processor lacks an instruction".into())
+        if !code.buffer.relocs().is_empty() {
+            return Err("the processor lacks an instruction".into());
         }
+        let located = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+        let mut sites: Vec<_> = located.map(|range| (range.start, SiteId(range.loc.bits()))).collect();
+        sites.dedup_by_key(|entry| entry.1);
+        Ok(Assembled { bytes: code.code_buffer().to_vec(), sites })
     }
 
     /// The code of an [`Entry`](balas_vm::tier::Entry). It runs at any address.
-    pub fn compile(&mut self, graph: &Graph, layout: &Layout, addresses: Addresses) -> Result<Vec<u8>, String> {
+    pub fn compile(&mut self, graph: &Graph, layout: &Layout, addresses: Addresses) -> Result<Assembled, String> {
         let convention = self.isa.default_call_conv();
         self.assemble(signature(convention, 6, true), |builder| {
             lower::lower(builder, convention, graph, layout, addresses)
@@ -80,7 +89,7 @@ impl Backend {
 
     /// The code of `fn(function, a, b)`, which calls `function(vm, a, b)` and changes no register.
     /// Slow paths go through it, so that they cost the fast paths around them nothing.
-    pub fn preserving_call(&mut self, vm: usize) -> Result<Vec<u8>, String> {
+    pub fn preserving_call(&mut self, vm: usize) -> Result<Assembled, String> {
         let convention = self.isa.default_call_conv();
         self.assemble(signature(CallConv::PreserveAll, 3, false), |builder| {
             let entry = builder.create_block();

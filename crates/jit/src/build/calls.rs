@@ -7,6 +7,7 @@ use crate::graph::{Arith, Cond, Ty};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
 use balas_bytecode::{CallSite, CallStyle, Insn, Reg, SiteBlock, SiteKeywords};
+use balas_vm::call::Refusal;
 use balas_vm::call::cache::{CallCache, Path};
 use balas_vm::call::special::Special;
 use balas_vm::interp::Seen;
@@ -160,7 +161,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_site(&mut self, site: &CallSite, call: &Call, arguments: Option<Arguments>) -> Val {
-        let access = if site.style == CallStyle::Public { Access::From(Value::NIL) } else { Access::Any };
+        let access = match site.style {
+            CallStyle::Public => Access::From(Value::NIL),
+            CallStyle::Function => Access::Any,
+            CallStyle::Bare => Access::Bare,
+        };
         match arguments {
             Some(arguments) => self.dispatch(call, self.profile(), access, call.window[0], site.name, &arguments),
             None => self.call_generally(call),
@@ -206,12 +211,37 @@ impl Builder<'_> {
         let is_unreached = caches.is_empty() && profile.complete;
         let call_one = |this: &mut Self, receiver, shape| {
             let cache = caches.iter().copied().find(|cache| cache.shape == shape && cache.resolution.valid.get());
-            let method = this.find_method(shape, name, cache).filter(|&method| this.may_call(method, access));
+            let method = this.find_method(shape, name, cache);
+            if let (None, Some(cache)) = (method, cache)
+                && let Some(value) = this.call_missing(call, cache, access, receiver, arguments)
+            {
+                return value;
+            }
+            let method = method.filter(|&method| this.may_call(method, access));
             let inline =
                 method.and_then(|method| this.call_method(call, method, cache, receiver, arguments, is_unreached));
             inline.unwrap_or_else(|| if is_unreached && this.prune() { Val::NIL } else { this.call_generally(call) })
         };
         self.for_each_shape(receiver, &shapes, profile.complete, call_one, |this| this.call_generally(call))
+    }
+
+    /// Calls the `method_missing` that the receiver has been seen to use.
+    fn call_missing(
+        &mut self,
+        call: &Call,
+        cache: CallCache,
+        access: Access,
+        receiver: Val,
+        arguments: &Arguments,
+    ) -> Option<Val> {
+        let inner = cache.inner.filter(|inner| inner.resolution.valid.get())?;
+        let handler =
+            self.find_method(cache.shape, Name::METHOD_MISSING, Some(inner)).filter(|handler| !handler.is_core)?;
+        // Its `super` reads this. Writing it again after an exit does no harm.
+        let refusal = if access == Access::Bare { Refusal::Bare } else { Refusal::Undefined };
+        self.initialize(crate::graph::Width::U32, &raw const self.vm.refusal as usize, 0, refusal as usize);
+        let positional = [&[self.constant(cache.name)], &arguments.positional[..]].concat();
+        self.call_method(call, handler, Some(inner), receiver, &Arguments { positional, ..arguments.clone() }, false)
     }
 
     /// The method that objects of `shape` have for `name` at this site, which the code then depends on.
@@ -223,7 +253,7 @@ impl Builder<'_> {
 
     fn may_call(&mut self, method: Method, access: Access) -> bool {
         match (method.visibility, access) {
-            (Visibility::Public, _) | (_, Access::Any) => true,
+            (Visibility::Public, _) | (_, Access::Any | Access::Bare) => true,
             (Visibility::Protected, Access::From(_)) => {
                 let caller = self.get(Reg::SELF);
                 self.shape(caller).is_some_and(|shape| self.vm.shapes.class(shape).inherits(method.owner))
@@ -332,7 +362,8 @@ impl Builder<'_> {
                 }
                 let mut done = Vec::new();
                 for name in names {
-                    let test = self.is_identical(sent, Val::Const(name.into()));
+                    let symbol = self.constant(name);
+                    let test = self.is_identical(sent, symbol);
                     let profile = Profile {
                         complete: profile.complete && CallCache::chain(profile.caches).any(|cache| cache.name == name),
                         ..profile

@@ -88,6 +88,7 @@ impl Builder<'_> {
                 if next != shape && index >= self.vm.shapes.capacity(shape) {
                     return None;
                 }
+                self.built.shapes.insert(next);
                 self.write_field((object, holder), (shape, next), index, name, value);
                 Some(value)
             }

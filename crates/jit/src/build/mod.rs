@@ -57,6 +57,7 @@ pub struct Built {
     pub dependencies: Set<Dependency>,
     /// The objects that the code refers to.
     pub roots: Set<Value>,
+    pub shapes: Set<balas_vm::ShapeId>,
     pub inlined: usize,
 }
 
@@ -115,7 +116,13 @@ pub fn build(
 ) -> Option<Built> {
     let mut hints = Map::default();
     for _ in 0..MAX_ATTEMPTS {
-        let built = Built { graph: Graph::default(), dependencies: Set::default(), roots: Set::default(), inlined: 0 };
+        let built = Built {
+            graph: Graph::default(),
+            dependencies: Set::default(),
+            roots: Set::default(),
+            shapes: Set::default(),
+            inlined: 0,
+        };
         let (state, scopes) = Default::default();
         let mut builder =
             Builder { vm, history, built, state, scopes, hints, retry: false, virtuals_made: 0, prunes, forced_exits };
@@ -290,7 +297,7 @@ impl Builder<'_> {
 
     fn root(&mut self, object: impl Into<Value>) -> Value {
         let value = object.into();
-        if value.is_heap() {
+        if value.is_heap() || value.as_symbol().is_some() {
             self.built.roots.insert(value);
         }
         value

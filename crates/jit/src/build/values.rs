@@ -142,7 +142,7 @@ impl Builder<'_> {
     /// Notes that a test has shown the value's shape, and returns the value with that knowledge.
     pub(super) fn assume_shape(&mut self, value: Val, shape: ShapeId) -> Val {
         let class = self.vm.shapes.class(shape);
-        self.root(class);
+        self.built.shapes.insert(shape);
         let value = only_value(shape).or(class.attached()).map_or(self.state.resolve(value), |only| {
             let constant = self.constant(only);
             self.replace(value, constant);

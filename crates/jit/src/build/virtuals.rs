@@ -16,7 +16,7 @@ const SLOT: usize = size_of::<Value>();
 impl Builder<'_> {
     pub(super) fn new_virtual(&mut self, kind: VirtualKind, fields: Vec<Val>) -> Val {
         match kind {
-            VirtualKind::Object { shape, .. } => _ = self.root(self.vm.shapes.class(shape)),
+            VirtualKind::Object { shape, .. } => _ = self.built.shapes.insert(shape),
             VirtualKind::Closure { code, .. } => _ = self.root(code),
             VirtualKind::Array | VirtualKind::Jump { .. } => {}
         }

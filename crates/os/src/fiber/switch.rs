@@ -12,10 +12,9 @@ use corosensei::stack::{DefaultStack, Stack as _};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::{Fiber, current, end, stack_of};
+use crate::stacks::FIBER;
 use crate::thread;
 
-const NATIVE_STACK: usize = 512 << 10;
-const VM_STACK: usize = 256 << 10;
 const POOL_SIZE: usize = 512;
 
 /// Only the VM crosses a switch, since one word travels in a register.
@@ -81,7 +80,7 @@ type Life = fn(&mut Vm, Fiber, Result<Value>) -> (Fiber, Result<Value>);
 #[cold]
 pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
     let pool = vm.state::<Pool>();
-    let find_native = || pool.native.borrow_mut().pop().map_or_else(|| DefaultStack::new(NATIVE_STACK), Ok);
+    let find_native = || pool.native.borrow_mut().pop().map_or_else(|| DefaultStack::new(FIBER.native()), Ok);
     let native = find_native().or_else(|_| {
         vm.collect(true);
         find_native()
@@ -89,12 +88,12 @@ pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
     let native = native.map_err(|error| {
         vm.error(Builtin::FiberError, format!("can't allocate a stack: {}", crate::error::describe(&error)))
     })?;
-    let stack = pool.edit(vm).stacks.pop().unwrap_or_else(|| Stack::create(vm, VM_STACK));
+    let stack = pool.edit(vm).stacks.pop().unwrap_or_else(|| Stack::create(vm, FIBER.for_frames()));
     let base = native.base().get();
     let coroutine = Coroutine::with_stack(native, move |yielder, vm: *mut Vm| {
         // SAFETY: whoever is switched to has the VM to itself, and the fiber owns this native stack.
         let (vm, fiber) = unsafe { (&mut *vm, chosen(vm)) };
-        unsafe { vm.enter_stack(stack_of(fiber), base - NATIVE_STACK..base) };
+        unsafe { vm.enter_stack(stack_of(fiber), base - FIBER.native()..base) };
         fiber.machine.yielder.set(Some(yielder.into()));
         let (successor, message) = run(vm, fiber, fiber.machine.receive());
         successor.machine.send(message);

@@ -148,6 +148,13 @@ fn load_caller_path(vm: &mut Vm) -> Option<Str> {
     }
 }
 
+/// `$LOADED_FEATURES`, if anything has been loaded, without running code.
+pub fn features_so_far(vm: &Vm) -> Option<Array> {
+    let name = |text: &str| vm.symbols.find(text.as_bytes(), Encoding::US_ASCII);
+    let loader = vm.existing_class(Builtin::Runtime)?.peek_constant(name("LOADER")?)?;
+    vm.field(loader, name("features")?)?.cast()
+}
+
 fn ask_loader(vm: &mut Vm, question: &str, arguments: &[Value]) -> Result<Value> {
     let (runtime, name) = (vm.class(Builtin::Runtime), vm.intern("LOADER"));
     let loader = vm.find_constant(ConstantScope::Own(runtime), name, true)?.and_then(|found| found.value());

@@ -10,9 +10,6 @@ use super::wait::{self, Deadline};
 use super::{Status, Thread, ThreadData, Threads, current, mutex, thread_error};
 use crate::fiber;
 
-const NATIVE_STACK: usize = 2 << 20;
-const VM_STACK: usize = 1 << 20;
-
 /// What a new native thread may touch once its turn has come.
 struct Start(*mut Vm, Thread);
 
@@ -36,7 +33,7 @@ fn thread_is_started(thread: Thread) -> bool {
 
 #[primitive]
 fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Result<()> {
-    let stack = Stack::create(vm, VM_STACK);
+    let stack = Stack::create(vm, crate::stacks::THREAD.for_frames());
     stack.edit(vm).home = body.env().map(Env::home);
     fiber::make_root(vm, this, stack);
     arguments.unshift(vm, &[body.into()]);
@@ -47,7 +44,8 @@ fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Resu
     let threads = vm.state::<Threads>().edit(vm);
     let lock = threads.lock.get_or_insert_with(|| Arc::new(VmLock::held(vm.interrupt_flag()))).clone();
     let (start, turn) = (Start(vm, this), lock.clone());
-    let spawned = std::thread::Builder::new().stack_size(NATIVE_STACK).spawn(move || {
+    let spawned = std::thread::Builder::new().stack_size(crate::stacks::THREAD.native()).spawn(move || {
+        let _signal_stack = crate::crash::SignalStack::new();
         turn.await_turn();
         run(start);
         turn.release();

@@ -153,7 +153,7 @@ impl ArgBuffer {
     #[inline(always)]
     pub fn concat(&mut self, vm: &mut Vm, parts: &[&[Value]]) -> &[Value] {
         let len = parts.iter().map(|part| part.len()).sum();
-        if len > self.0.len() {
+        if len > self.0.len() || vm.stress_arguments {
             let array = Array::with_capacity(vm, len);
             parts.iter().for_each(|part| array.extend(vm, part));
             return array.as_slice();

@@ -44,6 +44,8 @@ pub enum Path {
     Read(Place),
     Write(Place),
     Special(Special),
+    /// There is no such method, so the inner call is to `method_missing`.
+    Missing,
     /// Through every check.
     General,
 }
@@ -53,6 +55,7 @@ impl Record for CallCacheData {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark(self.resolution);
+        marker.mark_shape(self.shape);
         marker.mark_all(&[self.key, self.method]);
         marker.mark_all(&[self.next, self.inner]);
         marker.mark(self.proc_code);
@@ -236,6 +239,20 @@ impl Vm {
                 self.call_native(method, native, this, args.values, false, block).map(Step::done)
             }
             Path::Special(special) => self.invoke_special_at(site, cache, special, this, args, block),
+            Path::Missing => {
+                self.check_stack()?;
+                self.refusal = if site.access == Access::Bare { Refusal::Bare } else { Refusal::Undefined };
+                let mut buffer = super::ArgBuffer::new();
+                let values = buffer.concat(self, &[&[cache.name.into()], args.values]);
+                let inner = site.within(cache, Access::Any);
+                match inner.find(this.shape(), Name::METHOD_MISSING, None) {
+                    Some(handler) => self.invoke_cached(&inner, handler, this, Args { values, ..args }, block),
+                    None if self.method_of(this, Name::METHOD_MISSING).is_some() => {
+                        self.invoke_at(&inner, this, Name::METHOD_MISSING, Args { values, ..args }, block)
+                    }
+                    None => self.invoke_missing(self.refusal, this, cache.name, args, block),
+                }
+            }
             Path::Read(_) | Path::Write(_) | Path::General => {
                 self.invoke_checked(site.access, cache.method, this, cache.name, args, block)
             }
@@ -307,7 +324,9 @@ impl Vm {
             next = Some(cache);
         }
         let added = (!too_many).then(|| {
-            let path = method.map_or(Path::General, |method| self.choose_path(site, method, this, args, block));
+            let path = method.map_or(if key.is_none() { Path::Missing } else { Path::General }, |method| {
+                self.choose_path(site, method, this, args, block)
+            });
             self.new_cache(this.shape(), name, path, resolution, (key, method), next)
         });
         match site.outer {

@@ -6,6 +6,7 @@ use alloc::{format, string::String};
 
 /// Why a call goes to `method_missing`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub enum Refusal {
     Undefined,
     /// Undefined, and it could have been a variable.

@@ -2,8 +2,10 @@
 
 use super::walk::FrameBody;
 use crate::*;
-use alloc::{format, string::String, vec::Vec};
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 use balas_bytecode::{UnitFlags, UnitKind};
+use core::fmt;
 
 #[derive(Clone, Copy)]
 pub struct Location {
@@ -45,43 +47,59 @@ impl Location {
 
     /// The method's bare name, or `<main>` and the like.
     pub fn base_label(&self, vm: &Vm) -> String {
+        fmt::from_fn(|out| self.write_base_label(vm, out)).to_string()
+    }
+
+    fn write_base_label(&self, vm: &Vm, out: &mut fmt::Formatter) -> fmt::Result {
         let Some(home) = self.nesting().last() else {
-            return self.method.map(|method| vm.name_text(method.original_name).into()).unwrap_or_default();
+            return self.method.map_or(Ok(()), |method| out.write_str(&vm.name_text(method.original_name)));
         };
         let name = vm.name_text(home.unit.name);
         match home.unit.kind {
-            UnitKind::Method => name.into(),
-            UnitKind::Class => format!("<class:{name}>"),
-            UnitKind::Module => format!("<module:{name}>"),
-            UnitKind::SingletonClass => "singleton class".into(),
-            UnitKind::File => "<top (required)>".into(),
-            UnitKind::Main | UnitKind::Eval | UnitKind::Block => "<main>".into(),
+            UnitKind::Method => out.write_str(&name),
+            UnitKind::Class => write!(out, "<class:{name}>"),
+            UnitKind::Module => write!(out, "<module:{name}>"),
+            UnitKind::SingletonClass => out.write_str("singleton class"),
+            UnitKind::File => out.write_str("<top (required)>"),
+            UnitKind::Main | UnitKind::Eval | UnitKind::Block => out.write_str("<main>"),
         }
     }
 
     /// Such as `block in Ledger#total`.
     pub fn label(&self, vm: &Vm) -> String {
+        fmt::from_fn(|out| self.write_label(vm, out)).to_string()
+    }
+
+    fn write_label(&self, vm: &Vm, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.nesting().filter(|code| code.unit.kind == UnitKind::Block).count() {
+            0 => {}
+            1 => out.write_str("block in ")?,
+            levels => write!(out, "block ({levels} levels) in ")?,
+        }
         let named = |module: Module| module.name.filter(|_| module.name_is_permanent).map(Str::lossy);
         // In a block given to `define_method`, the method is not the one it was written in.
         let method = self.method.filter(|method| self.is_core || !matches!(method.body, Body::Proc(_)));
         let owner = method.and_then(|method| match method.origin.attached() {
-            Some(attached) => Some(format!("{}.", named(attached.cast()?)?)),
-            None => Some(format!("{}#", named(method.origin)?)),
+            Some(attached) => Some((named(attached.cast()?)?, '.')),
+            None => Some((named(method.origin)?, '#')),
         });
-        let blocks = match self.nesting().filter(|code| code.unit.kind == UnitKind::Block).count() {
-            0 => String::new(),
-            1 => "block in ".into(),
-            levels => format!("block ({levels} levels) in "),
-        };
-        format!("{blocks}{}{}", owner.unwrap_or_default(), self.base_label(vm))
+        owner.map_or(Ok(()), |(owner, separator)| write!(out, "{owner}{separator}"))?;
+        self.write_base_label(vm, out)
     }
 
     /// Such as `a.rb:7:in 'Array#map'`.
     pub fn render(&self, vm: &Vm) -> String {
-        match self.file() {
-            Some(file) => format!("{}:{}:in '{}'", vm.name_text(file), self.line(), self.label(vm)),
-            None => format!("balas:in '{}'", self.label(vm)),
-        }
+        self.display(vm).to_string()
+    }
+
+    /// As `render`, without allocating.
+    pub fn display(self, vm: &Vm) -> impl fmt::Display {
+        fmt::from_fn(move |out| {
+            self.file().map_or(Ok(()), |file| write!(out, "{}:{}", vm.name_text(file), self.line()))?;
+            out.write_str(if self.place.is_some() { ":in '" } else { "balas:in '" })?;
+            self.write_label(vm, out)?;
+            out.write_str("'")
+        })
     }
 }
 

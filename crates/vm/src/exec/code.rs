@@ -98,12 +98,16 @@ impl Record for CodeData {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all::<Value>(&[self.lexical.into(), self.parent.into(), self.mandatory_only.into()]);
+        marker.mark_unit(&self.unit);
         marker.mark_all(&self.children);
         marker.mark_all(&self.machines);
         self.field_shapes.values().flatten().for_each(|&shape| marker.mark_shape(shape));
         for (insn, side) in self.unit.insns.iter().zip(&self.sides) {
             if matches!(insn, Insn::GetField { .. } | Insn::SetField { .. } | Insn::GetScoped { .. }) {
                 marker.mark_shape(ShapeId(side.word.get()));
+            }
+            if matches!(insn, Insn::SetField { .. }) {
+                marker.mark_shape(ShapeId(side.data[1].get()));
             }
             if !matches!(insn, Insn::GetField { .. } | Insn::SetField { .. }) {
                 marker.mark(side.value());
@@ -145,7 +149,9 @@ impl Code {
             field_shapes: Map::default(),
             unit,
         };
-        Gc::hidden(vm, data)
+        let code = Gc::hidden(vm, data);
+        vm.roots.fresh_units.retain(|unit| unit.strong_count() > 0 && unit.as_ptr() != Rc::as_ptr(&code.unit));
+        code
     }
 
     pub fn side<'a>(self, pc: usize) -> &'a Side {

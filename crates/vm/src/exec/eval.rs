@@ -24,6 +24,7 @@ impl Vm {
             let (message, path) = (Str::new(self, &error.message, Encoding::UTF_8), self.name_string(file));
             self.raise_new(class, message, &[(Name::PATH, path.into())])
         })?;
+        self.roots.fresh_units.push(Rc::downgrade(&compiled.unit));
         for warning in &compiled.warnings {
             if !warning.verbose || self.warnings.verbose == Some(true) {
                 self.warn_at(Some((file, warning.line)), None, &warning.message)?;

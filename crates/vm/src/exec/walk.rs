@@ -89,6 +89,7 @@ impl RubyFrame {
 }
 
 /// Frames from the innermost outwards.
+#[derive(Clone)]
 pub struct Walker {
     top: *mut Frame,
     link: *const Link,
@@ -98,6 +99,13 @@ pub struct Walker {
 }
 
 impl Walker {
+    /// Leaves out the innermost link, which is that of a compiled frame that is not in a call.
+    pub fn past_link(mut self) -> Walker {
+        // SAFETY: links outlive a walk.
+        self.link = unsafe { self.link.as_ref() }.map_or(self.link, |link| link.previous);
+        self
+    }
+
     #[inline]
     fn step(&mut self) -> Option<(FrameBody, Storage)> {
         loop {

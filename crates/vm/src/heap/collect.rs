@@ -18,10 +18,12 @@ const STRESS_MAJOR_PERIOD: u64 = 64;
 impl Vm {
     pub(super) fn collect_if_due(&mut self) {
         let heap = &self.heap;
-        if !heap.disabled && (heap.stress || heap.space.young_bytes >= heap.nursery_bytes) {
+        if !heap.disabled
+            && (heap.stress || self.symbols.is_collection_due() || heap.space.young_bytes >= heap.nursery_bytes)
+        {
             let collections = heap.stats.minor_collections + heap.stats.major_collections;
             let stressed = heap.stress && collections.is_multiple_of(STRESS_MAJOR_PERIOD);
-            self.collect(stressed || heap.space.old_bytes >= heap.major_threshold);
+            self.collect(stressed || self.symbols.is_collection_due() || heap.space.old_bytes >= heap.major_threshold);
         }
     }
 
@@ -53,7 +55,12 @@ impl Vm {
 
     /// Marks everything reachable, and returns the records that stacks point to.
     fn mark(&mut self, major: bool) -> Vec<Value> {
-        let mut found = StackHits { space: &self.heap.space, hits: Vec::new(), scanned_buffers: Set::default() };
+        let mut found = StackHits {
+            space: &self.heap.space,
+            hits: Vec::new(),
+            scanned_buffers: Set::default(),
+            numbered: major.then_some((&self.symbols, &self.shapes)),
+        };
         let scanned = self.stacks.scan(&mut found, major);
         let hits = found.hits;
         let heap = &mut self.heap;
@@ -65,6 +72,7 @@ impl Vm {
         let mut marker = Marker {
             space: &mut heap.space,
             shapes: &self.shapes,
+            symbols: &self.symbols,
             side_fields: &self.side_fields,
             vtables: &heap.vtables,
             foreign_hooks: heap.foreign_hooks,
@@ -111,9 +119,10 @@ impl Vm {
         }
         self.side_fields.retain(|&owner, _| live.is_live(owner));
         self.roots.symbol_procs.retain(|_, proc| live.is_live(*proc));
-        self.shapes.prune(live);
+        self.shapes.prune(live, &self.symbols);
+        self.symbols.sweep();
         self.stacks.prune(live);
-        self.caches.prune(live);
+        self.caches.prune(live, &self.symbols);
         if let Some(tier) = &self.tier {
             tier.prune(live);
         }

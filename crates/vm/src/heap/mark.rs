@@ -6,7 +6,8 @@ use crate::object::fields::Object;
 use crate::object::record::{VTable, vtable_of};
 use crate::object::{Header, Type};
 use crate::shape::{ShapeId, Shapes};
-use crate::{Array, Bignum, Env, Hash, Map, Proc, Set, Str, Value};
+use crate::symbol::Symbols;
+use crate::{Array, Bignum, Env, Hash, Map, Name, Proc, Set, Str, Value};
 use alloc::vec::Vec;
 
 /// How to trace and free the data objects of C extensions.
@@ -18,6 +19,7 @@ pub struct ForeignHooks {
 pub struct Marker<'a> {
     pub(super) space: &'a mut Space,
     pub(super) shapes: &'a Shapes,
+    pub(super) symbols: &'a Symbols,
     pub(super) side_fields: &'a Map<Value, Object>,
     pub(super) vtables: &'a [Option<&'static VTable>],
     pub(super) foreign_hooks: Option<&'static ForeignHooks>,
@@ -29,9 +31,18 @@ impl Marker<'_> {
     #[inline(always)]
     pub fn mark(&mut self, value: impl Into<Value>) {
         let value = value.into();
+        if !value.is_heap() {
+            value.as_symbol().filter(|_| self.major).inspect(|&name| self.symbols.mark(name));
         // SAFETY: every object is in a page.
-        if value.is_heap() && unsafe { Page::containing(value.address()) }.mark(value.address()) {
+        } else if unsafe { Page::containing(value.address()) }.mark(value.address()) {
             self.pending.push(value);
+        }
+    }
+
+    /// Marks every name that `unit`, or one inside it, has.
+    pub fn mark_unit(&mut self, unit: &balas_bytecode::Unit) {
+        if self.major && !unit.is_core() {
+            unit.visit_names(&mut |name| self.symbols.mark(name));
         }
     }
 
@@ -50,6 +61,15 @@ impl Marker<'_> {
     /// Keeps a shape's number from being reused.
     pub fn mark_shape(&mut self, shape: ShapeId) {
         self.mark(self.shapes.try_class(shape));
+        self.use_shape(shape);
+    }
+
+    /// As `mark_shape`, when the class is marked anyway.
+    #[inline(always)]
+    pub(crate) fn use_shape(&self, shape: ShapeId) {
+        if self.major {
+            self.shapes.mark(shape);
+        }
     }
 
     /// Marks the buffer at `address`, unless that is inside `owner` itself.
@@ -121,6 +141,8 @@ pub(crate) struct StackHits<'a> {
     pub(super) space: &'a Space,
     pub(super) hits: Vec<Hit>,
     pub(super) scanned_buffers: Set<usize>,
+    /// In a major collection. Names and shapes are numbers, which Rust may keep in any form.
+    pub(super) numbered: Option<(&'a Symbols, &'a Shapes)>,
 }
 
 impl StackHits<'_> {
@@ -140,6 +162,12 @@ impl StackHits<'_> {
             for address in range.step_by(size_of::<usize>()) {
                 // Volatile, because the words may be uninitialised as far as Rust knows.
                 let word = unsafe { (address as *const usize).read_volatile() };
+                if let Some((symbols, shapes)) = self.numbered {
+                    for number in [word as u32, (word as u64 >> 32) as u32, (word >> 8) as u32] {
+                        symbols.mark(Name(number));
+                        shapes.mark(ShapeId(number));
+                    }
+                }
                 let Some(hit) = self.space.find(word) else { continue };
                 self.hits.push(hit);
                 // Rust may keep a slice of an array and forget the array.

@@ -28,7 +28,8 @@ pub enum ConstantState {
 }
 
 impl Constant {
-    pub(super) fn trace(&self, marker: &mut Marker) {
+    pub(super) fn trace(&self, name: Name, marker: &mut Marker) {
+        marker.mark_all(&[Some(name), self.location.map(|(file, _)| file)]);
         match self.state {
             ConstantState::Set(value) => marker.mark(value),
             ConstantState::Autoload { path, loader, pending } => {
@@ -75,6 +76,11 @@ impl Module {
     /// The value of an own constant, unless it has yet to be computed or loaded.
     pub fn settled_constant(self, name: Name) -> Option<Value> {
         Found { owner: self, constant: *self.constants.get(&name)? }.value()
+    }
+
+    /// The value of an own constant, if it has one yet.
+    pub fn peek_constant(self, name: Name) -> Option<Value> {
+        if let ConstantState::Set(value) = self.constants.get(&name)?.state { Some(value) } else { None }
     }
 
     /// Whether an own constant is private, without computing a core constant's value.

@@ -42,6 +42,11 @@ impl Vm {
         self.roots.core[id.0 as usize].unwrap_or_else(|| self.make_core_module(id))
     }
 
+    /// A core class, if something has used it.
+    pub fn existing_class(&self, class: Builtin) -> Option<Module> {
+        self.roots.core[class as usize]
+    }
+
     /// Makes every core class, for the few methods that list classes.
     pub fn load_core_modules(&mut self) {
         (0..self.roots.core.len()).for_each(|id| _ = self.core_module(ModuleId(id as u32)));

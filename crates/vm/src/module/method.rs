@@ -63,11 +63,13 @@ impl Record for MethodData {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all(&[self.owner, self.origin]);
+        marker.mark_all(&[Some(self.name), Some(self.original_name), self.location.map(|(file, _)| file)]);
         marker.mark(self.context);
         marker.mark(self.definee.map(Definee::value));
         match self.body {
             Body::Ruby(code) => marker.mark(code),
             Body::Proc(proc) => marker.mark(proc),
+            Body::Reader(field) | Body::Writer(field) => marker.mark(field),
             Body::Foreign(foreign) => marker.mark(foreign.data),
             _ => {}
         }

@@ -73,14 +73,17 @@ impl Record for ModuleData {
         marker.mark(self.superclass);
         marker.mark_all(&self.chain);
         marker.mark_all(&self.refinements);
-        self.class_variables.values().for_each(|&value| marker.mark(value));
+        marker.mark_all(&self.fixed_fields);
+        marker.use_shape(self.instance_shape);
+        self.class_variables.iter().for_each(|(&name, &value)| marker.mark_all(&[name.into(), value]));
         self.methods.values().for_each(|&method| marker.mark(method));
-        self.constants.values().for_each(|constant| constant.trace(marker));
-        self.resolved.values().for_each(|&resolution| marker.mark(resolution));
+        self.constants.iter().for_each(|(&name, constant)| constant.trace(name, marker));
+        self.resolved.values().for_each(|&resolution| marker.mark_weak(resolution));
     }
 
     fn prune(&mut self, live: &Liveness) {
         self.dependents.retain(|&dependent| live.is_live(dependent));
+        self.resolved.retain(|_, resolution| live.is_live(*resolution));
     }
 }
 

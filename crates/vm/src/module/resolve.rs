@@ -16,6 +16,7 @@ pub type Resolution = Gc<ResolutionData>;
 pub struct ResolutionData {
     pub valid: Cell<bool>,
     pub class: Module,
+    pub name: Name,
     pub method: Option<Method>,
 }
 
@@ -24,6 +25,7 @@ impl Record for ResolutionData {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark(self.class);
+        marker.mark(self.name);
         marker.mark(self.method);
     }
 }
@@ -47,9 +49,11 @@ impl Caches {
         Caches { recent, resolved_names: Set::default(), name_sites: Map::default(), strings: HashTable::new() }
     }
 
-    pub fn prune(&mut self, live: &Liveness) {
+    pub fn prune(&mut self, live: &Liveness, symbols: &crate::symbol::Symbols) {
+        self.resolved_names.retain(|&name| symbols.exists(name));
         self.recent.fill((ShapeId::NONE, Name(0), None));
         self.name_sites.values_mut().for_each(|sites| sites.retain(|&(code, _)| live.is_live(code)));
+        self.name_sites.retain(|_, sites| !sites.is_empty());
         self.strings.retain(|&mut (_, string)| live.is_live(string));
     }
 }
@@ -85,7 +89,7 @@ impl Vm {
             return resolution;
         }
         let method = self.search(class, 0, name, &[]);
-        let resolution = Gc::hidden(self, ResolutionData { valid: true.into(), class, method });
+        let resolution = Gc::hidden(self, ResolutionData { valid: true.into(), class, name, method });
         self.heap.tenure(resolution.into());
         class.edit(self).resolved.insert(name, resolution);
         self.caches.resolved_names.insert(name);

@@ -165,6 +165,7 @@ impl Object {
     #[inline(always)]
     pub(crate) fn trace(self, marker: &mut Marker) {
         let shape = self.header().shape();
+        marker.use_shape(shape);
         let (count, capacity) = (marker.shapes().count(shape), marker.shapes().capacity(shape));
         let inline = if count <= capacity { count } else { capacity - 1 };
         // SAFETY: the shape says how many fields are inline, and that the rest are behind the link.
