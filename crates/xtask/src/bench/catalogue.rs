@@ -18,8 +18,8 @@ pub enum Kind {
     Startup,
     /// A program timed as a whole process, beside its `.out`.
     Program(PathBuf),
-    /// A ruby-bench script, whose iterations benchmarks/harness times.
-    Iterated { script: PathBuf, load_path: Vec<PathBuf>, check: String },
+    /// A script whose iterations benchmarks/harness times.
+    Iterated { script: PathBuf, argument: Option<String>, load_path: Vec<PathBuf>, check: String },
 }
 
 impl Benchmark {
@@ -32,6 +32,7 @@ impl Benchmark {
 pub fn all(ruby_bench: Option<&Path>, gems: Option<&Path>) -> Result<Vec<Benchmark>> {
     let mut benchmarks = vec![Benchmark { name: "-e 1".into(), group: "startup".into(), kind: Kind::Startup }];
     benchmarks.extend(programs()?);
+    benchmarks.extend(calls());
     if let Some(checkout) = ruby_bench {
         benchmarks.extend(iterated(checkout, gems)?);
     }
@@ -50,6 +51,16 @@ fn programs() -> Result<Vec<Benchmark>> {
     Ok(programs)
 }
 
+fn calls() -> impl Iterator<Item = Benchmark> {
+    let kinds = ["define_method", "send", "public_send", "method_missing", "symbol_proc", "method_call"];
+    kinds.into_iter().flat_map(|kind| [kind.into(), format!("{kind}_keywords")]).map(|name: String| {
+        let (script, load_path) =
+            (project_root().join("benchmarks/calls.rb"), vec![project_root().join("benchmarks/harness")]);
+        let kind = Kind::Iterated { script, argument: Some(name.clone()), load_path, check: "result".into() };
+        Benchmark { name, group: "calls".into(), kind }
+    })
+}
+
 fn iterated(checkout: &Path, gems: Option<&Path>) -> Result<Vec<Benchmark>> {
     let mut benchmarks = Vec::new();
     for line in fs::read_to_string(project_root().join("benchmarks/ruby-bench.tsv"))?.lines().skip(1) {
@@ -61,7 +72,12 @@ fn iterated(checkout: &Path, gems: Option<&Path>) -> Result<Vec<Benchmark>> {
             let Some(gems) = gems else { continue };
             load_path.extend(needs.split(' ').filter(|gem| *gem != "-").map(|gem| gems.join(gem).join("lib")));
         }
-        let kind = Kind::Iterated { script: checkout.join("benchmarks").join(script), load_path, check: check.into() };
+        let kind = Kind::Iterated {
+            script: checkout.join("benchmarks").join(script),
+            argument: None,
+            load_path,
+            check: check.into(),
+        };
         benchmarks.push(Benchmark { name: name.into(), group: group.into(), kind });
     }
     Ok(benchmarks)

@@ -65,10 +65,11 @@ impl Engine {
         match kind {
             Kind::Startup => command.args(["-e", "1"]),
             Kind::Program(script) => command.args(self.flag).arg(script),
-            Kind::Iterated { script, load_path, check } => command
+            Kind::Iterated { script, argument, load_path, check } => command
                 .args(self.flag)
                 .args(load_path.iter().flat_map(|folder| ["-I".as_ref(), folder.as_os_str()]))
                 .arg(script)
+                .args(argument)
                 .env("BENCH_TIME", effort.seconds.to_string())
                 .env("BENCH_CHECK", check),
         };

@@ -18,7 +18,7 @@ const USAGE: &str = "\
 Usage: cargo xtask bench [OPTIONS] [NAME or GROUP...]
 
 Runs each benchmark on Balas and on CRuby with YJIT, and checks that they print the same. A ratio
-is CRuby's figure over Balas's, so above 1 is better. The groups are startup and programs, and
+is CRuby's figure over Balas's, so above 1 is better. The groups are startup, programs and calls;
 with --ruby-bench also compute and micro, and with --gems also library.
 
   --ruby PATH        The reference Ruby (default: ruby)
@@ -68,17 +68,17 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
 
 /// Measures and prints one group, and tells whether every benchmark ran correctly.
 fn report(group: &[Benchmark], balas: &Engine, reference: &Engine, effort: Effort) -> bool {
-    print!("\n{:<22}", group[0].group);
+    print!("\n{:<24}", group[0].group);
     for title in ["time (ms)", "first iteration (ms)", "CPU (ms)", "peak memory (MB)"] {
         print!("{title:>27}");
     }
-    println!("\n{:<22}{}", "", format!("{:>10}{:>9}{:>8}", "Balas", "CRuby", "ratio").repeat(4));
+    println!("\n{:<24}{}", "", format!("{:>10}{:>9}{:>8}", "Balas", "CRuby", "ratio").repeat(4));
 
     let mut rows = Vec::new();
     for benchmark in group {
         match measure::compare(benchmark, balas, reference, effort) {
             Ok((ours, theirs)) => {
-                print!("{:<22}", benchmark.name);
+                print!("{:<24}", benchmark.name);
                 let (ours, theirs) = (columns(ours), columns(theirs));
                 for (ours, theirs) in ours.iter().zip(theirs) {
                     print!("{ours:>10.1}{theirs:>9.1}{:>7.2}x", theirs / ours);
@@ -86,11 +86,11 @@ fn report(group: &[Benchmark], balas: &Engine, reference: &Engine, effort: Effor
                 println!();
                 rows.push([0, 1, 2, 3].map(|at| theirs[at] / ours[at]));
             }
-            Err(error) => println!("{:<22}FAILED: {error:#}", benchmark.name),
+            Err(error) => println!("{:<24}FAILED: {error:#}", benchmark.name),
         }
     }
     if rows.len() > 1 {
-        print!("{:<22}", format!("geomean of {}/{}", rows.len(), group.len()));
+        print!("{:<24}", format!("geomean of {}/{}", rows.len(), group.len()));
         for at in 0..4 {
             print!("{:>26.2}x", (rows.iter().map(|row| row[at].ln()).sum::<f64>() / rows.len() as f64).exp());
         }
