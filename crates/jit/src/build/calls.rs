@@ -8,7 +8,7 @@ use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
 use balas_bytecode::{CallSite, CallStyle, Insn, Reg, SiteBlock, SiteKeywords};
 use balas_vm::call::Refusal;
-use balas_vm::call::cache::{CallCache, Path};
+use balas_vm::call::cache::CallCache;
 use balas_vm::call::special::Special;
 use balas_vm::interp::Seen;
 use balas_vm::interp::operators::Operator;
@@ -299,10 +299,9 @@ impl Builder<'_> {
             },
             _ if is_unreached => return None,
             (Body::Ruby(code), Some(context)) => {
-                let code = match cache.map(|cache| cache.path) {
-                    Some(Path::Direct(code, _) | Path::Bound(code, _)) => code,
-                    _ => count.map_or(code, |count| code.for_count(self.vm, count)),
-                };
+                let code = cache
+                    .and_then(|cache| cache.path.code())
+                    .unwrap_or_else(|| count.map_or(code, |count| code.for_count(self.vm, count)));
                 let callee =
                     Callee { code, context: self.constant(context), outer: Val::Unset, lambda: false, this: receiver };
                 self.call_code(call, callee, cache, arguments)?

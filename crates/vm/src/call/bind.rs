@@ -28,6 +28,77 @@ impl Args<'_> {
     }
 }
 
+/// What the binder would do with a site's arguments, when that is only to move them: for each
+/// parameter, four bits that say which argument it gets.
+#[derive(Clone, Copy)]
+pub struct Arrangement {
+    sources: u32,
+    parameters: u8,
+    /// How many arguments there are.
+    pub arguments: u8,
+    is_in_order: bool,
+}
+
+impl Arrangement {
+    const MAX: usize = 8;
+    const MISSING: u32 = 0xf;
+
+    /// For a method or a lambda. `None` if binding would allocate or raise.
+    pub(super) fn of(params: &Params, args: Args) -> Option<Arrangement> {
+        let (count, names) =
+            (args.positional().len(), if let KeywordStyle::Named(names) = args.keywords { names } else { &[] });
+        let is_taken = |name: &Name| params.keywords.iter().any(|keyword| keyword.name == *name);
+        let only_moves =
+            !params.rest && params.keyword_rest != KeywordRest::Collected && args.keywords != KeywordStyle::Hash;
+        if !only_moves || !params.accepts(count) || params.bound() > Arrangement::MAX || !names.iter().all(is_taken) {
+            return None;
+        }
+        let spread = params.spread(count);
+        let leading = spread.required + spread.optional;
+        let left_out = (spread.optional..params.optional.into()).map(|_| None);
+        let mut sources: Vec<Option<usize>> =
+            (0..leading).map(Some).chain(left_out).chain((leading..count).map(Some)).collect();
+        for keyword in &params.keywords {
+            let given = names.iter().position(|&name| name == keyword.name);
+            sources.push(if keyword.required { Some(count + given?) } else { given.map(|index| count + index) });
+        }
+        Some(Arrangement {
+            sources: sources
+                .iter()
+                .rfold(0, |bits, source| bits << 4 | source.map_or(Arrangement::MISSING, |index| index as u32)),
+            parameters: sources.len() as u8,
+            arguments: args.values.len() as u8,
+            is_in_order: sources
+                .iter()
+                .take(args.values.len())
+                .enumerate()
+                .all(|(index, &source)| source == Some(index)),
+        })
+    }
+
+    /// Turns the arguments at `values` into the parameters.
+    ///
+    /// # Safety
+    /// There is room there for the parameters.
+    #[inline(always)]
+    pub(crate) unsafe fn apply(self, values: *mut Value) {
+        // Volatile, or these become calls that cost more than the few moves.
+        unsafe {
+            if self.is_in_order {
+                return (self.arguments..self.parameters)
+                    .for_each(|index| values.add(index.into()).write_volatile(Value::UNDEF));
+            }
+            let mut given = [Value::UNDEF; Arrangement::MAX + 1];
+            (0..self.arguments.into()).for_each(|index| given[index] = values.add(index).read_volatile());
+            for index in 0..self.parameters.into() {
+                values
+                    .add(index)
+                    .write_volatile(given[((self.sources >> (4 * index) & 0xf) as usize).min(Arrangement::MAX)]);
+            }
+        }
+    }
+}
+
 impl Vm {
     /// Writes `self` and the parameters to the free registers, and returns where those are. Nothing
     /// may be allocated until they are in a frame.

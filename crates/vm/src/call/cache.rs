@@ -2,7 +2,7 @@
 //! run it. The same records are the profile that a tier compiles from.
 
 use super::special::Special;
-use super::{Access, Args, Refusal, Step};
+use super::{Access, Args, Arrangement, Refusal, Step};
 use crate::exec::frame::Activation;
 use crate::interp::Seen;
 use crate::module::resolve::Resolution;
@@ -36,6 +36,8 @@ pub struct CallCacheData {
 pub enum Path {
     /// The arguments are already where the callee wants them.
     Direct(Code, Context),
+    /// The arguments need only be put in order. With an environment, it is from `define_method`.
+    Arranged(Code, Context, Option<Env>, Arrangement),
     /// Through the binder.
     Bound(Code, Context),
     /// The arguments are plain, and as many as it takes.
@@ -50,6 +52,16 @@ pub enum Path {
     General,
 }
 
+impl Path {
+    /// The code that it runs, which may be the site's own copy of the method's.
+    pub fn code(self) -> Option<Code> {
+        match self {
+            Path::Direct(code, _) | Path::Arranged(code, ..) | Path::Bound(code, _) => Some(code),
+            _ => None,
+        }
+    }
+}
+
 impl Record for CallCacheData {
     const NAME: &'static str = "call cache";
 
@@ -59,7 +71,7 @@ impl Record for CallCacheData {
         marker.mark_all(&[self.key, self.method]);
         marker.mark_all(&[self.next, self.inner]);
         marker.mark(self.proc_code);
-        if let Path::Direct(code, _) | Path::Bound(code, _) = self.path {
+        if let Some(code) = self.path.code() {
             marker.mark(code);
         }
     }
@@ -82,8 +94,8 @@ pub struct Site {
     pub code: Code,
     pub pc: usize,
     pub access: Access,
-    /// Whether every call from here has the same number of arguments, all positional.
-    pub is_plain: bool,
+    /// Whether every call from here has the same number of arguments and the same keywords.
+    pub is_fixed: bool,
     /// The cache whose inner call this is.
     pub outer: Option<CallCache>,
 }
@@ -235,6 +247,9 @@ impl Vm {
             Path::Direct(code, context) | Path::Bound(code, context) => {
                 self.invoke_code(Activation { code, context, outer: None, block, lambda: false }, this, args)
             }
+            Path::Arranged(code, context, outer, _) => {
+                self.invoke_code(Activation { code, context, outer, block, lambda: outer.is_some() }, this, args)
+            }
             Path::Native(method, native) => {
                 self.call_native(method, native, this, args.values, false, block).map(Step::done)
             }
@@ -378,7 +393,8 @@ impl Vm {
         if method.visibility != Visibility::Public && !matches!(site.access, Access::Any | Access::Bare) {
             return Path::General;
         }
-        let count = site.is_plain.then_some(args.values.len());
+        let count = (site.is_fixed && !args.has_keywords()).then_some(args.values.len());
+        let arrange = |code: Code| Arrangement::of(&code.unit.params, args).filter(|_| site.is_fixed);
         let place = |field| {
             let index = self.shapes.index_of(this.shape(), field).filter(|_| this.is::<Object>())?;
             Some(self.shapes.place(this.shape(), index))
@@ -390,8 +406,14 @@ impl Vm {
                 if code.is_simple && count == Some(code.bound as usize) {
                     Path::Direct(code, context)
                 } else {
-                    Path::Bound(code, context)
+                    arrange(code).map_or(Path::Bound(code, context), |order| Path::Arranged(code, context, None, order))
                 }
+            }
+            (Body::Proc(proc), Some(context)) => {
+                let path = proc
+                    .closure()
+                    .and_then(|(code, env)| Some(Path::Arranged(code, context, Some(env), arrange(code)?)));
+                path.unwrap_or(Path::General)
             }
             (Body::Native(native), _) => match Special::of(native) {
                 Some(special) => Path::Special(special),

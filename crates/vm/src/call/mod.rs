@@ -12,6 +12,7 @@ mod missing;
 pub mod special;
 
 pub use args::{ArgBuffer, Args, KeywordStyle};
+pub use bind::Arrangement;
 pub use invoke::Step;
 pub use missing::Refusal;
 

@@ -24,7 +24,7 @@ impl Vm {
         let (unit, this) = (&code.get().unit, unsafe { *window });
         let insn = unit.insns[pc];
         let arguments = |count| unsafe { core::slice::from_raw_parts(window.add(1), count) };
-        let mut at = Site { code, pc, access: Access::From(caller), is_plain: true, outer: None };
+        let mut at = Site { code, pc, access: Access::From(caller), is_fixed: true, outer: None };
         let (Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. }) = insn else {
             let (operator, receiver) = Operator::of(insn).expect("only these call");
             let args = arguments(operator.argument_count());
@@ -39,7 +39,7 @@ impl Vm {
         };
         let (site, mut buffer) = (&unit.sites[site.index()], ArgBuffer::new());
         let args = Args::from_site(self, site, arguments(site.argument_registers()), &mut buffer);
-        at.is_plain = site.is_plain();
+        at.is_fixed = !site.splat && site.keywords != balas_bytecode::SiteKeywords::Splat;
         at.access = match site.style {
             CallStyle::Public => at.access,
             CallStyle::Function => Access::Any,
@@ -82,7 +82,7 @@ impl Vm {
             return Ok(value);
         }
         self.check_stack()?;
-        let site = Site { code, pc, access: Access::Any, is_plain: true, outer: None };
+        let site = Site { code, pc, access: Access::Any, is_fixed: true, outer: None };
         let step = self.invoke_at(&site, value, Name::TO_S, Args::NONE, None)?;
         let text = self.finish(step)?;
         Ok(if text.is::<Str>() { text } else { self.default_to_s(value).into() })

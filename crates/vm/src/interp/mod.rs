@@ -1,15 +1,18 @@
 //! The interpreter. Calls between Ruby methods push frames and stay in one native frame.
 //!
-//! [`dispatch`] holds the loop and the fast paths. Everything slower is a method of [`Vm`] in a
+//! [`dispatch`] holds the loop, and [`short_paths`] and [`short_calls`] its fast paths. Everything slower is a method of [`Vm`] in a
 //! sibling module, where compiled code can call it too.
 
 mod calls;
+mod cursor;
 mod dispatch;
 mod names;
 pub mod operators;
+mod short_calls;
+mod short_paths;
 mod unwind;
 
-pub use dispatch::switch_target;
+pub use short_paths::switch_target;
 
 use crate::exec::code::Side;
 use crate::exec::frame::{Activation, Frame, FrameFlags, Link};
