@@ -121,6 +121,8 @@ impl Vm {
         self.roots.symbol_procs.retain(|_, proc| live.is_live(*proc));
         self.shapes.prune(live, &self.symbols);
         self.symbols.sweep();
+        self.warnings.block_users.retain(|&name| self.symbols.exists(name));
+        self.warnings.block_ignorers.retain(|&(file, _)| self.symbols.exists(file));
         self.stacks.prune(live);
         self.caches.prune(live, &self.symbols);
         if let Some(tier) = &self.tier {

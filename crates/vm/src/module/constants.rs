@@ -33,6 +33,7 @@ impl Constant {
         match self.state {
             ConstantState::Set(value) => marker.mark(value),
             ConstantState::Autoload { path, loader, pending } => {
+                marker.mark(pending.and_then(|(_, place)| place).map(|(file, _)| file));
                 marker.mark_all::<Value>(&[path.into(), loader.into(), pending.map(|(value, _)| value).into()])
             }
         }

@@ -76,7 +76,7 @@ impl Record for ModuleData {
         marker.mark_all(&self.fixed_fields);
         marker.use_shape(self.instance_shape);
         self.class_variables.iter().for_each(|(&name, &value)| marker.mark_all(&[name.into(), value]));
-        self.methods.values().for_each(|&method| marker.mark(method));
+        self.methods.iter().for_each(|(&name, &method)| marker.mark_all::<Value>(&[name.into(), method.into()]));
         self.constants.iter().for_each(|(&name, constant)| constant.trace(name, marker));
         self.resolved.values().for_each(|&resolution| marker.mark_weak(resolution));
     }
