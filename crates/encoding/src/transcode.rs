@@ -76,6 +76,10 @@ fn byte_orders(encoding: Encoding) -> Option<[Encoding; 2]> {
 impl Encoding {
     /// Whether a [`Transcoder`] can read and write this encoding.
     pub fn is_convertible(self) -> bool {
+        // The vendors' forms of UTF-8 differ from it in ways that are not tabled here.
+        if self.family() == Family::Utf8 {
+            return self == Self::UTF_8;
+        }
         matches!(self, Self::BINARY | Self::US_ASCII)
             || byte_orders(self).is_some()
             || if self == ISO_2022_JP { Self::EUC_JP } else { self }.is_mapped()

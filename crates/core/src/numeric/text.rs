@@ -51,9 +51,5 @@ fn chr(vm: &mut Vm, this: Value, encoding: Option<Value>) -> Result<Str> {
         (None, ..0x100) => Encoding::BINARY,
         (None, _) => vm.encodings().internal.ok_or_else(|| out_of_range(vm))?,
     };
-    match encoding.encode(code) {
-        Some(bytes) => Ok(Str::new(vm, &bytes, encoding)),
-        None if encoding.is_single_byte() || code > i32::MAX as u32 => Err(out_of_range(vm)),
-        None => Err(vm.error(Builtin::RangeError, format!("invalid codepoint 0x{code:X} in {}", encoding.name()))),
-    }
+    vm.encode_char(code.into(), encoding).map(|bytes| Str::new(vm, &bytes, encoding))
 }

@@ -175,7 +175,7 @@ fn append_code(vm: &mut Vm, this: Str, code: i64) -> Result<()> {
     Ok(())
 }
 
-#[method(String, "<<", leaf)]
+#[method(String, "<<")]
 fn append(vm: &mut Vm, this: Str, other: Value) -> Result<Str> {
     if let Some(code) = other.as_small() {
         vm.check_frozen(this)?;

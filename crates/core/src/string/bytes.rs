@@ -36,7 +36,7 @@ fn low_byte(vm: &mut Vm, value: Value) -> Result<u8> {
     }
 }
 
-#[method(String, "setbyte", leaf)]
+#[method(String, "setbyte")]
 fn setbyte(vm: &mut Vm, this: Str, index: Index, value: Value) -> Result<Value> {
     let byte = low_byte(vm, value)?;
     vm.check_frozen(this)?;
@@ -61,7 +61,7 @@ fn byte_span(len: usize, start: Index, count: i64) -> Option<Range<usize>> {
     Some(start..start + usize::try_from(count).ok()?.min(len - start))
 }
 
-#[method(String, "byteslice", leaf)]
+#[method(String, "byteslice")]
 fn byteslice(vm: &mut Vm, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
     let span = if let Some(count) = count {
         let (index, count) = (vm.convert(index)?, vm.convert(count)?);
@@ -146,7 +146,7 @@ fn encoding(this: Str) -> Encoding {
     this.encoding()
 }
 
-#[method(String, "force_encoding", leaf)]
+#[method(String, "force_encoding")]
 fn force_encoding(vm: &mut Vm, this: Mutable, encoding: Value) -> Result<Str> {
     let is_unset =
         encoding.cast::<Str>().is_some_and(|name| name.bytes() == b"internal") && vm.encodings().internal.is_none();

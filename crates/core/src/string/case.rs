@@ -130,42 +130,42 @@ fn convert_in_place(vm: &mut Vm, this: Mutable, case: Case, options: Rest) -> Re
     Ok(this.update(vm, (result.bytes() != this.0.bytes()).then_some(result)))
 }
 
-#[method(String, "upcase", leaf)]
+#[method(String, "upcase")]
 fn upcase(vm: &mut Vm, this: Str, options: Rest) -> Result<Str> {
     converted(vm, this, Case::Upper, options)
 }
 
-#[method(String, "upcase!", leaf)]
+#[method(String, "upcase!")]
 fn upcase_in_place(vm: &mut Vm, this: Mutable, options: Rest) -> Result<Option<Str>> {
     convert_in_place(vm, this, Case::Upper, options)
 }
 
-#[method(String, "downcase", leaf)]
+#[method(String, "downcase")]
 fn downcase(vm: &mut Vm, this: Str, options: Rest) -> Result<Str> {
     converted(vm, this, Case::Lower, options)
 }
 
-#[method(String, "downcase!", leaf)]
+#[method(String, "downcase!")]
 fn downcase_in_place(vm: &mut Vm, this: Mutable, options: Rest) -> Result<Option<Str>> {
     convert_in_place(vm, this, Case::Lower, options)
 }
 
-#[method(String, "capitalize", leaf)]
+#[method(String, "capitalize")]
 fn capitalize(vm: &mut Vm, this: Str, options: Rest) -> Result<Str> {
     converted(vm, this, Case::Title, options)
 }
 
-#[method(String, "capitalize!", leaf)]
+#[method(String, "capitalize!")]
 fn capitalize_in_place(vm: &mut Vm, this: Mutable, options: Rest) -> Result<Option<Str>> {
     convert_in_place(vm, this, Case::Title, options)
 }
 
-#[method(String, "swapcase", leaf)]
+#[method(String, "swapcase")]
 fn swapcase(vm: &mut Vm, this: Str, options: Rest) -> Result<Str> {
     converted(vm, this, Case::Swapped, options)
 }
 
-#[method(String, "swapcase!", leaf)]
+#[method(String, "swapcase!")]
 fn swapcase_in_place(vm: &mut Vm, this: Mutable, options: Rest) -> Result<Option<Str>> {
     convert_in_place(vm, this, Case::Swapped, options)
 }

@@ -21,6 +21,7 @@ pub enum Style {
 /// Counted repetitions are written out until a program is this long.
 const MAX_UNROLLED: u64 = 20_000;
 
+const SHORT_REPETITION: u64 = 8;
 const MAX_LITERAL: usize = 256;
 
 struct Compiler<'a> {
@@ -353,8 +354,19 @@ impl Compiler<'_> {
         }
         // The last required pass doubles as the body of the loop.
         let is_shared = max == UNBOUNDED && min > 0 && !is_nullable;
-        (u32::from(is_shared)..min).for_each(|_| self.node(body));
-        let mut exits = Vec::new();
+        // In CRuby an empty pass ends a counted repetition too, unless that is short enough to be written out.
+        let stops_when_empty = is_nullable
+            && max > 1
+            && self.size(body) * u64::from(if max == UNBOUNDED { min } else { max }) > SHORT_REPETITION;
+        let copy = |this: &mut Self| {
+            if stops_when_empty {
+                this.pass(repeat)
+            } else {
+                this.node(body);
+                None
+            }
+        };
+        let mut exits: Vec<_> = (u32::from(is_shared)..min).filter_map(|_| copy(self)).collect();
         if max == UNBOUNDED {
             exits.extend((!is_shared).then(|| self.split(None, greedy)));
             let top = self.here();
@@ -363,7 +375,7 @@ impl Compiler<'_> {
         } else {
             for _ in min..max {
                 exits.push(self.split(None, greedy));
-                self.node(body);
+                exits.extend(copy(self));
             }
         }
         exits.into_iter().for_each(|exit| self.land(exit));

@@ -87,7 +87,7 @@ fn to_s(vm: &mut Vm, this: Regexp) -> Result<Str> {
     Ok(out)
 }
 
-#[method(Regexp, "escape" | "quote", singleton, leaf)]
+#[method(Regexp, "escape" | "quote", singleton)]
 pub(crate) fn quote(vm: &mut Vm, text: Value) -> Result<Str> {
     let text = if text.is::<Symbol>() { vm.to_s(text)? } else { vm.convert(text)? };
     let out =

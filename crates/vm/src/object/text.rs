@@ -100,7 +100,7 @@ impl Vm {
     pub fn encode_char(&mut self, code: i64, encoding: Encoding) -> Result<CharBytes> {
         u32::try_from(code).ok().and_then(|code| encoding.encode(code)).ok_or_else(|| {
             let message = match code {
-                0..=0xffff_ffff if !encoding.is_single_byte() => {
+                0..=0x7fff_ffff if !encoding.is_single_byte() => {
                     format!("invalid codepoint {code:#X} in {}", encoding.name())
                 }
                 _ => format!("{code} out of char range"),
