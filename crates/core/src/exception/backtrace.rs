@@ -165,5 +165,6 @@ fn report_origin(vm: &mut Vm) -> String {
     let place = vm
         .caller()
         .map(|caller| format!("{}:{}:in 'full_message'", vm.name_text(caller.code.unit.file), caller.line()));
-    place.unwrap_or_else(|| "balas".into())
+    let mut program = || vm.global("$0").read(vm).map_err(|unwind| vm.catch(unwind)).ok()?.cast::<Str>();
+    place.or_else(|| Some(program()?.lossy().into())).unwrap_or_else(|| "balas".into())
 }

@@ -40,7 +40,7 @@ class Dir
       Runtime.check_boolean(sort, "sort")
       base = Dir === base ? base.path : base
       found = (Primitive.try_array(patterns) || [patterns]).flat_map do |pattern|
-        if String === pattern && pattern.encoding.ascii_compatible? && pattern.include?("\0")
+        if String === patterns && pattern.encoding.ascii_compatible? && pattern.include?("\0")
           raise ArgumentError, "nul-separated glob pattern is deprecated"
         end
 

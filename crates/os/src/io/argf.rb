@@ -56,7 +56,6 @@ module Runtime
 
     def binmode
       @binmode = true
-      @encodings = [Encoding::BINARY, nil]
       self
     end
 

@@ -74,6 +74,7 @@ fn run(Start(vm, thread): Start) {
     }
     let data = thread.edit(vm);
     data.dying = true;
+    data.pending.clear();
     data.work = result.unwrap_or_else(|unwind| {
         let error = vm.catch(unwind);
         let kept = error.shape().is_visible().then(|| vm.call(thread.into(), "__failed", &[error]));
