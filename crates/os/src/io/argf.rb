@@ -56,6 +56,7 @@ module Runtime
 
     def binmode
       @binmode = true
+      @file.binmode if @reading
       self
     end
 
