@@ -17,6 +17,7 @@ mod gc;
 mod hash;
 mod identifier;
 mod kernel;
+mod marshal;
 mod method;
 mod module;
 pub mod numeric;
