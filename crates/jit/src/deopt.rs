@@ -106,6 +106,10 @@ impl<'a> Stopped<'a> {
         Some(FrameBody::Ruby { code: frame.code, pc: frame.pc as usize, context: self.context(frame), env })
     }
 
+    pub fn caller_environment(&self) -> Option<Env> {
+        self.peek(self.snapshot.frames.iter().rfind(|frame| !frame.code.unit.is_core())?.env)?.cast()
+    }
+
     /// The environment of a logical frame. The code did not expect that, and leaves after its call.
     pub fn environment(self, vm: &mut Vm, index: usize) -> Env {
         let thaw = Thaw::new(vm, self);

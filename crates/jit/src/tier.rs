@@ -327,6 +327,10 @@ impl Tier for Jit {
         Stopped::in_call(link).environment(vm, index)
     }
 
+    fn caller_environment(&self, link: *const Link) -> Option<Env> {
+        Stopped::in_call(link).caller_environment()
+    }
+
     fn frames_at(&self, address: usize, visit: &mut dyn FnMut(Code, usize)) -> bool {
         let Ok(tables) = self.tables.try_borrow() else { return false };
         let offset = |machine: Machine| address.wrapping_sub(machine.finished().code.address());

@@ -62,6 +62,9 @@ pub trait Tier {
     /// The environment of one of those frames, made now if need be.
     fn environment(&self, vm: &mut Vm, link: *const Link, index: usize) -> Env;
 
+    /// The environment of the innermost of those frames that is not the core library's, if it has one.
+    fn caller_environment(&self, link: *const Link) -> Option<Env>;
+
     /// If `address` is in compiled code, visits the code and position of the logical frames there,
     /// innermost first, and says whether they have a link. For a crash: it allocates nothing.
     fn frames_at(&self, address: usize, visit: &mut dyn FnMut(Code, usize)) -> bool;

@@ -141,9 +141,8 @@ impl Builder<'_> {
 
     /// Notes that a test has shown the value's shape, and returns the value with that knowledge.
     pub(super) fn assume_shape(&mut self, value: Val, shape: ShapeId) -> Val {
-        let class = self.vm.shapes.class(shape);
         self.built.shapes.insert(shape);
-        let value = only_value(shape).or(class.attached()).map_or(self.state.resolve(value), |only| {
+        let value = only_value(shape).or(self.vm.only_object(shape)).map_or(self.state.resolve(value), |only| {
             let constant = self.constant(only);
             self.replace(value, constant);
             constant

@@ -171,7 +171,11 @@ impl Vm {
     }
 
     pub fn caller_env(&mut self) -> Option<Env> {
-        self.caller().map(|caller| caller.env(self))
+        // Every match comes here for `$~`, and compiled code has usually made the environment for it.
+        // SAFETY: links outlive the calls that they make.
+        let compiled = unsafe { self.running.link.as_ref() }.filter(|link| link.kind > Link::INTERPRETER);
+        let ready = compiled.and_then(|link| self.tier.as_ref()?.caller_environment(link));
+        ready.or_else(|| self.caller().map(|caller| caller.env(self)))
     }
 
     /// The caller's `$~`.

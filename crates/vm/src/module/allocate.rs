@@ -35,6 +35,19 @@ impl Vm {
         })
     }
 
+    pub(super) fn borrowed_shape(&mut self, class: Module) -> ShapeId {
+        if class.borrowed_shape == ShapeId::NONE {
+            class.edit(self).borrowed_shape = self.shapes.add_root(class, 0);
+        }
+        class.borrowed_shape
+    }
+
+    /// The one object that has `shape`, if that is a singleton class's.
+    pub fn only_object(&self, shape: ShapeId) -> Option<Value> {
+        let class = self.shapes.class(shape);
+        class.attached().filter(|_| shape != class.borrowed_shape)
+    }
+
     /// The header of an object that is not plain.
     #[inline]
     pub(crate) fn header_for(&mut self, class: Option<Module>, flags: u32) -> Header {

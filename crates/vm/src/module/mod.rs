@@ -51,6 +51,8 @@ pub struct ModuleData {
     image_constants: &'static [ConstantDecl],
     resolved: Map<Name, Resolution>,
     root_shapes: SmallVec<[ShapeId; 2]>,
+    /// Of the singleton classes that answer as this one's object does, without being it.
+    borrowed_shape: ShapeId,
     /// What a new plain instance starts as, once that is known.
     instance_shape: ShapeId,
     instance_type: Type,
@@ -207,6 +209,7 @@ impl Vm {
             image_constants: &[],
             resolved: Map::default(),
             root_shapes: SmallVec::new(),
+            borrowed_shape: ShapeId::NONE,
             instance_shape: ShapeId::NONE,
             instance_type: Type::Object,
             fixed_fields: Vec::new(),
@@ -288,6 +291,10 @@ impl Vm {
         // Until it has a singleton class of its own, it answers as its superclass does.
         let class = if object.is::<Module>() { class_class } else { self.dispatch_class(superclass.into()) };
         let singleton = self.bare_module(ModuleKind::Singleton { attached: object }, Some(class), Some(superclass));
+        if class.attached().is_some() {
+            let shape = self.borrowed_shape(class);
+            Value::from(singleton).header().inspect(|header| header.set_shape(shape));
+        }
         self.set_class(object, singleton);
         if object.is_frozen() {
             self.freeze(singleton);
