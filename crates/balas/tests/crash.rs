@@ -2,9 +2,8 @@
 
 use balas_vm::module::method::Foreign;
 use balas_vm::{Body, Builtin, MethodData, Value, Visibility};
-use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
 
 const SIGABRT: i32 = 6;
 
@@ -48,6 +47,9 @@ fn each_signal_names_the_ruby_line() {
 #[cfg(feature = "jit")]
 #[test]
 fn a_signal_in_compiled_code_names_its_line() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
     let program =
         "def spin(n)\n  n -= 1 while n != 0\nend\n3_000.times { spin(5_000) }\nputs :hot\n$stdout.flush\nspin(-1)";
     let mut child = balas(&["-e", program]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
