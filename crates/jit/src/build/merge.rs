@@ -7,6 +7,9 @@ use crate::graph::{BlockId, End, Op, Ssa, Ty};
 use crate::site::Val;
 use balas_vm::{ShapeId, Value};
 
+/// What one slot holds on each path.
+type Values = smallvec::SmallVec<[Val; 4]>;
+
 /// How a slot whose value differs between paths is carried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Carrier {
@@ -131,7 +134,7 @@ impl Builder<'_> {
         let (slots, mut merged) = (edges[0].slots(), edges[0].clone());
         let mut phis = Vec::new();
         for slot in slots {
-            let values: Vec<Val> = edges.iter().map(|edge| edge.get(slot)).collect();
+            let values: Values = edges.iter().map(|edge| edge.get(slot)).collect();
             if values.iter().all(|&value| value == values[0]) {
                 merged.set(slot, values[0]);
                 continue;
@@ -157,7 +160,11 @@ impl Builder<'_> {
             }
             phis.push((slot, carrier, Ty::Small(range.0, range.1), inputs));
         }
-        merged.facts.retain(|fact| edges[1..].iter().all(|edge| edge.facts.contains(fact)));
+        for edge in &edges[1..] {
+            // Most of what two paths know, they knew before they parted.
+            let shared = merged.facts.iter().zip(&edge.facts).take_while(|(a, b)| a == b).count();
+            merged.facts.extract_if(shared.., |fact| !edge.facts[shared..].contains(fact)).for_each(drop);
+        }
         merged.checkpoint =
             edges[0].checkpoint.filter(|_| edges.iter().all(|edge| edge.checkpoint == edges[0].checkpoint));
         let block = self.built.graph.add_block();
@@ -178,7 +185,7 @@ impl Builder<'_> {
     fn agree_on_virtuals(&mut self, edges: &mut [State]) -> bool {
         let mut changed = false;
         for slot in edges[0].slots() {
-            let values: Vec<Val> = edges.iter().map(|edge| edge.get(slot)).collect();
+            let values: Values = edges.iter().map(|edge| edge.get(slot)).collect();
             let layout = |edge: &State, id| (edge.object(id).kind, edge.object(id).fields.len());
             let agrees = values.iter().zip(edges.iter()).all(|(&value, edge)| match (slot, value) {
                 (Slot::Env(_), _) => (value == Val::Unset) == (values[0] == Val::Unset),

@@ -6,13 +6,15 @@ use crate::graph::{BlockId, Ssa};
 use crate::site::{FrameSnapshot, Snapshot, SnapshotId, Val, VirtualKind};
 use balas_bytecode::Reg;
 use balas_vm::{Name, ShapeId};
+use std::rc::Rc;
 
 #[derive(Clone, Default)]
 pub struct State {
     /// `None` where control does not reach.
     pub block: Option<BlockId>,
     pub frames: Vec<FrameState>,
-    pub virtuals: Vec<Virtual>,
+    /// Shared, since a state is copied at every branch.
+    pub virtuals: Vec<Rc<Virtual>>,
     pub facts: Vec<(Fact, Val)>,
     /// A snapshot since which nothing visible has happened, and that guards may therefore share.
     pub checkpoint: Option<SnapshotId>,
@@ -87,7 +89,9 @@ impl State {
     }
 
     pub fn object_mut(&mut self, id: u32) -> &mut Virtual {
-        self.virtuals.iter_mut().rfind(|object| object.id == id).expect("a virtual object outlives its uses")
+        Rc::make_mut(
+            self.virtuals.iter_mut().rfind(|object| object.id == id).expect("a virtual object outlives its uses"),
+        )
     }
 
     /// The same value, as the real object if it has become one.

@@ -22,7 +22,7 @@ impl Builder<'_> {
         }
         self.virtuals_made += 1;
         let (id, origin) = (self.virtuals_made, self.place_key());
-        self.state.virtuals.push(Virtual { id, origin, kind, fields, escaped: None });
+        self.state.virtuals.push(Virtual { id, origin, kind, fields, escaped: None }.into());
         Val::Virtual(id)
     }
 
