@@ -117,7 +117,7 @@ impl Vm {
             tier,
         });
         vm.boot_classes();
-        let stack = Stack::create(&mut vm, stack_bytes);
+        let stack = Stack::create(&mut vm, stack_bytes).expect("no memory for the main stack");
         // SAFETY: the platform describes the stack that we are on.
         unsafe { vm.enter_stack(stack, platform.native_stack()) };
         vm.heap.disabled = false;

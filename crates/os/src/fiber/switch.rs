@@ -88,7 +88,8 @@ pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
     let native = native.map_err(|error| {
         vm.error(Builtin::FiberError, format!("can't allocate a stack: {}", crate::error::describe(&error)))
     })?;
-    let stack = pool.edit(vm).stacks.pop().unwrap_or_else(|| Stack::create(vm, FIBER.for_frames()));
+    let stack = pool.edit(vm).stacks.pop().or_else(|| Stack::create(vm, FIBER.for_frames()));
+    let stack = stack.ok_or_else(|| vm.error(Builtin::FiberError, "can't allocate a stack: Cannot allocate memory"))?;
     let base = native.base().get();
     let coroutine = Coroutine::with_stack(native, move |yielder, vm: *mut Vm| {
         // SAFETY: whoever is switched to has the VM to itself, and the fiber owns this native stack.

@@ -34,6 +34,7 @@ fn thread_is_started(thread: Thread) -> bool {
 #[primitive]
 fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Result<()> {
     let stack = Stack::create(vm, crate::stacks::THREAD.for_frames());
+    let stack = stack.ok_or_else(|| vm.error(Builtin::ThreadError, "can't create Thread: Cannot allocate memory"))?;
     stack.edit(vm).home = body.env().map(Env::home);
     fiber::make_root(vm, this, stack);
     arguments.unshift(vm, &[body.into()]);

@@ -77,12 +77,21 @@ impl Record for StackData {
 }
 
 impl Stack {
-    pub fn create(vm: &mut Vm, bytes: usize) -> Stack {
+    /// `None` if there is no memory for it, even after a collection.
+    pub fn create(vm: &mut Vm, bytes: usize) -> Option<Stack> {
+        let (mut memory, slots) = (Vec::<MaybeUninit<Value>>::new(), bytes / size_of::<Value>());
+        if memory.try_reserve_exact(slots).is_err() {
+            vm.running.stack?;
+            vm.collect(true);
+            memory.try_reserve_exact(slots).ok()?;
+        }
+        // SAFETY: the elements need no initialising.
+        unsafe { memory.set_len(slots) };
         let data = StackData {
             owner: Value::NIL,
             home: None,
             specials: None.into(),
-            memory: Box::new_uninit_slice(bytes / size_of::<Value>()),
+            memory: memory.into(),
             saved: Running::DETACHED.into(),
             native_top: 0.into(),
             ran: false.into(),
@@ -92,7 +101,7 @@ impl Stack {
         // Only a major collection frees an abandoned fiber, with the pages it has touched.
         vm.heap.add_old_pressure(32 << 10);
         vm.stacks.all.push(stack);
-        stack
+        Some(stack)
     }
 
     /// Says that nothing is left on it, so that it can be entered anew. After `fork`, that also goes
