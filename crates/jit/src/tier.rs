@@ -36,6 +36,10 @@ const EXITS_TOLERATED: u32 = 12;
 /// From this many compilations on, code that has never run is compiled too; at the second, it stays as it is.
 const PRUNED_VERSIONS: u32 = 8;
 const MAX_VERSIONS: u32 = 24;
+/// Nothing more is built while the compiler thread has this many graphs to do. Whatever is still hot asks again.
+const MAX_PENDING: usize = 12;
+/// With this many targets turned away, the program is large and flat, and little is inlined.
+const FLAT_PROGRAM: usize = 200;
 
 #[derive(Default)]
 struct Status {
@@ -52,6 +56,8 @@ struct Tables {
     dependents: Map<Dependency, Vec<Machine>>,
     /// What the worker is compiling.
     pending: Vec<Machine>,
+    /// Hot targets that have been turned away because the worker was busy.
+    waiting: Set<Target>,
 }
 
 pub struct Jit {
@@ -89,16 +95,22 @@ impl Jit {
 
     /// Starts compiling `target`, unless that is under way, done or hopeless.
     fn request(&self, vm: &mut Vm, target: Target) {
+        vm.heap.tenure(target.code.into());
         let versions = {
             let mut tables = self.tables.borrow_mut();
-            let status = tables.targets.entry(target).or_default();
+            let Tables { targets, pending, waiting, .. } = &mut *tables;
+            let status = targets.entry(target).or_default();
             if status.is_pending || status.machine.is_some() || status.versions >= MAX_VERSIONS {
                 return;
             }
+            if pending.len() >= MAX_PENDING {
+                waiting.insert(target);
+                return;
+            }
+            waiting.remove(&target);
             status.versions += 1;
             status.versions
         };
-        vm.heap.tenure(target.code.into());
         // The builder holds objects where the collector does not look.
         let (disabled, start) = (std::mem::replace(&mut vm.heap.disabled, true), Instant::now());
         let job = self.prepare(vm, target, versions);
@@ -117,7 +129,9 @@ impl Jit {
     fn prepare(&self, vm: &mut Vm, target: Target, versions: u32) -> Option<Job> {
         let preserving_call = self.preserving_call(vm).filter(|_| build::can_compile(target.code))?;
         let forced_exits = self.options.stress.then_some(self.forced_exits.as_ptr() as usize);
-        let built = build::build(vm, &mut self.history.borrow_mut(), target, versions < PRUNED_VERSIONS, forced_exits)?;
+        let thrifty = self.tables.borrow().waiting.len() >= FLAT_PROGRAM;
+        let policy = build::Policy { prunes: versions < PRUNED_VERSIONS, thrifty, forced_exits };
+        let built = build::build(vm, &mut self.history.borrow_mut(), target, policy)?;
         self.stats.borrow_mut().inlined_insns += built.inlined;
         let (roots, shapes) = (built.roots.into_iter().collect(), built.shapes.into_iter().collect());
         let machine = Gc::hidden(
@@ -359,6 +373,7 @@ impl Tier for Jit {
     fn prune(&self, live: &Liveness) {
         let mut tables = self.tables.borrow_mut();
         tables.targets.retain(|target, _| live.is_live(target.code));
+        tables.waiting.retain(|target| live.is_live(target.code));
         tables.dependents.retain(|_, machines| {
             machines.retain(|&machine| live.is_live(machine) && machine.valid.get());
             !machines.is_empty()

@@ -172,11 +172,16 @@ impl Builder<'_> {
         if matches!(callee.outer, Val::Env(_)) || is_closure(block) {
             return size <= WITH_BLOCK && spent + size <= BUDGET_WITH_BLOCKS;
         }
+        if self.policy.thrifty {
+            return spent + size <= TINY;
+        }
         let is_worthwhile = cache.is_none_or(|cache| cache.hits.get() >= HOT_CALLS)
             || parameters.iter().any(|&parameter| self.as_virtual(parameter).is_some());
         // The block that a core method loops over is the whole point of compiling that method.
         let limit = if callee.code.unit.is_nested() && self.scopes[0].code.unit.is_core() { WITH_BLOCK } else { SMALL };
-        size <= TINY && spent <= BUDGET_WITH_BLOCKS || is_worthwhile && size <= limit && spent + size <= BUDGET
+        // A small method that only passes the call on is no saving once there is a tree of them.
+        let is_trivial = size <= TINY / 4 || size <= TINY && self.depth() < MAX_DEPTH / 2;
+        is_trivial && spent <= BUDGET_WITH_BLOCKS || is_worthwhile && size <= limit && spent + size <= BUDGET
     }
 
     fn inline(&mut self, call: &Call, callee: Callee, mut registers: Vec<Val>, arguments: &Arguments) -> Val {

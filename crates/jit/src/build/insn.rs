@@ -227,7 +227,7 @@ impl Builder<'_> {
 
     /// Under `--stress=jit`, leaves at one in every few of the places that could.
     fn maybe_force_exit(&mut self) {
-        let Some(counter) = self.forced_exits.filter(|_| self.place_key().is_multiple_of(3)) else { return };
+        let Some(counter) = self.policy.forced_exits.filter(|_| self.place_key().is_multiple_of(3)) else { return };
         let count = self.load(Width::Word, Ty::Word, counter, 0);
         let next = self.arith(Arith::Add, count, 1i64);
         self.initialize(Width::Word, counter, 0, next);

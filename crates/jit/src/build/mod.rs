@@ -92,10 +92,17 @@ pub struct Builder<'a> {
     /// A hint has changed, so this attempt is void.
     retry: bool,
     virtuals_made: u32,
+    policy: Policy,
+}
+
+#[derive(Clone, Copy)]
+pub struct Policy {
     /// Whether code that has never run becomes an exit.
-    prunes: bool,
+    pub prunes: bool,
+    /// Whether to inline little but blocks, because much else is waiting to be compiled.
+    pub thrifty: bool,
     /// Where `--stress=jit` keeps the counter that forces exits.
-    forced_exits: Option<usize>,
+    pub forced_exits: Option<usize>,
 }
 
 const MAX_ATTEMPTS: usize = 24;
@@ -107,13 +114,7 @@ pub fn can_compile(code: Code) -> bool {
 }
 
 /// The collector must be off, since the builder holds objects in plain tables.
-pub fn build(
-    vm: &mut Vm,
-    history: &mut History,
-    target: Target,
-    prunes: bool,
-    forced_exits: Option<usize>,
-) -> Option<Built> {
+pub fn build(vm: &mut Vm, history: &mut History, target: Target, policy: Policy) -> Option<Built> {
     let mut hints = Map::default();
     for _ in 0..MAX_ATTEMPTS {
         let built = Built {
@@ -124,8 +125,7 @@ pub fn build(
             inlined: 0,
         };
         let (state, scopes) = Default::default();
-        let mut builder =
-            Builder { vm, history, built, state, scopes, hints, retry: false, virtuals_made: 0, prunes, forced_exits };
+        let mut builder = Builder { vm, history, built, state, scopes, hints, retry: false, virtuals_made: 0, policy };
         builder.build_root(target);
         if !builder.retry {
             return Some(builder.built);
@@ -283,7 +283,7 @@ impl Builder<'_> {
 
     /// Whether to take the profile here as complete.
     fn trusts_profile(&self) -> bool {
-        self.prunes && self.history.failures(self.code(), self.pc()) < 3
+        self.policy.prunes && self.history.failures(self.code(), self.pc()) < 3
     }
 
     /// Exits if this instruction is believed never to run, and says whether it did.

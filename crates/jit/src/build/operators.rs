@@ -71,7 +71,7 @@ impl Builder<'_> {
         if seen.contains(Seen::OUTSIDE) {
             seen |= Seen::ARRAY;
         }
-        if !self.prunes && !seen.intersects(!Seen::NEEDS_ENV) {
+        if !self.policy.prunes && !seen.intersects(!Seen::NEEDS_ENV) {
             seen |= Seen::INTEGERS;
         }
         if let Some(equal) = self.identity_path(operator, operands, seen, complete, &mut done) {
