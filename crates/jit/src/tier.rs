@@ -71,14 +71,27 @@ pub struct Jit {
     /// A back end for this thread, and its [`preserving_call`](Backend::preserving_call).
     local: RefCell<Option<(Backend, CodeBlock)>>,
     forced_exits: Cell<u64>,
+    /// Whether the VM has withdrawn any assumption since this was cleared.
+    has_invalidated: Cell<bool>,
 }
 
 impl Jit {
     /// It costs nothing until something is hot.
     pub fn new(options: Options) -> Rc<Jit> {
         Rc::new_cyclic(|itself| {
-            let (tables, history, stats, memory, worker, local, forced_exits) = Default::default();
-            Jit { options, itself: itself.clone(), tables, history, stats, memory, worker, local, forced_exits }
+            let (tables, history, stats, memory, worker, local, forced_exits, has_invalidated) = Default::default();
+            Jit {
+                options,
+                itself: itself.clone(),
+                tables,
+                history,
+                stats,
+                memory,
+                worker,
+                local,
+                forced_exits,
+                has_invalidated,
+            }
         })
     }
 
@@ -131,7 +144,14 @@ impl Jit {
         let forced_exits = self.options.stress.then_some(self.forced_exits.as_ptr() as usize);
         let thrifty = self.tables.borrow().waiting.len() >= FLAT_PROGRAM;
         let policy = build::Policy { prunes: versions < PRUNED_VERSIONS, thrifty, forced_exits };
-        let built = build::build(vm, &mut self.history.borrow_mut(), target, policy)?;
+        // Building may make a core class for the first time, and so undo what it has just assumed.
+        let built = loop {
+            self.has_invalidated.set(false);
+            let built = build::build(vm, &mut self.history.borrow_mut(), target, policy)?;
+            if !self.has_invalidated.get() {
+                break built;
+            }
+        };
         self.stats.borrow_mut().inlined_insns += built.inlined;
         let (roots, shapes) = (built.roots.into_iter().collect(), built.shapes.into_iter().collect());
         let machine = Gc::hidden(
@@ -317,6 +337,7 @@ impl Tier for Jit {
     }
 
     fn invalidate(&self, vm: &mut Vm, dependency: Dependency) {
+        self.has_invalidated.set(true);
         let Some(mut machines) = self.tables.borrow_mut().dependents.remove(&dependency) else { return };
         machines.retain(|machine| machine.valid.replace(false));
         self.stats.borrow_mut().invalidated += machines.len();

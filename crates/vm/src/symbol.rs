@@ -30,6 +30,8 @@ struct Entry {
     encoding: Encoding,
     /// Reached by the major collection under way.
     marked: Cell<bool>,
+    /// Looked up since the last major collection, so Rust code may have it in a plain `Vec`.
+    recent: Cell<bool>,
     /// A C extension has its number.
     pinned: bool,
 }
@@ -73,7 +75,8 @@ impl Symbols {
             let same = |&index: &u32| {
                 self.own[index as usize].as_ref().is_some_and(|own| *own.text == *bytes && own.encoding == encoding)
             };
-            self.index.find(self.hasher.hash_one(bytes), same).map(|index| Name(self.image.symbol_count() + index))
+            let name = Name(self.image.symbol_count() + self.index.find(self.hasher.hash_one(bytes), same)?);
+            self.entry(name).inspect(|own| own.recent.set(true)).map(|_| name)
         })
     }
 
@@ -85,7 +88,7 @@ impl Symbols {
             });
             let encoding = Symbols::canonical(bytes, encoding);
             self.own[index as usize] =
-                Some(Entry { text: bytes.into(), encoding, marked: false.into(), pinned: false });
+                Some(Entry { text: bytes.into(), encoding, marked: false.into(), recent: true.into(), pinned: false });
             let hash =
                 |&index: &u32| self.own[index as usize].as_ref().map_or(0, |own| self.hasher.hash_one(&*own.text));
             self.index.insert_unique(hash(&index), index, hash);
@@ -135,6 +138,11 @@ impl Symbols {
         self.allowance == 0
     }
 
+    /// Keeps the names that were looked up lately through a collection that comes unasked.
+    pub(crate) fn mark_recent(&self) {
+        self.own.iter().flatten().filter(|own| own.recent.take()).for_each(|own| own.marked.set(true));
+    }
+
     pub(crate) fn sweep(&mut self) {
         self.retired.clear();
         self.index.retain(|&mut index| {
@@ -142,7 +150,7 @@ impl Symbols {
             self.vacant.extend(dead.is_some().then_some(index));
             dead.map(|own| self.retired.push(own.text)).is_none()
         });
-        self.allowance = self.index.len().max(MIN_ALLOWANCE);
+        self.allowance = (self.index.len() / 2).max(MIN_ALLOWANCE);
     }
 }
 

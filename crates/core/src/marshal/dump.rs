@@ -14,7 +14,8 @@ struct Dumper<'vm> {
     /// Each object's number, by identity. It is nil while the object's `_dump` is being written.
     objects: Hash,
     object_count: i64,
-    symbols: Map<Name, usize>,
+    /// Their numbers. In a Hash, so that a name is not freed and its number given to another.
+    symbols: Hash,
     /// Each module's path, by identity.
     paths: Hash,
     written_fields: Map<Module, fields::Written>,
@@ -63,7 +64,7 @@ pub fn dump(vm: &mut Vm, value: Value, limit: Limit) -> Result<Str> {
         out: VERSION.into(),
         objects,
         object_count: 0,
-        symbols: Map::default(),
+        symbols: Hash::new(vm),
         paths,
         written_fields: Map::default(),
         encodings: Map::default(),
@@ -173,11 +174,11 @@ impl Dumper<'_> {
     }
 
     fn symbol(&mut self, name: Name) -> Result<()> {
-        if let Some(&number) = self.symbols.get(&name) {
+        if let Some(number) = self.symbols.get_symbol(self.vm, name).and_then(Value::as_small) {
             self.out.push(tag::SYMBOL_LINK);
-            return self.count(number);
+            return self.count(number as usize);
         }
-        self.symbols.insert(name, self.symbols.len());
+        self.symbols.add_symbol(self.vm, name, Value::small(self.symbols.len() as i64));
         self.name(tag::SYMBOL, name)
     }
 

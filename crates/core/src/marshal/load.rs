@@ -18,8 +18,8 @@ struct Loader<'vm> {
     /// The objects by number.
     objects: Array,
     states: Vec<State>,
-    /// The symbols by number. One is missing while its encoding is being read.
-    symbols: Vec<Option<Name>>,
+    /// The symbols by number. One is nil while its encoding is being read.
+    symbols: Array,
     /// The classes by path.
     classes: Hash,
     written_fields: Map<Module, fields::Written>,
@@ -46,7 +46,7 @@ struct Pending {
 
 pub fn load(vm: &mut Vm, source: Source, proc: Option<Value>, freeze: bool) -> Result<Value> {
     let (objects, classes) = (Array::new(vm), Hash::new(vm));
-    let (states, symbols, written_fields) = Default::default();
+    let (symbols, (states, written_fields)) = (Array::new(vm), Default::default());
     Loader { vm, source, proc, freeze, objects, states, symbols, classes, written_fields }.value()
 }
 
@@ -188,18 +188,18 @@ impl Loader<'_> {
 
     fn linked_symbol(&mut self) -> Result<Name> {
         let number = usize::try_from(self.source.long(self.vm)?).ok();
-        number.and_then(|number| *self.symbols.get(number)?).ok_or_else(|| self.fault("bad symbol"))
+        number.and_then(|number| self.symbols.get(number)?.as_symbol()).ok_or_else(|| self.fault("bad symbol"))
     }
 
     #[inline(never)]
     fn new_symbol(&mut self, has_variables: bool) -> Result<Name> {
         let (text, number) = (self.source.string(self.vm)?, self.symbols.len());
-        self.symbols.push(None);
+        self.symbols.push(self.vm, Value::NIL);
         if has_variables {
             self.variables(text.into(), Some(text))?;
         }
-        let name = self.vm.convert(text.into())?;
-        self.symbols[number] = Some(name);
+        let name: Name = self.vm.convert(text.into())?;
+        self.symbols.set(self.vm, number, name.into());
         Ok(name)
     }
 

@@ -23,7 +23,11 @@ impl Vm {
         {
             let collections = heap.stats.minor_collections + heap.stats.major_collections;
             let stressed = heap.stress && collections.is_multiple_of(STRESS_MAJOR_PERIOD);
-            self.collect(stressed || self.symbols.is_collection_due() || heap.space.old_bytes >= heap.major_threshold);
+            let major = stressed || self.symbols.is_collection_due() || heap.space.old_bytes >= heap.major_threshold;
+            if major {
+                self.symbols.mark_recent();
+            }
+            self.collect(major);
         }
     }
 
