@@ -182,6 +182,7 @@ impl Vm {
         let Activation { code, context, outer, block, lambda } = activation;
         let countdown = code.countdown.get() - 1;
         if countdown < 0 && code.compiled[lambda as usize].get() {
+            unsafe { self.scrub(registers.add(1 + code.bound as usize)) };
             let entry = code.entries[lambda as usize].get();
             return unsafe { entry(self, registers, context, block, outer, code) }.into_result().map(Step::done);
         }

@@ -24,6 +24,8 @@ pub struct Running {
     pub native_limit: usize,
     /// `$!`.
     pub error: Value,
+    /// Below this native address, the stacks have been [scrubbed](Vm::scrub) since the last major collection.
+    pub(crate) scrubbed_to: usize,
     stack: Option<Stack>,
     bottom: *mut Frame,
     first_register: *mut Value,
@@ -36,6 +38,7 @@ impl Running {
         link: core::ptr::null(),
         native_limit: 0,
         error: Value::NIL,
+        scrubbed_to: usize::MAX,
         stack: None,
         bottom: core::ptr::null_mut(),
         first_register: core::ptr::null_mut(),
@@ -225,6 +228,30 @@ impl Vm {
     pub fn check_stack(&mut self) -> Result<()> {
         let marker = 0u8;
         if (&raw const marker as usize) < self.running.native_limit { Err(self.stack_overflow()) } else { Ok(()) }
+    }
+
+    /// Clears the unused ends of both stacks, if they are shallower than when that was last done.
+    /// Compiled code leaves slots unwritten that earlier frames used, and the collector would take an
+    /// old pointer there for a root for ever. `dead` is the first register that is not in use.
+    ///
+    /// # Safety
+    /// `dead` is in the running stack's memory, or at its frames.
+    #[inline(always)]
+    pub(crate) unsafe fn scrub(&mut self, dead: *mut Value) {
+        const WORDS: usize = if cfg!(target_pointer_width = "64") { 4096 } else { 64 };
+        #[cold]
+        #[inline(never)]
+        unsafe fn clear(running: &mut Running, dead: *mut Value, here: usize) {
+            running.scrubbed_to = here;
+            let room = (running.top as usize).saturating_sub(dead as usize) / size_of::<Value>();
+            unsafe { dead.write_bytes(0, room.min(WORDS / 8)) };
+            core::hint::black_box(&mut [0usize; WORDS]);
+        }
+        let marker = 0u8;
+        let here = &raw const marker as usize;
+        if here > self.running.scrubbed_to && here > self.running.native_limit {
+            unsafe { clear(&mut self.running, dead, here) }
+        }
     }
 
     /// The state of every stack that has frames.

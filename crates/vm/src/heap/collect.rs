@@ -35,6 +35,9 @@ impl Vm {
     #[inline(never)]
     pub fn collect(&mut self, major: bool) {
         self.with_stack_published(|vm| vm.collect_published(major));
+        if major {
+            self.running.scrubbed_to = 0;
+        }
         if major && self.after_collection.is_some() {
             self.interrupt.store(true, core::sync::atomic::Ordering::SeqCst);
         }

@@ -292,6 +292,8 @@ fn loop_header(vm: &mut Vm, at: Cursor) -> Result<Option<Value>> {
     if !at.code().unit.flags.contains(UnitFlags::ATOMIC) {
         vm.poll()?;
     }
+    // SAFETY: these are the registers after the top frame's.
+    unsafe { vm.scrub(vm.running.free_registers()) };
     match vm
         .tier
         .clone()
