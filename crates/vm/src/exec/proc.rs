@@ -148,29 +148,4 @@ impl Vm {
             refined.flatten().map_or(Ok(value), |method| self.call_method(method, value, Args::NONE, None))?;
         self.to_block(converted)
     }
-
-    /// Runs `body` with a block that calls `each`. If Ruby code keeps the block and calls it later,
-    /// that raises. To stop an iteration early, [`jump`](Vm::jump) to a tag.
-    pub fn with_block<T>(
-        &mut self,
-        mut each: impl FnMut(&mut Vm, Args) -> Result<Value>,
-        body: impl FnOnce(&mut Vm, Proc) -> Result<T>,
-    ) -> Result<T> {
-        type Closure<'a> = &'a mut dyn FnMut(&mut Vm, Args) -> Result<Value>;
-        fn call(vm: &mut Vm, function: &Function, args: Args, _: Block) -> Result<Value> {
-            // SAFETY: the pointer is cleared before the closure goes out of scope.
-            match unsafe { function.pointer.get().cast::<Closure>().as_mut() } {
-                Some(closure) => closure(vm, args),
-                None => Err(vm.local_jump_error("block called after its method returned", "noreason", Value::NIL)),
-            }
-        }
-        let mut closure: Closure = &mut each;
-        let pointer = Cell::new((&raw mut closure).cast());
-        // The closure is on this stack, which must outlive an abandoned fiber's block.
-        let function = Gc::hidden(self, Function { call, data: self.stack().into(), pointer });
-        let block = Proc::new(self, ProcBody::Function(function), false);
-        let result = body(self, block);
-        function.pointer.set(core::ptr::null_mut());
-        result
-    }
 }
