@@ -13,6 +13,7 @@ mod lines;
 mod name;
 mod operand;
 mod params;
+mod probe;
 mod request;
 mod unit;
 
@@ -23,5 +24,6 @@ pub use lines::LineTable;
 pub use name::{Interner, Name};
 pub use operand::*;
 pub use params::{Keyword, KeywordRest, Params, Spread, Visibility};
+pub use probe::{Extent, Probe, Probing};
 pub use request::{CompileRequest, Compiled, SyntaxError, Warning};
 pub use unit::*;

@@ -25,6 +25,8 @@ pub struct Compiled {
     pub warnings: Vec<Warning>,
     /// Where the text after `__END__` starts.
     pub data_offset: Option<usize>,
+    /// What each counter counts, if it was compiled for coverage.
+    pub probes: Vec<crate::Probe>,
 }
 
 pub struct Warning {

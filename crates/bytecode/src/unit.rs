@@ -32,6 +32,17 @@ pub struct Unit {
     /// The body for calls that pass only the required arguments; it has only those parameters.
     pub mandatory_only: Option<Rc<Unit>>,
     pub lines: LineTable,
+    /// In order of position. Core code has none.
+    pub statements: Vec<Statement>,
+}
+
+/// A place that a tracer hears of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Statement {
+    pub position: u32,
+    pub line: i32,
+    /// It starts a `rescue` clause rather than a line.
+    pub rescues: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -201,6 +212,7 @@ impl Unit {
             children: Vec::new(),
             mandatory_only: None,
             lines: LineTable::default(),
+            statements: Vec::new(),
         }
     }
 
@@ -243,6 +255,11 @@ impl Unit {
             }
         }
         self.children.iter().chain(&self.mandatory_only).for_each(|child| child.visit_names(visit));
+    }
+
+    pub fn statements_at(&self, pc: usize) -> impl Iterator<Item = &Statement> {
+        let first = self.statements.partition_point(|statement| (statement.position as usize) < pc);
+        self.statements[first..].iter().take_while(move |statement| statement.position as usize == pc)
     }
 
     /// The handlers that cover `pc`, innermost first.

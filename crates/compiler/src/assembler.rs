@@ -1,6 +1,6 @@
 //! Collects one unit's instructions, drops those that cannot run, and turns labels into offsets.
 
-use balas_bytecode::{Flow, Handler, Insn, LineTable, Offset, SwitchId, SwitchKey, SwitchTable, Unit};
+use balas_bytecode::{Flow, Handler, Insn, LineTable, Offset, Statement, SwitchId, SwitchKey, SwitchTable, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Label(usize);
@@ -24,6 +24,7 @@ pub struct Assembler {
     targets: Vec<Target>,
     switches: Vec<SwitchTable>,
     handlers: Vec<Handler>,
+    statements: Vec<Statement>,
     unreachable: bool,
 }
 
@@ -53,6 +54,10 @@ impl Assembler {
         }
         self.unreachable = matches!(insn.flow(), Flow::Jumps | Flow::Leaves);
         self.insns.push((insn, line));
+    }
+
+    pub fn statement(&mut self, line: i32, rescues: bool) {
+        self.statements.extend((!self.unreachable).then_some(Statement { position: self.position(), line, rescues }));
     }
 
     pub fn label(&mut self) -> Label {
@@ -132,6 +137,8 @@ impl Assembler {
                 *position = moved[*position as usize];
             }
         }
+        self.statements.iter_mut().for_each(|statement| statement.position = moved[statement.position as usize]);
+        unit.statements = self.statements;
         (unit.insns, unit.lines, unit.switches, unit.handlers) = (insns.into(), lines, switches, self.handlers);
     }
 }

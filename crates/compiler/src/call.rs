@@ -79,6 +79,9 @@ impl<'pr> Compiler<'_, 'pr> {
             (None, Some(receiver)) => self.operand(&receiver, arguments.are_inert(), Want::Into(window)),
         };
         let style = if call.is_variable_call() { CallStyle::Bare } else { style(call.is_ignore_visibility()) };
+        if let Some(construct) = self.construct("&.", call.location()).filter(|_| call.is_safe_navigation()) {
+            self.count_nil_test(construct, receiver);
+        }
         self.unless_nil(call.is_safe_navigation().then_some(receiver), want, |this| {
             let site = this.push_arguments(name, style, &arguments);
             this.finish_call(site, window, want, |dst, site| Insn::Call { dst, receiver, window, site });

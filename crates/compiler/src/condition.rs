@@ -1,8 +1,14 @@
 //! Conditions as jumps: `if`, `&&`, `||`, flip-flops and `case`/`when`.
 
+use crate::observe::Part;
 use crate::{Compiler, Want, assembler::Label, collection::is_splat, expression::is_inert, literal::small_integer};
 use balas_bytecode::{Insn, Name, Reg, SwitchKey};
 use ruby_prism::{CaseNode, FlipFlopNode, Node, WhenNode};
+
+/// An `else` stands for its statements.
+pub fn arm_location<'pr>(arm: &Node<'pr>) -> ruby_prism::Location<'pr> {
+    arm.as_else_node().and_then(|clause| clause.statements()).map_or_else(|| arm.location(), |body| body.location())
+}
 
 /// Below this many literals, testing each is as quick as a table.
 const MIN_SWITCH_CASES: usize = 3;
@@ -70,16 +76,25 @@ impl<'pr> Compiler<'_, 'pr> {
         self.bind(done);
     }
 
-    pub fn conditional(&mut self, test: &Node<'pr>, then: Option<Node<'pr>>, otherwise: Option<Node<'pr>>, want: Want) {
-        let (second, done) = (self.label(), self.label());
-        let (when, first_arm, second_arm) =
-            if then.is_some() { (false, then, otherwise) } else { (true, otherwise, then) };
+    /// `arms` are for a true test and a false one, each with its keyword.
+    pub fn conditional(
+        &mut self,
+        construct: Option<Part>,
+        test: &Node<'pr>,
+        mut arms: [(&'static str, Option<Node<'pr>>); 2],
+        want: Want,
+    ) {
+        let (second, done, when) = (self.label(), self.label(), arms[0].1.is_none() && construct.is_none());
+        if when {
+            arms.reverse();
+        }
         self.branch(test, when, second);
-        self.optional(first_arm, want);
-        self.jump(done);
-        self.bind(second);
-        self.optional(second_arm, want);
-        self.bind(done);
+        for ((keyword, arm), next) in arms.into_iter().zip([second, done]) {
+            self.way_taken(construct, keyword, || arm.as_ref().map(arm_location));
+            self.optional(arm, want);
+            self.jump(done);
+            self.bind(next);
+        }
     }
 
     /// `left || right` if `decisive` is true, and `left && right` if it is false.
@@ -155,10 +170,16 @@ impl<'pr> Compiler<'_, 'pr> {
         }
         self.release(mark);
         self.bind(otherwise);
-        self.optional(node.else_clause().map(|clause| clause.as_node()), want);
+        let (construct, last) =
+            (self.construct("case", node.location()), node.else_clause().map(|clause| clause.as_node()));
+        self.way_taken(construct, "else", || last.as_ref().map(arm_location));
+        self.optional(last, want);
         for (clause, body) in clauses {
             self.jump(done);
             self.bind(body);
+            self.way_taken(construct, "when", || {
+                Some(clause.statements().map_or(clause.location(), |body| body.location()))
+            });
             self.statements(clause.statements(), want);
         }
         self.bind(done);

@@ -33,17 +33,18 @@ impl<'pr> Compiler<'_, 'pr> {
             as_class_node(class) => {
                 let (name, superclass) = (self.id(class.name()), class.superclass());
                 let module = self.open("open_class", &class.constant_path(), name, superclass.as_ref());
-                self.run_body(module, UnitKind::Class, name, &class.locals(), || class.body(), want);
+                self.run_body(module, (UnitKind::Class, name), node, &class.locals(), || class.body(), want);
             },
-            as_module_node(node) => {
-                let name = self.id(node.name());
-                let module = self.open("open_module", &node.constant_path(), name, None);
-                self.run_body(module, UnitKind::Module, name, &node.locals(), || node.body(), want);
+            as_module_node(own) => {
+                let name = self.id(own.name());
+                let module = self.open("open_module", &own.constant_path(), name, None);
+                self.run_body(module, (UnitKind::Module, name), node, &own.locals(), || own.body(), want);
             },
             as_singleton_class_node(class) => {
                 let module = self.temporary();
                 self.runtime("open_singleton_class", &[Argument::Node(&class.expression())], Want::Into(module));
-                self.run_body(module, UnitKind::SingletonClass, Name::EMPTY, &class.locals(), || class.body(), want);
+                let identity = (UnitKind::SingletonClass, Name::EMPTY);
+                self.run_body(module, identity, node, &class.locals(), || class.body(), want);
             },
             as_alias_method_node(alias) => {
                 let names = [alias.new_name(), alias.old_name()];
@@ -89,6 +90,8 @@ impl<'pr> Compiler<'_, 'pr> {
             this.scope.mandatory_only = state;
             this.parameters(def.parameters().map(|list| list.as_node()), &def.locals());
             this.scope.unit.params.spreads_array = false;
+            this.scope.return_line = Some(def.location().end_line());
+            this.body_entered(def.location());
             this.optional(def.body(), Want::Return);
             state = this.scope.mandatory_only;
         });
@@ -115,14 +118,15 @@ impl<'pr> Compiler<'_, 'pr> {
     fn run_body(
         &mut self,
         module: Reg,
-        kind: UnitKind,
-        name: Name,
+        (kind, name): (UnitKind, Name),
+        node: &Node<'pr>,
         locals: &ConstantList,
         body: impl Fn() -> Option<Node<'pr>>,
         want: Want,
     ) {
         let unit = self.unit(kind, name, |this| {
             this.declare_locals(locals);
+            this.scope.return_line = Some(node.location().end_line());
             this.optional(body(), Want::Return);
         });
         let body = self.child(unit);
@@ -142,7 +146,12 @@ impl<'pr> Compiler<'_, 'pr> {
 
     pub fn block(&mut self, block: &BlockNode<'pr>) -> ChildId {
         let line = std::mem::replace(&mut self.line, block.location().start_line());
-        let child = self.block_unit(|this| this.parameters(block.parameters(), &block.locals()), || block.body());
+        let prologue = |this: &mut Self| {
+            this.parameters(block.parameters(), &block.locals());
+            this.scope.return_line = Some(block.location().end_line());
+            this.body_entered(block.location());
+        };
+        let child = self.block_unit(prologue, || block.body());
         self.line = line;
         child
     }
@@ -151,6 +160,8 @@ impl<'pr> Compiler<'_, 'pr> {
         let prologue = |this: &mut Self| {
             this.scope.lambda = true;
             this.parameters(lambda.parameters(), &lambda.locals());
+            this.scope.return_line = Some(lambda.location().end_line());
+            this.body_entered(lambda.location());
         };
         let body = self.block_unit(prologue, || lambda.body());
         self.pure(want, |dst| Insn::NewLambda { dst, body });

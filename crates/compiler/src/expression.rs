@@ -52,7 +52,10 @@ impl<'pr> Compiler<'_, 'pr> {
             as_call_node(call) => self.call(&call, None, want),
             as_statements_node(statements) => self.statements(Some(statements), want),
             as_parentheses_node(group) => self.optional(group.body(), want),
-            as_embedded_statements_node(part) => self.statements(part.statements(), want),
+            as_embedded_statements_node(part) => match part.statements().filter(|list| list.body().len() == 1) {
+                Some(only) => self.optional(only.body().first(), want),
+                None => self.statements(part.statements(), want),
+            },
             as_embedded_variable_node(part) => self.compile(&part.variable(), want),
             as_implicit_node(implicit) => self.compile(&implicit.value(), want),
             as_shareable_constant_node(shareable) => self.compile(&shareable.write(), want),
@@ -80,11 +83,14 @@ impl<'pr> Compiler<'_, 'pr> {
 
             as_if_node(node) => {
                 let then = node.statements().map(|body| body.as_node());
-                self.conditional(&node.predicate(), then, node.subsequent(), want);
+                self.statement_starts(&node.as_node(), want);
+                let construct = self.construct("if", node.location());
+                self.conditional(construct, &node.predicate(), [("then", then), ("else", node.subsequent())], want);
             },
             as_unless_node(node) => {
                 let otherwise = node.else_clause().map(|clause| clause.as_node());
-                self.conditional(&node.predicate(), otherwise, node.statements().map(|body| body.as_node()), want);
+                let arms = [("else", otherwise), ("then", node.statements().map(|body| body.as_node()))];
+                self.conditional(self.construct("unless", node.location()), &node.predicate(), arms, want);
             },
             as_else_node(clause) => self.statements(clause.statements(), want),
             as_and_node(node) => self.short_circuit(&node.left(), false, &node.right(), want),
@@ -98,10 +104,12 @@ impl<'pr> Compiler<'_, 'pr> {
             as_defined_node(node) => self.defined(&node.value(), want),
 
             as_while_node(node) => {
-                self.repeat(&node.predicate(), true, node.statements(), node.is_begin_modifier(), want);
+                let construct = self.construct("while", node.location());
+                self.repeat(construct, &node.predicate(), true, node.statements(), node.is_begin_modifier(), want);
             },
             as_until_node(node) => {
-                self.repeat(&node.predicate(), false, node.statements(), node.is_begin_modifier(), want);
+                let construct = self.construct("until", node.location());
+                self.repeat(construct, &node.predicate(), false, node.statements(), node.is_begin_modifier(), want);
             },
             as_for_node(node) => self.for_loop(&node, want),
             as_begin_node(node) => self.begin(&node, want),
@@ -147,7 +155,9 @@ impl<'pr> Compiler<'_, 'pr> {
         match statements.map(|statements| statements.body()).filter(|body| !body.is_empty()) {
             Some(body) => {
                 for (index, statement) in body.iter().enumerate() {
-                    self.compile(&statement, if index + 1 == body.len() { want } else { Want::Nothing });
+                    let want = if index + 1 == body.len() { want } else { Want::Nothing };
+                    self.statement_starts(&statement, want);
+                    self.compile(&statement, want);
                 }
             }
             None => self.nil(want),

@@ -21,6 +21,7 @@ mod defined;
 mod definition;
 mod expression;
 mod literal;
+mod observe;
 mod parameters;
 mod parse;
 mod pattern;
@@ -32,7 +33,9 @@ mod unwind;
 
 pub use primitive::{CoreCompiler, Primitives};
 
-use balas_bytecode::{CompileRequest, Compiled, Insn, Interner, Name, Reg, SyntaxError, Unit, UnitFlags};
+use balas_bytecode::{
+    CompileRequest, Compiled, Insn, Interner, Name, Probe, Probing, Reg, SyntaxError, Unit, UnitFlags,
+};
 use scope::Scope;
 use std::rc::Rc;
 
@@ -40,22 +43,35 @@ use std::rc::Rc;
 const MAX_DEPTH: usize = 10_000;
 
 /// Compiles a script or the source of an `eval`.
-pub fn compile(request: &CompileRequest, interner: &mut dyn Interner) -> Result<Compiled, SyntaxError> {
-    stack::run(request.source.len().min(MAX_DEPTH), || compile_here(request, interner)).unwrap_or_else(|error| {
-        Err(Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file))
-    })
+pub fn compile(
+    request: &CompileRequest,
+    probing: Option<Probing>,
+    interner: &mut dyn Interner,
+) -> Result<Compiled, SyntaxError> {
+    stack::run(request.source.len().min(MAX_DEPTH), || compile_here(request, probing, interner)).unwrap_or_else(
+        |error| Err(Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file)),
+    )
 }
 
-fn compile_here(request: &CompileRequest, interner: &mut dyn Interner) -> Result<Compiled, SyntaxError> {
+fn compile_here(
+    request: &CompileRequest,
+    probing: Option<Probing>,
+    interner: &mut dyn Interner,
+) -> Result<Compiled, SyntaxError> {
     let options = parse::options(request, interner);
     let parsed = parse::Parsed::new(request.source, request.file, &options)?;
     let mut compiler = Compiler::new(interner, request.file, parsed.encoding(), request.source.len());
-    compiler.binding = request.scopes;
+    (compiler.binding, compiler.probing) = (request.scopes, probing);
     compiler.line = request.first_line;
     let unit = compiler.program(&parsed.program(), request.kind);
     match compiler.failure {
         Some(failure) => Err(failure.at(request.file)),
-        None => Ok(Compiled { unit: Rc::new(unit), warnings: parsed.warnings(), data_offset: parsed.data_offset() }),
+        None => Ok(Compiled {
+            unit: Rc::new(unit),
+            warnings: parsed.warnings(),
+            data_offset: parsed.data_offset(),
+            probes: compiler.probes,
+        }),
     }
 }
 
@@ -104,6 +120,8 @@ struct Compiler<'a, 'pr> {
     /// How many more nodes may be compiled. Copying nested `ensure` clauses can take exponential time.
     budget: usize,
     failure: Option<Failure>,
+    probing: Option<Probing>,
+    probes: Vec<Probe>,
 }
 
 impl<'a> Compiler<'a, '_> {
@@ -120,6 +138,8 @@ impl<'a> Compiler<'a, '_> {
             depth: 0,
             budget: 100_000 + source_len * 16,
             failure: None,
+            probing: None,
+            probes: Vec::new(),
         }
     }
 
@@ -144,6 +164,7 @@ impl<'a> Compiler<'a, '_> {
         if matches!(insn, Insn::Yield { .. } | Insn::GetBlock { .. } | Insn::GetOwnBlock { .. } | Insn::Super { .. }) {
             self.own_home().1.unit.flags |= UnitFlags::USES_BLOCK;
         }
-        self.scope.code.push(insn, self.line);
+        let line = self.scope.return_line.filter(|_| matches!(insn, Insn::Return { .. }));
+        self.scope.code.push(insn, line.unwrap_or(self.line));
     }
 }

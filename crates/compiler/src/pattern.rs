@@ -50,15 +50,23 @@ impl<'pr> Compiler<'_, 'pr> {
         let (value, deconstructed) = (self.temporary(), self.temporary());
         self.optional(node.predicate(), Want::Into(value));
         self.nil(Want::Into(deconstructed));
+        let construct = self.construct("case", node.location());
         let explains = node.conditions().len() == 1 && node.else_clause().is_none();
         let (evidence, done) = (explains.then(|| self.evidence()), self.label());
         for clause in node.conditions().iter().filter_map(|clause| clause.as_in_node()) {
             let failed = self.label();
+            self.statement_starts(&clause.pattern(), Want::Return);
             self.pattern(&clause.pattern(), Attempt { value, failed, evidence, deconstructed: Some(deconstructed) });
+            self.way_taken(construct, "in", || {
+                Some(clause.statements().map_or(clause.location(), |body| body.location()))
+            });
             self.statements(clause.statements(), want);
             self.jump(done);
             self.bind(failed);
         }
+        self.way_taken(construct, "else", || {
+            node.else_clause().map(|clause| crate::condition::arm_location(&clause.as_node()))
+        });
         match node.else_clause() {
             Some(otherwise) => self.statements(otherwise.statements(), want),
             None => self.raise_mismatch(value, evidence, want),

@@ -29,6 +29,10 @@ pub struct Scope<'pr> {
     spare_locals: usize,
     spare_locals_used: usize,
     pub mandatory_only: MandatoryOnly,
+    /// The line of the last statement so far.
+    pub statement_line: Option<i32>,
+    /// The line that the frame is left at: that of `end`, unless the source says `return`.
+    pub return_line: Option<i32>,
 }
 
 /// Where a core method stands with `Primitive.mandatory_only?`.
@@ -53,6 +57,8 @@ impl Default for Scope<'_> {
             spare_locals: 0,
             spare_locals_used: 0,
             mandatory_only: MandatoryOnly::NotAsked,
+            statement_line: None,
+            return_line: None,
         }
     }
 }

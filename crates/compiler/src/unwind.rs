@@ -163,6 +163,9 @@ impl<'pr> Compiler<'_, 'pr> {
             let place = self.target(&target);
             self.store(&place, caught);
         }
+        if !self.is_core() {
+            self.scope.code.statement(clause.statements().map_or(self.line, |body| body.location().start_line()), true);
+        }
         self.statements(clause.statements(), want);
         self.leave_to(self.scope.regions.len() - 1, done);
         self.bind(next);
@@ -207,6 +210,7 @@ impl<'pr> Compiler<'_, 'pr> {
     /// `while` if `goes_on` is true, and `until` if it is false.
     pub fn repeat(
         &mut self,
+        construct: Option<crate::observe::Part>,
         test: &Node<'pr>,
         goes_on: bool,
         body: Option<StatementsNode<'pr>>,
@@ -218,14 +222,18 @@ impl<'pr> Compiler<'_, 'pr> {
             let (next, redo) = if body_first { (middle, top) } else { (top, middle) };
             this.region(RegionKind::Loop { exit, next, redo, result }, |this| {
                 this.loop_header(top);
-                if body_first {
+                let turn = |this: &mut Self| {
+                    this.way_taken(construct, "body", || body.as_ref().map(StatementsNode::location));
                     this.statements(body, Want::Nothing);
+                };
+                if body_first {
+                    turn(this);
                     this.bind(middle);
                     this.branch(test, !goes_on, ended);
                 } else {
                     this.branch(test, !goes_on, ended);
                     this.loop_header(middle);
-                    this.statements(body, Want::Nothing);
+                    turn(this);
                 }
                 this.jump(top);
             });
@@ -256,12 +264,14 @@ impl<'pr> Compiler<'_, 'pr> {
     }
 
     fn leave_frame(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
+        let usual_line = self.scope.return_line.replace(self.line);
         if self.scope.regions.iter().any(Region::has_handler) {
             let src = self.push_jump_value(arguments);
             self.leave(0, Insn::Return { src });
         } else {
             self.jump_value(arguments, Want::Return);
         }
+        self.scope.return_line = usual_line;
     }
 
     pub fn return_jump(&mut self, arguments: Option<ArgumentsNode<'pr>>) {

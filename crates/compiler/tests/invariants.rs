@@ -16,7 +16,7 @@ fn compile(source: &[u8], file: &str) -> Result<Compiled, String> {
         frozen_string_literal: None,
         switches: "",
     };
-    balas_compiler::compile(&request, &mut ImageWriter::default())
+    balas_compiler::compile(&request, None, &mut ImageWriter::default())
         .map_err(|error| String::from_utf8_lossy(&error.message).into_owned())
 }
 

@@ -37,3 +37,6 @@ mod structure;
 mod support;
 mod symbol;
 mod warning;
+
+pub use method::AnyMethod;
+pub use parameters::Parameters;

@@ -6,7 +6,7 @@ use alloc::{rc::Rc, string::String, string::ToString};
 use balas_bytecode::{Listing, Unit, UnitKind};
 use balas_vm::*;
 
-struct Sequence(Rc<Unit>);
+pub struct Sequence(Rc<Unit>);
 
 impl Record for Sequence {
     const NAME: &'static str = "RubyVM::InstructionSequence";
@@ -32,10 +32,20 @@ fn allocate(vm: &mut Vm) -> Unwind {
     vm.error(Builtin::TypeError, "allocator undefined for RubyVM::InstructionSequence")
 }
 
+pub fn sequence(vm: &mut Vm, unit: Rc<Unit>) -> Gc<Sequence> {
+    let class = "RubyVM::InstructionSequence".resolve(vm);
+    Gc::new(vm, class, Sequence(unit))
+}
+
+/// The bytecode of a method, a Proc or an InstructionSequence.
+pub fn unit_of(value: Value) -> Option<Rc<Unit>> {
+    let code = value.cast::<AnyMethod>().map_or_else(|| value.cast::<Proc>()?.code(), |any| any.method.code());
+    code.map(|code| code.unit.clone()).or_else(|| value.cast::<Gc<Sequence>>().map(|sequence| sequence.0.clone()))
+}
+
 #[method(RubyVM::InstructionSequence, "of", singleton)]
 fn of(vm: &mut Vm, this: Module, callable: Value) -> Option<Gc<Sequence>> {
-    let code = callable.cast::<AnyMethod>().map_or_else(|| callable.cast::<Proc>()?.code(), |any| any.method.code())?;
-    Some(Gc::new(vm, this, Sequence(code.unit.clone())))
+    unit_of(callable).map(|unit| Gc::new(vm, this, Sequence(unit)))
 }
 
 #[method(RubyVM::InstructionSequence, "compile" | "new", singleton)]
@@ -72,6 +82,26 @@ fn eval(vm: &mut Vm, this: Gc<Sequence>) -> Result<Value> {
     vm.check_stack()?;
     let env = vm.file_env(this.0.clone(), None);
     vm.run_in(env)
+}
+
+#[method(RubyVM::InstructionSequence, "each_child")]
+fn each_child(vm: &mut Vm, this: Gc<Sequence>, block: Block) -> Result<Gc<Sequence>> {
+    for child in &this.get().0.children {
+        let child = sequence(vm, child.clone());
+        vm.yield_to(block, &[child.into()])?;
+    }
+    Ok(this)
+}
+
+#[method(RubyVM::InstructionSequence, "trace_points")]
+fn trace_points(vm: &mut Vm, this: Gc<Sequence>) -> Array {
+    let points = Array::new(vm);
+    for statement in &this.get().0.statements {
+        let event = vm.intern(if statement.rescues { "rescue" } else { "line" });
+        let point = Array::from_slice(vm, &[Value::small(statement.line.into()), event.into()]);
+        points.push(vm, point);
+    }
+    points
 }
 
 #[method(RubyVM::InstructionSequence, "label")]

@@ -21,6 +21,7 @@ pub mod stacks;
 pub mod text;
 pub mod thread;
 mod time;
+mod trace;
 
 pub use file::syntax::resolve as resolve_path;
 pub use platform::Host;

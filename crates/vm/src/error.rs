@@ -132,7 +132,7 @@ impl Vm {
             let backtrace = self.backtrace(0, usize::MAX);
             self.init_field(exception, Name::LOCATIONS, backtrace.into());
         }
-        self.rethrow(exception)
+        self.emit(crate::trace::Events::RAISE, exception).err().unwrap_or_else(|| self.rethrow(exception))
     }
 
     pub fn jump(&mut self, target: JumpTarget, value: Value) -> Unwind {

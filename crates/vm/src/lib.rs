@@ -28,6 +28,7 @@ mod platform;
 pub mod shape;
 mod symbol;
 pub mod tier;
+pub mod trace;
 mod value;
 mod vm;
 

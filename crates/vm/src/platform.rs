@@ -6,7 +6,11 @@ use balas_bytecode::{CompileRequest, Compiled, Interner, SyntaxError};
 use core::ops::Range;
 use core::ptr::NonNull;
 
-pub type Compiler = fn(&CompileRequest, &mut dyn Interner) -> core::result::Result<Compiled, SyntaxError>;
+pub type Compiler = fn(
+    &CompileRequest,
+    Option<balas_bytecode::Probing>,
+    &mut dyn Interner,
+) -> core::result::Result<Compiled, SyntaxError>;
 
 pub trait Platform {
     /// The native stack of the calling thread.

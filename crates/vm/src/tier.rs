@@ -34,6 +34,8 @@ pub enum Dependency {
     InstanceShape(Module),
     /// No object has had this shape and then another.
     Shape(ShapeId),
+    /// Nothing has started that needs more of the code than it does, such as a tracer. All code depends on it.
+    Everything,
 }
 
 /// What became of the interpreter's frame at a hot loop.

@@ -38,6 +38,9 @@ pub struct Vm {
     pub(crate) stacks: Stacks,
     pub(crate) roots: Roots,
     pub(crate) caches: Caches,
+    pub(crate) tracing: crate::trace::Tracing,
+    /// Set while code is to be compiled for coverage.
+    pub coverage: Option<crate::exec::eval::Coverage>,
     /// The fields of objects that are not plain. An entry lives as long as its key.
     pub(crate) side_fields: Map<Value, Object>,
     pub(crate) hash_seed: u64,
@@ -101,6 +104,8 @@ impl Vm {
             stacks: Stacks::default(),
             roots: Roots { core: alloc::vec![None; image.module_count()], ..Roots::default() },
             caches: Caches::new(),
+            tracing: Default::default(),
+            coverage: None,
             side_fields: Map::default(),
             hash_seed,
             refusal: Refusal::Undefined,

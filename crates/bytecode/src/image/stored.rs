@@ -109,10 +109,11 @@ macro_rules! structs {
 structs! {
     Unit {
         kind flags name file encoding first_line params declared_arity locals registers insns literals sites switches
-        handlers children mandatory_only lines
+        handlers children mandatory_only lines statements
     }
     Params { required optional rest post keywords keyword_rest block spreads_array forwards }
     Keyword { name required }
+    Statement { position line rescues }
     CallSite { name style positional splat keywords block }
     SwitchTable { cases otherwise }
     Handler { kind start end target caught }

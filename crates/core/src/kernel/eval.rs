@@ -55,6 +55,7 @@ fn prepare(vm: &mut Vm, source: &Source, outer: Env, setting: Setting) -> Result
     let real_path = source.file.map(|file| file.copy(vm));
     let lexical = Gc::hidden(vm, LexicalData { real_path, ..setting.lexical.get().clone() });
     let code = Code::create(vm, unit, lexical, Some(outer.code()));
+    vm.announce(code, Some(source.text))?;
     // A context of its own, so that a bare `private` ends with the source.
     let context = Gc::hidden(vm, setting.context);
     Ok(Env::new(vm, code, setting.this, context, Some(outer), None))

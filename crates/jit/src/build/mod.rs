@@ -137,6 +137,7 @@ pub fn build(vm: &mut Vm, history: &mut History, target: Target, policy: Policy)
 
 impl Builder<'_> {
     fn build_root(&mut self, Target { code, lambda, start }: Target) {
+        self.depend(Dependency::Everything);
         self.state.block = Some(self.built.graph.add_block());
         let unit = &code.get().unit;
         let mut parameter = |which, ty| self.emit(Op::Parameter(which), ty, &[]);

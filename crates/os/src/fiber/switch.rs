@@ -96,7 +96,9 @@ pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
         let (vm, fiber) = unsafe { (&mut *vm, chosen(vm)) };
         unsafe { vm.enter_stack(stack_of(fiber), base - FIBER.native()..base) };
         fiber.machine.yielder.set(Some(yielder.into()));
-        let (successor, message) = run(vm, fiber, fiber.machine.receive());
+        let first =
+            fiber.machine.receive().and_then(|first| vm.emit(trace::Events::FIBER_SWITCH, Value::NIL).map(|()| first));
+        let (successor, message) = run(vm, fiber, first);
         successor.machine.send(message);
         vm as *mut Vm
     });
@@ -145,7 +147,8 @@ pub fn switch(vm: &mut Vm, target: Fiber, message: Result<Value>) -> Result<Valu
             }
         },
     );
-    this.machine.receive()
+    let message = this.machine.receive()?;
+    vm.emit(trace::Events::FIBER_SWITCH, Value::NIL).map(|()| message)
 }
 
 /// No stack is running, so this must not allocate from the heap.

@@ -20,6 +20,8 @@ module Runtime
     def require(name)
       return false if provided?(name)
 
+      return !!(Coverage.install && record("coverage.so")) if name == "coverage.so"
+
       own = (candidates(name) & OWN).first
       return !!record(own) if own
 

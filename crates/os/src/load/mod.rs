@@ -120,6 +120,7 @@ fn load_file(vm: &mut Vm, path: Path, wrap: Nilable<Module>) -> Result<()> {
     let real_path = real_path(vm, path.native());
     let Some(module) = wrap.0 else {
         let env = vm.file_env(unit, real_path);
+        vm.announce(env.code(), None)?;
         return vm.run_in(env).map(drop);
     };
     let this = vm.call(vm.main(), "clone", &[])?;

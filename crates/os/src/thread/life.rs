@@ -94,7 +94,9 @@ fn call_body(vm: &mut Vm, thread: Thread) -> Result<Value> {
     let work: Array = vm.convert(thread.work)?;
     let body = vm.convert(work.at(0))?;
     interrupts::serve(vm, Moment::Running)?;
-    vm.call_proc(body, Args::splatted(&work.as_slice()[1..]), None)
+    vm.emit(trace::Events::THREAD_BEGIN, Value::NIL)?;
+    let result = vm.call_proc(body, Args::splatted(&work.as_slice()[1..]), None);
+    vm.ensure(result, |vm| vm.emit(trace::Events::THREAD_END, Value::NIL))
 }
 
 fn bury(vm: &mut Vm, thread: Thread) {

@@ -202,7 +202,7 @@ impl Vm {
     #[cold]
     fn became_hot(&mut self, code: Code, lambda: bool) {
         code.countdown.set(if code.compiled[!lambda as usize].get() { 0 } else { self.thresholds.0 });
-        if let Some(tier) = self.tier.clone() {
+        if let Some(tier) = self.tier.clone().filter(|_| !self.tracing.forbids_compiling()) {
             tier.hot_entry(self, code, lambda);
         }
     }

@@ -1,6 +1,7 @@
 //! Compiling source, and running code that is not a method or a block.
 
 use super::frame::Activation;
+use crate::trace::Events;
 use crate::*;
 use alloc::{rc::Rc, vec::Vec};
 use balas_bytecode::{CompileRequest, Compiled, Unit};
@@ -12,6 +13,13 @@ impl Env {
     }
 }
 
+/// Asked what to count in each source, and then told of the counters that it got.
+#[derive(Clone, Copy)]
+pub struct Coverage {
+    pub plan: fn(&mut Vm, &CompileRequest) -> Option<balas_bytecode::Probing>,
+    pub record: fn(&mut Vm, &CompileRequest, &[balas_bytecode::Probe]),
+}
+
 impl Vm {
     /// Compiles source, printing its warnings or raising its SyntaxError.
     pub fn compile(&mut self, request: &CompileRequest) -> Result<Compiled> {
@@ -19,18 +27,31 @@ impl Vm {
             return Err(self.error(Builtin::NotImplementedError, "this build of Balas has no compiler"));
         };
         let file = self.symbols.add(request.file, Encoding::UTF_8);
-        let compiled = compiler(request, &mut self.symbols).map_err(|error| {
+        let probing = self.coverage.and_then(|coverage| (coverage.plan)(self, request));
+        let compiled = compiler(request, probing, &mut self.symbols).map_err(|error| {
             let class = self.class(if error.bad_encoding { Builtin::ArgumentError } else { Builtin::SyntaxError });
             let (message, path) = (Str::new(self, &error.message, Encoding::UTF_8), self.name_string(file));
             self.raise_new(class, message, &[(Name::PATH, path.into())])
         })?;
         self.roots.fresh_units.push(Rc::downgrade(&compiled.unit));
+        if let Some(coverage) = self.coverage.filter(|_| probing.is_some()) {
+            (coverage.record)(self, request, &compiled.probes);
+        }
         for warning in &compiled.warnings {
             if !warning.verbose || self.warnings.verbose == Some(true) {
                 self.warn_at(Some((file, warning.line)), None, &warning.message)?;
             }
         }
         Ok(compiled)
+    }
+
+    /// Tells a tracer that `code` has been compiled from a file, or from `source` for `eval`.
+    pub fn announce(&mut self, code: Code, source: Option<Str>) -> Result<()> {
+        if !self.tracing.wants(Events::SCRIPT_COMPILED) {
+            return Ok(());
+        }
+        let compiled = Array::from_slice(self, &[source.into(), code.into()]);
+        self.emit(Events::SCRIPT_COMPILED, compiled.into())
     }
 
     /// A new environment for a file's code, with `main` as `self`. [`run_in`](Vm::run_in) runs it.

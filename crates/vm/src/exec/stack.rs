@@ -26,6 +26,8 @@ pub struct Running {
     pub error: Value,
     /// Below this native address, the stacks have been [scrubbed](Vm::scrub) since the last major collection.
     pub(crate) scrubbed_to: usize,
+    /// The event that a tracer is handling, or null.
+    pub(crate) event: *const crate::trace::Event,
     stack: Option<Stack>,
     bottom: *mut Frame,
     first_register: *mut Value,
@@ -39,6 +41,7 @@ impl Running {
         native_limit: 0,
         error: Value::NIL,
         scrubbed_to: usize::MAX,
+        event: core::ptr::null(),
         stack: None,
         bottom: core::ptr::null_mut(),
         first_register: core::ptr::null_mut(),

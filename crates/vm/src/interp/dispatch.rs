@@ -17,9 +17,16 @@ use core::hint::cold_path;
 
 /// Runs until the entry frame returns. An error leaves the frames for the caller to unwind.
 #[inline(never)]
-pub unsafe fn run(vm: &mut Vm) -> Result<Value> {
-    let mut at = Cursor::at_top(vm);
+pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
+    let (mut at, mut last) = (Cursor::at_top(vm), None);
     loop {
+        if STEPS {
+            if vm.tracing.stepper.is_none() {
+                at.save();
+                return Ok(Value::UNDEF);
+            }
+            super::stepping::before(vm, at, last.replace(at))?;
+        }
         // Three ways out of an instruction: on to the next, into a call, or out of the frame.
         'next: {
             let returned = 'leave: {
@@ -230,10 +237,15 @@ pub unsafe fn run(vm: &mut Vm) -> Result<Value> {
                         }
                         break 'next;
                     };
-                    (call.result, start_call(vm, at, &call)?)
+                    (call.result, if STEPS { super::stepping::call(vm, at, &call) } else { start_call(vm, at, &call) }?)
                 };
                 if let Some(value) = step.result() {
                     at.set(result, value);
+                    if !STEPS && vm.tracing.stepper.is_some() {
+                        cold_path();
+                        at.frame().pc = at.pc.wrapping_add(1);
+                        return Ok(Value::UNDEF);
+                    }
                     break 'next;
                 }
                 at = Cursor::at_top(vm);
@@ -243,6 +255,9 @@ pub unsafe fn run(vm: &mut Vm) -> Result<Value> {
                 at.pc = at.pc.wrapping_sub(1);
                 break 'next;
             };
+            if STEPS {
+                super::stepping::leaving(vm, returned)?;
+            }
             if let Some(value) = vm.leave(returned) {
                 return Ok(value);
             }
@@ -297,7 +312,7 @@ fn loop_header(vm: &mut Vm, at: Cursor) -> Result<Option<Value>> {
     match vm
         .tier
         .clone()
-        .filter(|_| at.side().word.get() as i32 > vm.thresholds.1)
+        .filter(|_| at.side().word.get() as i32 > vm.thresholds.1 && !vm.tracing.forbids_compiling())
         .map(|tier| tier.hot_loop(vm))
         .transpose()?
     {

@@ -10,6 +10,7 @@ mod names;
 pub mod operators;
 mod short_calls;
 mod short_paths;
+mod stepping;
 mod unwind;
 
 pub use short_paths::switch_target;
@@ -61,6 +62,10 @@ impl Seen {
     }
 }
 
+/// A dispatch loop. It gives [`Value::UNDEF`] when the other one is to go on.
+pub(crate) type Loop = unsafe fn(&mut Vm) -> Result<Value>;
+pub(crate) const STEPPER: Loop = dispatch::run::<true>;
+
 /// How compiled code enters the interpreter, for a method or proc and for a lambda.
 pub(crate) const ENTRIES: [Entry; 2] = [entry::<false>, entry::<true>];
 
@@ -109,7 +114,8 @@ impl Vm {
                     return Ok(result);
                 }
                 // SAFETY: there is a frame, and the compiler's code stays within its registers.
-                match unsafe { dispatch::run(vm) } {
+                match unsafe { vm.tracing.stepper.unwrap_or(dispatch::run::<false>)(vm) } {
+                    Ok(Value::UNDEF) => state = Ok(()),
                     Ok(result) => return Ok(result),
                     Err(unwind) => state = Err(unwind),
                 }

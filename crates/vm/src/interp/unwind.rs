@@ -43,9 +43,9 @@ impl Vm {
     /// ready to go on; otherwise the entry frame has returned or been unwound.
     #[inline(never)]
     pub(super) fn unwind(&mut self, unwind: Unwind) -> Result<Option<Value>> {
-        let thrown = self.catch(unwind);
-        let jump = thrown.cast::<Gc<Jump>>();
+        let mut thrown = self.catch(unwind);
         loop {
+            let jump = thrown.cast::<Gc<Jump>>();
             // SAFETY: the loop ends at the entry frame, and operands are within their frame.
             unsafe {
                 let frame = &mut *self.running.top;
@@ -65,7 +65,11 @@ impl Vm {
                     frame.jump_to(handler.target as usize);
                     return Ok(None);
                 }
-                if let Some(jump) = returning {
+                if self.tracing.stepper.is_some()
+                    && let Err(unwind) = super::stepping::leaving(self, returning.map_or(Value::NIL, |jump| jump.value))
+                {
+                    thrown = self.catch(unwind);
+                } else if let Some(jump) = returning {
                     let result = self.leave(jump.value);
                     if result.is_none() {
                         (*self.running.top).pc = (*self.running.top).pc.add(1);
