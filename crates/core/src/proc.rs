@@ -152,11 +152,12 @@ fn inspect(vm: &mut Vm, this: Proc) -> Result<Str> {
 }
 
 /// Makes code pass the keywords it is given on through its splat, if its parameters allow that.
-pub fn flag_keywords(code: Code) -> bool {
+pub fn flag_keywords(vm: &mut Vm, code: Code) -> bool {
     let params = &code.unit.params;
     let allowed =
         params.rest && params.post == 0 && params.keywords.is_empty() && params.keyword_rest == KeywordRest::Absent;
     code.ruby2_keywords.set(allowed);
+    vm.invalidate(tier::Dependency::Keywords(code));
     allowed
 }
 
@@ -164,7 +165,7 @@ pub fn flag_keywords(code: Code) -> bool {
 fn ruby2_keywords(vm: &mut Vm, this: Proc) -> Result<Proc> {
     vm.check_frozen(this)?;
     let reason = match (own_code(this), this.body()) {
-        (Some(code), _) if flag_keywords(code) => return Ok(this),
+        (Some(code), _) if flag_keywords(vm, code) => return Ok(this),
         (Some(_), _) => "proc accepts keywords or post arguments or proc does not accept argument splat",
         (None, ProcBody::Method(_)) => "proc created from method",
         (None, _) => "proc not defined in Ruby",

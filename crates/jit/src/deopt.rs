@@ -121,6 +121,14 @@ impl<'a> Stopped<'a> {
         thaw.env(vm, self.depth(index).expect("the walker found this frame"))
     }
 
+    /// Whether compiling again would give the call a handler that it lacks.
+    fn is_newly_rescued(&self) -> bool {
+        let has_handler = |frame: &&FrameSnapshot| frame.code.unit.handlers_at(frame.pc as usize).next().is_some();
+        let is_noted = |frame: &FrameSnapshot| interp::Seen::has_raised(frame.code, frame.pc as usize);
+        matches!(self.site.kind, SiteKind::Call { catches: false, .. })
+            && self.snapshot.frames.iter().rfind(has_handler).is_some_and(is_noted)
+    }
+
     /// Whether unwinding passes through every logical frame without stopping.
     fn lets_unwinding_through(&self) -> bool {
         let is_inert = |frame: &FrameSnapshot| {
@@ -186,6 +194,7 @@ impl<'a> Thaw<'a> {
                 (VirtualKind::Object { shape, flags }, _) => {
                     Object::with_fields(vm, flags, shape, values.as_slice()).into()
                 }
+                (VirtualKind::Hash { flagged }, _) => runtime::symbol_hash(vm, values.as_slice(), flagged).into(),
                 _ => values.into(),
             };
             self.memo.set(vm, index, object);
@@ -308,6 +317,7 @@ pub extern "C" fn after_call(vm: &mut Vm, machine: Machine, area: *mut u64, outc
         let reason = match result {
             _ if frame.memo().is_some() => Reason::Inspected,
             Ok(_) => Reason::Invalidated,
+            Err(thrown) if thrown.shape().is_visible() && frame.is_newly_rescued() => Reason::Rescued,
             Err(_) => Reason::Unwinding,
         };
         jit.exited(machine, frame.word(word::SITE) as usize - word::FIRST_SITE, reason, (innermost.code, innermost.pc));

@@ -84,9 +84,19 @@ instructions! {
 
 /// Makes the call at `pc` by the general path. `operands` are the caller's `self`, its context for
 /// `super`, and then the window.
-pub unsafe extern "C" fn call(vm: &mut Vm, code: Code, pc: usize, operands: *const Value, block: Block) -> Outcome {
-    let step = unsafe { vm.invoke_insn(code, pc, (*operands, (*operands.add(1)).cast()), operands.add(2), block) };
-    step.and_then(|step| vm.finish(step)).into()
+pub unsafe extern "C" fn call(
+    vm: &mut Vm,
+    code: Code,
+    pc: usize,
+    operands: *mut Value,
+    count: usize,
+    block: Block,
+) -> Outcome {
+    unsafe {
+        let caller = (*operands, (*operands.add(1)).non_nil().map(|context| Gc::from_value_unchecked(context)));
+        interp::call_from_compiled(vm, code, pc, caller, interp::Pending { window: operands.add(2), count, block })
+            .into()
+    }
 }
 
 pub extern "C" fn leave_block(vm: &mut Vm, code: Code, outer: Env, value: Value, is_break: usize) -> Outcome {
@@ -95,10 +105,6 @@ pub extern "C" fn leave_block(vm: &mut Vm, code: Code, outer: Env, value: Value,
 
 pub extern "C" fn stack_overflow(vm: &mut Vm) -> Outcome {
     Err(vm.stack_overflow()).into()
-}
-
-pub extern "C" fn get_field(vm: &mut Vm, object: Value, name: usize) -> Outcome {
-    Ok(vm.field(object, Name(name as u32)).unwrap_or_default()).into()
 }
 
 pub extern "C" fn set_field(vm: &mut Vm, object: Value, name: usize, value: Value) -> Outcome {
@@ -135,8 +141,36 @@ pub extern "C" fn new_jump(vm: &mut Vm, env: Env, value: Value, is_break: usize)
     Gc::hidden(vm, Jump { target: if is_break != 0 { JumpTarget::Break(env) } else { JumpTarget::Return(env) }, value })
 }
 
-pub extern "C" fn empty_hash(vm: &mut Vm) -> Hash {
-    Hash::new(vm)
+/// The field, or [`Value::UNDEF`].
+pub extern "C" fn get_field(vm: &mut Vm, object: Value, name: usize) -> Value {
+    vm.field(object, Name(name as u32)).unwrap_or(Value::UNDEF)
+}
+
+pub fn symbol_hash(vm: &mut Vm, pairs: &[Value], flagged: bool) -> Hash {
+    let hash = Hash::from_symbol_pairs(vm, pairs);
+    if flagged {
+        hash.mark_ruby2_keywords();
+    }
+    hash
+}
+
+pub unsafe extern "C" fn new_symbol_hash(vm: &mut Vm, pairs: *const Value, count: usize, flagged: usize) -> Hash {
+    symbol_hash(vm, unsafe { std::slice::from_raw_parts(pairs, count) }, flagged != 0)
+}
+
+/// The value under `key`, or [`Value::UNDEF`]. A key that needs Ruby code gives [`Outcome::UNWIND`].
+pub extern "C" fn hash_find(vm: &mut Vm, hash: Hash, key: Value) -> Outcome {
+    let is_plain = key.header().map_or(key.shape() != ShapeId::FLOAT, |header| header.shape() == ShapeId::STRING);
+    let found = || hash.get_plain(vm, key, || vm.builtin_hash(key).unwrap_or_default());
+    if is_plain { Ok(found().unwrap_or(Value::UNDEF)).into() } else { Outcome::UNWIND }
+}
+
+pub extern "C" fn hash_find_hashed(vm: &mut Vm, hash: Hash, key: Value, code: u64) -> Value {
+    hash.get_plain(vm, key, || code).unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn hash_next(_: &mut Vm, hash: Hash, from: usize) -> Value {
+    hash.next_position(from).map(|position| Value::small(position as i64)).into()
 }
 
 pub extern "C" fn unpark(vm: &mut Vm, place: &[u64; 2]) -> Value {

@@ -42,6 +42,10 @@ pub enum VirtualKind {
         flags: u32,
     },
     Array,
+    /// Its fields are symbols and values in turn. `flagged` is as `ruby2_keywords` does.
+    Hash {
+        flagged: bool,
+    },
     /// Its one field is the environment.
     Closure {
         code: Code,
@@ -112,7 +116,8 @@ pub enum SiteKind {
     /// at `pc` as long as nothing visible has happened in between.
     Exit { reason: Reason, code: Code, pc: u32 },
     /// The snapshot's innermost frame is in the middle of this call.
-    Call { result: Option<Reg>, native: Option<Method> },
+    /// With `catches`, the code goes on by itself if an exception comes out.
+    Call { result: Option<Reg>, native: Option<Method>, catches: bool },
 }
 
 /// Why compiled code gave way to the interpreter.
@@ -130,6 +135,7 @@ pub enum Reason {
     Interrupt,
     Unsupported,
     Unwinding,
+    Rescued,
     Invalidated,
     Inspected,
     Forced,
@@ -155,6 +161,7 @@ impl Reason {
             Reason::Interrupt => "interrupt or deep stack",
             Reason::Unsupported => "left to the interpreter",
             Reason::Unwinding => "exception or jump",
+            Reason::Rescued => "exception rescued",
             Reason::Invalidated => "assumption invalidated",
             Reason::Inspected => "frame inspected",
             Reason::Forced => "forced by --stress",

@@ -173,10 +173,17 @@ impl Jit {
             .for_each(|dependency| tables.dependents.entry(dependency).or_default().push(machine));
         tables.pending.push(machine);
         tables.targets.entry(target).or_default().is_pending = true;
+        let unwinding = vm.unwinding_address() as usize;
         let (vm, at_loop) = (&raw const *vm as usize, target.start != Start::Call);
         Some(Job {
             graph: built.graph,
-            addresses: Addresses { vm, machine: Value::from(machine).bits() as usize, preserving_call, at_loop },
+            addresses: Addresses {
+                vm,
+                machine: Value::from(machine).bits() as usize,
+                unwinding,
+                preserving_call,
+                at_loop,
+            },
         })
     }
 
@@ -262,9 +269,11 @@ impl Jit {
         let count = &machine.get().finished().exit_counts[site];
         count.set(count.get().saturating_add(1));
         let tolerated = if self.options.stress { 2 } else { EXITS_TOLERATED };
-        if count.get() == tolerated && (reason.is_misprediction() || reason == Reason::Inspected) {
+        if count.get() == tolerated
+            && (reason.is_misprediction() || matches!(reason, Reason::Inspected | Reason::Rescued))
+        {
             // New code reached is no failure of a guess: the interpreter has profiled it by now.
-            if reason != Reason::Unreached
+            if !matches!(reason, Reason::Unreached | Reason::Rescued)
                 || self.tables.borrow().targets.get(&machine.target).is_some_and(|status| status.versions > 3)
             {
                 self.history.borrow_mut().note_failure(code, pc);

@@ -145,6 +145,11 @@ impl Vm {
         core::mem::take(&mut self.roots.unwinding)
     }
 
+    /// Where what is being thrown is kept, for compiled code.
+    pub fn unwinding_address(&self) -> *const Value {
+        &self.roots.unwinding
+    }
+
     /// Resumes what [`catch`](Vm::catch) returned.
     pub fn rethrow(&mut self, caught: Value) -> Unwind {
         self.roots.unwinding = caught;

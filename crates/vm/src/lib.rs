@@ -16,6 +16,7 @@ pub mod convert;
 mod encodings;
 pub mod error;
 pub mod exec;
+pub mod field_cache;
 mod globals;
 pub mod heap;
 pub mod interp;

@@ -1,6 +1,7 @@
 //! Shapes. A shape names a class, an inline capacity and an ordered list of fields, so one compare
 //! of an object's header guards both method dispatch and field offsets.
 
+use crate::field_cache::{FieldCache, FieldHint};
 use crate::{Builtin, Liveness, Module, Name};
 use alloc::vec::Vec;
 use smallvec::SmallVec;
@@ -89,6 +90,7 @@ impl Shape {
 pub struct Shapes {
     all: Vec<Shape>,
     free: Vec<ShapeId>,
+    hints: FieldCache,
 }
 
 impl Shapes {
@@ -97,7 +99,11 @@ impl Shapes {
     const MAX_CHILDREN: usize = 64;
 
     pub(crate) fn new() -> Shapes {
-        Shapes { all: alloc::vec![Shape::root(None, 0); ShapeId::PROC.0 as usize + 1], free: Vec::new() }
+        Shapes {
+            all: alloc::vec![Shape::root(None, 0); ShapeId::PROC.0 as usize + 1],
+            free: Vec::new(),
+            hints: FieldCache::new(),
+        }
     }
 
     #[inline(always)]
@@ -111,6 +117,9 @@ impl Shapes {
             return id;
         }
         self.all.push(shape);
+        if self.all.len() == 96 {
+            self.hints.grow();
+        }
         ShapeId(self.all.len() as u32 - 1)
     }
 
@@ -153,7 +162,35 @@ impl Shapes {
 
     #[inline]
     pub fn index_of(&self, shape: ShapeId, name: Name) -> Option<usize> {
-        self.names(shape).position(|field| field == name).map(|from_end| self.count(shape) - 1 - from_end)
+        Some(self.hint(shape, name).index).filter(|&index| index != FieldHint::ABSENT).map(usize::from)
+    }
+
+    #[inline(always)]
+    pub(crate) fn hint(&self, shape: ShapeId, name: Name) -> FieldHint {
+        let hint = self.hints.slot(shape, name).get();
+        if hint.key == FieldHint::key(shape, name) { hint } else { self.renew_hint(shape, name) }
+    }
+
+    #[inline(never)]
+    pub(crate) fn renew_hint(&self, shape: ShapeId, name: Name) -> FieldHint {
+        let index = self.names(shape).position(|field| field == name).map(|from_end| self.count(shape) - 1 - from_end);
+        let written =
+            index.map(|index| (shape, index)).or_else(|| Some((self.successor(shape, name)?, self.count(shape))));
+        let (next, offset) = match written.map(|(next, index)| (next, self.place(next, index))) {
+            Some((next, Place::Inline(slot))) => {
+                (next, crate::Object::SLOTS + usize::from(slot) * size_of::<crate::Value>())
+            }
+            _ => (ShapeId::NONE, 0),
+        };
+        let index = index.map_or(FieldHint::ABSENT, |index| index as u16);
+        let hint = FieldHint { key: FieldHint::key(shape, name), next, offset: offset as u16, index };
+        self.hints.slot(shape, name).set(hint);
+        hint
+    }
+
+    /// The hints, for compiled code to probe. They stay at this address.
+    pub fn hint_table(&mut self) -> &[core::cell::Cell<FieldHint>] {
+        self.hints.grow()
     }
 
     #[inline(always)]
@@ -223,6 +260,7 @@ impl Shapes {
 
     /// Frees the shapes that nothing has, and marks the names of the rest. A class keeps its roots.
     pub(crate) fn prune(&mut self, live: &Liveness, symbols: &crate::symbol::Symbols) {
+        self.hints.clear();
         for (id, shape) in self.all.iter_mut().enumerate() {
             let is_used = shape.marked.take() || shape.count == 0;
             if shape.class.is_some_and(|class| !is_used || !live.is_live(class)) {

@@ -30,6 +30,8 @@ pub enum Dependency {
     Includers(Module),
     /// No Binding reaches the locals of this code's frames.
     Unbound(Code),
+    /// The code has not been flagged by `ruby2_keywords`.
+    Keywords(Code),
     /// Instances of the class are still allocated with the same shape.
     InstanceShape(Module),
     /// No object has had this shape and then another.

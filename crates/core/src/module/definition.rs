@@ -163,7 +163,7 @@ fn ruby2_keywords(vm: &mut Vm, this: Module, names: Rest) -> Result<()> {
         let reason = match vm.own_method(this, name).map(|method| method.code().filter(|code| !code.unit.is_core())) {
             None => "can only set in method defining module",
             Some(None) => "method not defined in Ruby",
-            Some(Some(code)) if crate::proc::flag_keywords(code) => continue,
+            Some(Some(code)) if crate::proc::flag_keywords(vm, code) => continue,
             Some(Some(_)) => "method accepts keywords or post arguments or method does not accept argument splat",
         };
         vm.warn(format!("Skipping set of ruby2_keywords flag for {} ({reason})", vm.name_text(name)))?;

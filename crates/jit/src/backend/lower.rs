@@ -3,7 +3,7 @@
 use super::{Addresses, signature};
 use crate::graph::{self, End, Graph, Op, Ssa, Ty};
 use crate::layout::{Layout, word};
-use crate::site::{SiteId, SnapshotId};
+use crate::site::{SiteId, SiteKind, SnapshotId};
 use crate::{deopt, runtime};
 use balas_vm::exec::stack::Running;
 use balas_vm::{Map, Outcome, Vm};
@@ -238,7 +238,20 @@ impl Lowering<'_, '_> {
         let after_call = self.after_call.unwrap_or_else(|| self.cold_block());
         self.after_call = Some(after_call);
         let unwinds = self.out.ins().icmp_imm_s(IntCC::Equal, result, Outcome::UNWIND.0 as i64);
-        self.divert(unwinds, true, after_call, &[result]);
+        if let SiteKind::Call { catches: true, .. } = self.graph.sites[site.0 as usize].kind {
+            // A jump is no exception, and is left to the interpreter.
+            let (thrown, next) = (self.out.create_block(), self.out.create_block());
+            self.out.ins().brif(unwinds, thrown, &[], next, &[]);
+            self.out.switch_to_block(thrown);
+            let address = self.int(self.addresses.unwinding);
+            let object = self.out.ins().load(I64, FLAGS, address, 0);
+            let shape = self.out.ins().uload32(FLAGS, object, balas_vm::Header::SHAPE as i32);
+            let is_jump = self.out.ins().icmp_imm_s(IntCC::Equal, shape, i64::from(balas_vm::ShapeId::HIDDEN.0));
+            self.out.ins().brif(is_jump, after_call, &[result.into()], next, &[]);
+            self.out.switch_to_block(next);
+        } else {
+            self.divert(unwinds, true, after_call, &[result]);
+        }
         let machine = self.load_word(word::MACHINE);
         let disturbed = self.out.ins().band_imm_s(machine, word::DISTURBED as i64);
         self.divert(disturbed, true, after_call, &[result]);

@@ -17,6 +17,8 @@ use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 pub struct Addresses {
     pub vm: usize,
     pub machine: usize,
+    /// Of what is being thrown.
+    pub unwinding: usize,
     /// See [`Backend::preserving_call`].
     pub preserving_call: usize,
     /// Whether the code takes over a running frame.

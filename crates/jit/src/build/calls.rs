@@ -2,6 +2,7 @@
 
 use super::Builder;
 use super::emit::{Around, Operand, Test};
+use super::hashes::Pairs;
 use super::inline::Callee;
 use crate::graph::{Arith, Cond, Ty};
 use crate::runtime;
@@ -36,7 +37,7 @@ pub struct Arguments {
     pub positional: Vec<Val>,
     /// An Array of further positional arguments.
     pub splat: Option<Val>,
-    pub keywords: Vec<(Name, Val)>,
+    pub keywords: Pairs,
     pub block: Val,
     /// The callee is `initialize`, and the call's value is its receiver.
     pub constructs: bool,
@@ -59,6 +60,15 @@ struct Profile {
     caches: Option<CallCache>,
     /// Nothing else is expected.
     complete: bool,
+}
+
+/// A site's caches, or of a table of them the few that take most of its calls.
+fn likely(first: Option<CallCache>) -> impl Iterator<Item = CallCache> {
+    let table = first.and_then(CallCache::table);
+    let listed = move || table.into_iter().flat_map(|table| table.get().caches());
+    let total: u64 = listed().map(|cache| u64::from(cache.hits.get())).sum();
+    let dominant = listed().filter(move |cache| u64::from(cache.hits.get()) * 4 > total);
+    CallCache::chain(first.filter(|_| table.is_none())).chain(dominant)
 }
 
 impl Builder<'_> {
@@ -100,28 +110,62 @@ impl Builder<'_> {
         let mut arguments =
             Arguments { positional: positional.to_vec(), splat: splat.first().copied(), block, ..Arguments::default() };
         let call = Call { window: [&[receiver], &registers[..]].concat(), block, result: Some(result) };
+        let seen = Seen::at(self.code().side(self.pc()));
         match &site.keywords {
             SiteKeywords::Named(names) => {
                 arguments.keywords = names.iter().copied().zip(keywords.iter().copied()).collect()
             }
-            SiteKeywords::Splat => return (call, None),
+            SiteKeywords::Splat => match self.splatted_keywords(keywords[0], seen) {
+                Some(pairs) => arguments.keywords = pairs,
+                None => return (call, None),
+            },
             SiteKeywords::None => {}
         }
-        if let Some(items) = arguments.splat.and_then(|splat| self.virtual_items(splat))
-            && self.spread(&mut arguments, items).is_none()
-        {
-            return (call, None);
-        }
-        (call, Some(arguments))
+        let items = arguments.splat.and_then(|splat| {
+            let length = seen.only_splat_length().filter(|_| self.may_guess() && !seen.contains(Seen::HASH));
+            self.virtual_items(splat).or_else(|| length.map(|length| self.exact_items(splat, length)))
+        });
+        let has_keywords = site.keywords != SiteKeywords::None;
+        let is_known = match items {
+            Some(items) => self.spread(&mut arguments, items, has_keywords).is_some(),
+            None => arguments.splat.is_none() || site.keywords != SiteKeywords::Splat,
+        };
+        (call, is_known.then_some(arguments))
     }
 
-    /// Replaces the splat by its items, provided that the last is not a Hash, which might be keywords.
-    pub(super) fn spread(&mut self, arguments: &mut Arguments, items: Vec<Val>) -> Option<()> {
+    /// The keywords that `**hash` passes, if they are known or there have never been any.
+    fn splatted_keywords(&mut self, hash: Val, seen: Seen) -> Option<Pairs> {
+        if let Some(pairs) = if hash == Val::NIL { Some(Vec::new()) } else { self.virtual_pairs(hash) } {
+            return Some(pairs);
+        }
+        (self.may_guess() && !seen.contains(Seen::HASH)).then_some(())?;
+        let hash = self.guard_shape(hash, ShapeId::HASH, Reason::OtherShape);
+        let is_empty = self.hash_method("empty?", hash, &[])?;
+        let is_empty = self.is_truthy(is_empty);
+        self.guard(is_empty, Reason::OutOfRange);
+        Some(Vec::new())
+    }
+
+    /// The elements of an array, leaving unless there are `count`.
+    pub(super) fn exact_items(&mut self, array: Val, count: usize) -> Vec<Val> {
+        let len = self.array_len(array);
+        self.guard_compare(Cond::Eq, len, count, Reason::OutOfRange);
+        let positions: Vec<_> = (0..count).map(|index| index.ssa(self)).collect();
+        positions.into_iter().map(|position| self.element(array, position)).collect()
+    }
+
+    /// Replaces the splat by its items. Unless the call `has_keywords`, a last Hash might become them.
+    pub(super) fn spread(&mut self, arguments: &mut Arguments, items: Vec<Val>, has_keywords: bool) -> Option<()> {
         arguments.positional.extend(items);
         arguments.splat = None;
-        let Some(&last) = arguments.positional.last().filter(|_| arguments.keywords.is_empty()) else {
+        let Some(&last) = arguments.positional.last().filter(|_| !has_keywords) else { return Some(()) };
+        if let Some(VirtualKind::Hash { flagged }) = self.as_virtual(last).map(|object| object.kind) {
+            if flagged {
+                arguments.keywords = self.virtual_pairs(last)?;
+                arguments.positional.pop();
+            }
             return Some(());
-        };
+        }
         let is_hash = match self.shape(last) {
             Some(shape) => Test::Always(self.vm.shapes.class(shape).inherits(self.vm.essential(Builtin::Hash))),
             None if self.may_guess() => self.has_flags(last, Header::TYPE_MASK, Type::Hash as u32),
@@ -147,12 +191,17 @@ impl Builder<'_> {
             _ => [self.get(Reg::SELF), Val::NIL],
         };
         let block = self.tagged(call.block);
-        let arguments = [
-            Value::from(self.code()).ssa(self),
-            self.pc().ssa(self),
-            self.buffer(&[&prefix, &call.window[..]].concat()),
-            block,
-        ];
+        let operands = [&prefix, &call.window[..]].concat();
+        let count = match self.code().unit.insns[self.pc()] {
+            Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. } => {
+                self.code().unit.sites[site.index()].positional.into()
+            }
+            _ => call.window.len() - 1,
+        };
+        let arguments =
+            [Value::from(self.code()).ssa(self), self.pc().ssa(self), self.buffer(&operands), count.ssa(self), block];
+        let room = &mut self.built.graph.buffer_words;
+        *room = (*room).max((operands.len() + balas_vm::interp::SPARE_SLOTS) as u32);
         self.call_out(
             runtime::call as *const () as usize,
             &arguments,
@@ -199,7 +248,7 @@ impl Builder<'_> {
         name: Name,
         arguments: &Arguments,
     ) -> Val {
-        let mut caches: Vec<CallCache> = CallCache::chain(profile.caches).filter(|cache| cache.name == name).collect();
+        let mut caches: Vec<CallCache> = likely(profile.caches).filter(|cache| cache.name == name).collect();
         caches.sort_by_key(|cache| std::cmp::Reverse(cache.hits.get()));
         let mut shapes: Vec<ShapeId> = Vec::new();
         caches.iter().for_each(|cache| _ = (!shapes.contains(&cache.shape)).then(|| shapes.push(cache.shape)));
@@ -283,6 +332,9 @@ impl Builder<'_> {
                 let shape = self.shape(receiver)?;
                 self.field(receiver, shape, field, Some(arguments.positional[0]))?
             }
+            (Body::Native(native), _) if let Some(record) = self.record_constructor(native, receiver, arguments) => {
+                record
+            }
             (Body::Native(native), _) => match Special::of(native) {
                 Some(special) if !arguments.constructs && !is_unreached => {
                     self.call_special(call, special, cache, receiver, arguments)?
@@ -353,7 +405,7 @@ impl Builder<'_> {
             Special::Send | Special::PublicSend => {
                 let access = if special == Special::Send { Access::Any } else { Access::Public };
                 let (sent, arguments) = arguments.shift()?;
-                let mut names: Vec<Name> = CallCache::chain(profile.caches).map(|cache| cache.name).collect();
+                let mut names: Vec<Name> = likely(profile.caches).map(|cache| cache.name).collect();
                 names.sort_unstable();
                 names.dedup();
                 if let Val::Const(constant) = sent {
@@ -364,7 +416,7 @@ impl Builder<'_> {
                     let symbol = self.constant(name);
                     let test = self.is_identical(sent, symbol);
                     let profile = Profile {
-                        complete: profile.complete && CallCache::chain(profile.caches).any(|cache| cache.name == name),
+                        complete: profile.complete && likely(profile.caches).any(|cache| cache.name == name),
                         ..profile
                     };
                     self.when(test, &mut done, |this| this.dispatch(call, profile, access, receiver, name, &arguments));
@@ -379,7 +431,7 @@ impl Builder<'_> {
                 let initialize = self.find_method(shape, Name::INITIALIZE, None)?;
                 let kind = VirtualKind::Object { shape, flags: type_code as u32 };
                 let object = self.new_virtual(kind, vec![Val::NIL; self.vm.shapes.count(shape)]);
-                let cache = CallCache::chain(profile.caches).find(|cache| cache.method == Some(initialize));
+                let cache = likely(profile.caches).find(|cache| cache.method == Some(initialize));
                 self.call_method(
                     call,
                     initialize,
@@ -396,7 +448,7 @@ impl Builder<'_> {
                 let method = self.load_fixed(Ty::Heap, bound, field(std::mem::offset_of!(BoundMethod, method)));
                 let receiver =
                     Val::Tagged(self.load_fixed(Ty::Word, bound, field(std::mem::offset_of!(BoundMethod, receiver))));
-                for (cache, target) in CallCache::chain(profile.caches).filter_map(|cache| Some((cache, cache.key?))) {
+                for (cache, target) in likely(profile.caches).filter_map(|cache| Some((cache, cache.key?))) {
                     let test = self.compare(Cond::Eq, method, Value::from(target));
                     self.when(test, &mut done, |this| {
                         let call_one = |this: &mut Self, receiver, _| {
@@ -436,7 +488,7 @@ impl Builder<'_> {
             self.guard(same, Reason::OtherTarget);
         }
         let is_current = |cache: &CallCache| cache.key == Some(current) && cache.resolution.valid.get();
-        let caches: Vec<CallCache> = CallCache::chain(profile.caches).filter(is_current).collect();
+        let caches: Vec<CallCache> = likely(profile.caches).filter(is_current).collect();
         let call_one = |this: &mut Self, receiver, shape| {
             let inline = caches.iter().find(|cache| cache.shape == shape).and_then(|&cache| {
                 this.depend(Dependency::Method(cache.resolution));
@@ -481,7 +533,7 @@ impl Builder<'_> {
                 Some((ProcBody::Ruby(code, env), lambda)) => Some((code, lambda, self.constant(env))),
                 Some((ProcBody::Symbol(name), _)) => {
                     let Some((receiver, arguments)) = arguments.shift() else { return self.call_generally(call) };
-                    let complete = profile.complete && CallCache::chain(profile.caches).any(|cache| cache.name == name);
+                    let complete = profile.complete && likely(profile.caches).any(|cache| cache.name == name);
                     return self.dispatch(
                         call,
                         Profile { complete, ..profile },

@@ -311,8 +311,9 @@ impl Builder<'_> {
         let live = self.scope().analysis.live_across(&code.unit, pc);
         let snapshot = self.snapshot(&live, around.constructed);
         around.native.inspect(|&native| _ = self.root(native));
-        let site =
-            self.add_site(Site { snapshot, kind: SiteKind::Call { result: around.result, native: around.native } });
+        let handler = self.handler_in_use();
+        let kind = SiteKind::Call { result: around.result, native: around.native, catches: handler.is_some() };
+        let site = self.add_site(Site { snapshot, kind });
         let inputs = [&[function.ssa(self), self.vm_address()], arguments].concat();
         let result = self.emit(Op::Call(site), Ty::Word, &inputs);
         self.state.checkpoint = None;
@@ -323,6 +324,7 @@ impl Builder<'_> {
             let may_change = |&index: &usize| scope.code.is_bound.get() || scope.analysis.assigned_by_blocks.has(index);
             (1..scope.code.locals as usize).filter(may_change).for_each(|index| frame.registers[index] = Val::InEnv);
         }
+        handler.inspect(|&handler| self.catch(result, handler));
         if around.constructed == Val::Unset { Val::Tagged(result) } else { around.constructed }
     }
 

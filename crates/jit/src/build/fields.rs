@@ -1,13 +1,19 @@
 //! Instance variables and attributes.
 
 use super::Builder;
+use super::calls::Arguments;
+use super::emit::Test;
 use super::emit::{Around, Operand};
 use super::state::Fact;
+use super::state::State;
+use crate::graph::{Arith, Cond};
 use crate::graph::{Ssa, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
+use balas_vm::field_cache::FieldHint;
 use balas_vm::shape::Place;
-use balas_vm::{Header, Name, Object, ShapeId, Value};
+use balas_vm::{Header, Name, Native, Object, ShapeId, Value};
+use std::mem::offset_of;
 
 const SLOT: usize = size_of::<Value>();
 
@@ -46,19 +52,117 @@ impl Builder<'_> {
     /// `get_field`, or `set_field` if there is a value.
     pub(super) fn access_field(&mut self, name: Name, value: Option<Val>, around: Around) -> Val {
         let (this, profile) = (self.get(balas_bytecode::Reg::SELF), self.code().field_shapes(self.pc()));
-        let general = move |builder: &mut Self| {
-            let (object, name) = (builder.tagged(this), (name.0 as usize).ssa(builder));
-            let Some(value) = value else {
-                return builder.call_out(runtime::get_field as *const () as usize, &[object, name], around);
-            };
-            let value = builder.tagged(value);
-            builder.call_out(runtime::set_field as *const () as usize, &[object, name, value], around)
+        let general = move |builder: &mut Self| match value {
+            None => builder.read_any_field(this, name),
+            Some(value) => builder.write_any_field(this, name, value, around),
         };
         let access = |builder: &mut Self, object, shape| {
             builder.field(object, shape, name, value).unwrap_or_else(|| general(builder))
         };
         let complete = profile.is_some() && self.trusts_profile();
         self.for_each_shape(this, &profile.unwrap_or_default(), complete, access, general)
+    }
+
+    /// Goes on where the VM has a hint for this field of `object`, and returns its address and the object's
+    /// shape. The states in which it has none are added to `missed`.
+    fn probe(&mut self, object: Val, name: Name, missed: &mut Vec<State>) -> (Ssa, Ssa) {
+        let (word, is_heap) = (self.tagged(object), self.is_heap(object));
+        missed.push(self.split(is_heap));
+        let (table, shape) =
+            (self.vm.shapes.hint_table().as_ptr_range(), self.load(Width::U32, Ty::Word, word, Header::SHAPE));
+        let slots = (table.end as usize - table.start as usize) / size_of::<FieldHint>();
+        let mixed = self.arith(Arith::Xor, shape, FieldHint::spread(name));
+        let slot = self.arith(Arith::And, mixed, slots - 1);
+        let offset = self.arith(Arith::Mul, slot, size_of::<FieldHint>());
+        let hint = self.arith(Arith::Add, offset, table.start as usize);
+        let key = self.load(Width::Word, Ty::Word, hint, offset_of!(FieldHint, key));
+        let wanted = self.arith(Arith::Or, shape, FieldHint::key(ShapeId::NONE, name) as i64);
+        let is_there = self.compare(Cond::Eq, key, wanted);
+        missed.push(self.split(is_there));
+        (hint, shape)
+    }
+
+    fn hinted_address(&mut self, object: Ssa, hint: Ssa) -> Ssa {
+        let both = self.load(Width::U32, Ty::Word, hint, offset_of!(FieldHint, offset));
+        let offset = self.arith(Arith::And, both, 0xffffi64);
+        self.arith(Arith::Add, object, offset)
+    }
+
+    fn read_any_field(&mut self, object: Val, name: Name) -> Val {
+        let (word, mut missed, mut done) = (self.tagged(object), Vec::new(), Vec::new());
+        let (hint, shape) = self.probe(object, name, &mut missed);
+        let next = self.load(Width::U32, Ty::Word, hint, offset_of!(FieldHint, next));
+        let is_inline = self.compare(Cond::Eq, next, shape);
+        self.when(is_inline, &mut done, |this| {
+            let address = this.hinted_address(word, hint);
+            Val::Tagged(this.load(Width::Word, Ty::Word, address, 0))
+        });
+        missed.push(self.take_state());
+        self.join(missed);
+        self.otherwise(done, |this| {
+            let (found, is_set) = this.find_field(word, name);
+            Val::Tagged(this.select(is_set, Ty::Word, found, Value::NIL))
+        })
+    }
+
+    /// A field of any object, and whether it is set at all.
+    pub(super) fn find_field(&mut self, object: Ssa, name: Name) -> (Ssa, Test) {
+        let name = (name.0 as usize).ssa(self);
+        let found = self.call_leaf(runtime::get_field as _, Ty::Word, &[object, name]);
+        (found, self.compare(Cond::Ne, found, Value::UNDEF))
+    }
+
+    fn write_any_field(&mut self, object: Val, name: Name, value: Val, around: Around) -> Val {
+        let (word, stored, mut missed, mut done) = (self.tagged(object), self.tagged(value), Vec::new(), Vec::new());
+        let (hint, _) = self.probe(object, name, &mut missed);
+        let (next, flags) = (self.load(Width::U32, Ty::Word, hint, offset_of!(FieldHint, next)), self.flags(word));
+        let (has_room, is_open) = (self.compare(Cond::Ne, next, 0i64), self.has_bits(flags, Header::FROZEN.into(), 0));
+        let is_simple = self.both(has_room, is_open);
+        self.when(is_simple, &mut done, |this| {
+            let address = this.hinted_address(word, hint);
+            this.store(Width::U32, word, Header::SHAPE, next);
+            this.store_value(word, address, 0, value, false);
+            this.keep_lasting_facts();
+            Val::NIL
+        });
+        missed.push(self.take_state());
+        self.join(missed);
+        self.otherwise(done, |this| {
+            let name = (name.0 as usize).ssa(this);
+            this.call_out(runtime::set_field as *const () as usize, &[word, name, stored], around);
+            Val::NIL
+        })
+    }
+
+    /// `initialize` of a Struct, or `new` of a Data, given a value for each member.
+    pub(super) fn record_constructor(&mut self, native: &Native, receiver: Val, arguments: &Arguments) -> Option<Val> {
+        let class = match (native.name, receiver) {
+            ("Struct#initialize", _) if arguments.constructs => {
+                self.shape(receiver).map(|shape| self.vm.shapes.class(shape))?
+            }
+            ("Runtime#data_new", Val::Const(class)) => class.cast()?,
+            _ => return None,
+        };
+        let (members, (shape, type_code)) = (class.fixed_fields(), class.plain_instances()?);
+        let style =
+            class.lineage().find_map(|class| self.vm.field(class.into(), Name::KEYWORD_INIT)).and_then(Value::non_nil);
+        let named = |&member: &Name| arguments.keywords.iter().find(|given| given.0 == member).map(|given| given.1);
+        let values: Vec<Val> = match (&arguments.positional[..], arguments.keywords.len()) {
+            (given, 0) if given.len() == members.len() && style != Some(Value::TRUE) => given.to_vec(),
+            ([], count) if count == members.len() && style != Some(Value::FALSE) => {
+                members.iter().map(named).collect::<Option<_>>()?
+            }
+            _ => return None,
+        };
+        (arguments.splat.is_none() && values.len() == self.vm.shapes.count(shape)).then_some(())?;
+        if arguments.constructs {
+            let id = self.as_virtual(receiver).filter(|object| object.fields.len() == values.len())?.id;
+            self.state.object_mut(id).fields = values;
+            return Some(receiver);
+        }
+        self.find_method(shape, Name::INITIALIZE, None).filter(|initialize| initialize.is_core)?;
+        self.depend(balas_vm::tier::Dependency::InstanceShape(class));
+        Some(self.new_virtual(VirtualKind::Object { shape, flags: type_code as u32 | Header::FROZEN }, values))
     }
 
     /// Reads a field of an object with a known shape, or writes `value` to it, if that can be inline.

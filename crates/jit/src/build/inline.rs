@@ -4,11 +4,11 @@ use super::calls::{Arguments, Call};
 use super::emit::{Around, Operand};
 use super::state::FrameState;
 use super::{Builder, can_compile};
-use crate::graph::{Cond, Ty, Width};
-use crate::runtime;
+use crate::graph::{Ty, Width};
 use crate::site::{Reason, Val, VirtualKind};
 use balas_bytecode::{KeywordRest, Reg, UnitFlags};
 use balas_vm::call::cache::CallCache;
+use balas_vm::tier::Dependency;
 use balas_vm::{Code, Env, Name, ShapeId, Value};
 
 pub struct Callee {
@@ -75,30 +75,35 @@ impl Builder<'_> {
     fn bind(&mut self, callee: &Callee, mut arguments: Arguments) -> Option<Vec<Val>> {
         let unit = &callee.code.get().unit;
         let (params, strict) = (&unit.params, callee.lambda || !unit.is_nested());
+        if let Some(array) = arguments.splat {
+            let count =
+                params.min().checked_sub(arguments.positional.len()).filter(|_| params.max() == Some(params.min()))?;
+            if !strict || !self.may_guess() || !arguments.keywords.is_empty() {
+                return None;
+            }
+            let items = self.exact_items(array, count);
+            self.spread(&mut arguments, items, false)?;
+        }
+        let has_keywords = !arguments.keywords.is_empty();
+        let is_taken = |given: &(Name, Val)| params.keywords.iter().any(|keyword| keyword.name == given.0);
+        let others: Vec<_> = arguments.keywords.iter().copied().filter(|given| !is_taken(given)).collect();
         let is_given = |name: Name| arguments.keywords.iter().any(|given| given.0 == name);
-        if !arguments.keywords.iter().all(|given| params.keywords.iter().any(|keyword| keyword.name == given.0))
+        let refuses = params.keyword_rest == KeywordRest::Refused
+            || params.takes_keywords() && params.keyword_rest == KeywordRest::Absent;
+        if refuses && !others.is_empty()
             || params.keywords.iter().any(|keyword| keyword.required && !is_given(keyword.name))
         {
             return None;
         }
-        if let Some(array) = arguments.splat {
-            let count =
-                params.min().checked_sub(arguments.positional.len()).filter(|_| params.max() == Some(params.min()))?;
-            if !strict || !self.may_guess() {
-                return None;
-            }
-            let len = self.array_len(array);
-            self.guard_compare(Cond::Eq, len, count, Reason::OutOfRange);
-            let items = (0..count).map(|index| (index.ssa(self), ())).collect::<Vec<_>>();
-            let items = items.into_iter().map(|(index, ())| self.element(array, index)).collect();
-            self.spread(&mut arguments, items)?;
-        }
         let mut positional = arguments.positional;
+        if has_keywords && !params.takes_keywords() {
+            (strict && !unit.flags.contains(UnitFlags::PACKED)).then_some(())?;
+            self.depend(Dependency::Keywords(callee.code));
+            positional.push(self.virtual_hash(&others, callee.code.ruby2_keywords.get()));
+        }
         if unit.flags.contains(UnitFlags::PACKED) && positional.len() > 1 {
             positional = vec![self.new_array(positional)];
-        } else if let ([only], false, true) =
-            (&positional[..], strict || !arguments.keywords.is_empty(), params.spreads_array)
-        {
+        } else if let ([only], false, true) = (&positional[..], strict || has_keywords, params.spreads_array) {
             positional = self.spread_over_block(callee.code, *only)?;
         }
         if strict && !params.accepts(positional.len()) {
@@ -133,7 +138,7 @@ impl Builder<'_> {
             );
         }
         if params.keyword_rest == KeywordRest::Collected {
-            bound.push(Val::Tagged(self.call_leaf(runtime::empty_hash as _, Ty::Heap, &[])));
+            bound.push(self.virtual_hash(&others, false));
         }
         Some(bound)
     }

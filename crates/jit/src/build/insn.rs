@@ -80,7 +80,7 @@ impl Builder<'_> {
                 {
                     (dst, text)
                 }
-                other => (dst, self.run_insn(runtime::to_text as _, &[other], Some(dst))),
+                other => (dst, self.to_text(other, seen, dst)),
             },
             Insn::Interpolate { dst, parts } => {
                 let parts = self.span(parts);
@@ -112,7 +112,9 @@ impl Builder<'_> {
             Insn::DestructureRest { src, into, before } => return self.destructure(src, into, Some(before.into())),
             Insn::NewHash { dst, pairs } => {
                 let pairs = self.span(pairs);
-                let hash = self.run_insn(runtime::new_hash as _, &pairs, Some(dst));
+                let hash = self
+                    .symbol_literal(&pairs)
+                    .unwrap_or_else(|| self.run_insn(runtime::new_hash as _, &pairs, Some(dst)));
                 (dst, self.assume_shape(hash, ShapeId::HASH))
             }
             Insn::NewRange { dst, a, b, exclusive } => {
@@ -268,6 +270,25 @@ impl Builder<'_> {
         let mut operands: Vec<Val> = registers.iter().map(|&register| self.get(register)).collect();
         operands.extend(literal.map(|literal| Val::Const(Value::small(literal.into()))));
         Operator::of(insn).map_or(Val::NIL, |(operator, _)| self.operator(operator, &operands, result))
+    }
+
+    fn to_text(&mut self, value: Val, seen: Seen, dst: Reg) -> Val {
+        let mut done = Vec::new();
+        for (kind, shape) in [
+            (Seen::STRINGS, ShapeId::STRING),
+            (Seen::INTEGERS, ShapeId::SMALL_INTEGER),
+            (Seen::IDENTITY, ShapeId::SYMBOL),
+        ] {
+            if !seen.contains(kind) || shape != ShapeId::STRING && !self.is_intact(Intact::TO_S) {
+                continue;
+            }
+            if seen == kind && self.trusts_profile() {
+                return self.guard_shape(value, shape, Reason::OtherShape);
+            }
+            let test = self.has_shape(value, shape);
+            self.when(test, &mut done, |_| value);
+        }
+        self.otherwise(done, |this| this.run_insn(runtime::to_text as _, &[value], Some(dst)))
     }
 
     fn block_as_value(&mut self, block: Val) -> Val {

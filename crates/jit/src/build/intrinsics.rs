@@ -36,7 +36,9 @@ impl Builder<'_> {
         args: &[Val],
         block: Val,
     ) -> Option<Val> {
-        let Some(method) = method else { return self.loop_primitive(native.name, this, args) };
+        let Some(method) = method else {
+            return self.hash_primitive(native.name, args).or_else(|| self.loop_primitive(native.name, this, args));
+        };
         let (owner, name) = native.name.split_once(['#', '.'])?;
         let operator = Operator::ALL.into_iter().find(|operator| operator.name() == method.original_name);
         match (owner, self.shape(this)?) {
@@ -46,7 +48,9 @@ impl Builder<'_> {
             ("Float" | "Numeric", ShapeId::FLOAT) => self.float_method(name, operator, this, args),
             ("Math", _) if args.len() == 1 => self.math_function(name, args[0]),
             ("Array", _) => self.array_method(name, this, args),
-            ("String" | "Hash", _) => self.sized_method(native.name, this, args),
+            ("Hash", _) => self.hash_method(name, this, args),
+            ("String", shape) => self.string_method(name, shape, this, args),
+            ("Runtime", _) => self.runtime_method(name, args),
             ("Module", _) if name == "===" => self.is_a(args[0], this).map(Val::from),
             ("BasicObject" | "Kernel" | "NilClass" | "Symbol", shape) => self.object_method(name, shape, this, args),
             _ => None,
@@ -228,22 +232,49 @@ impl Builder<'_> {
         })
     }
 
-    fn sized_method(&mut self, name: &str, this: Val, args: &[Val]) -> Option<Val> {
-        let (width, offset) = if name.starts_with("Hash") { (Width::U32, Hash::LEN) } else { (Width::Word, Str::LEN) };
+    /// The rare operations that the compiler makes calls of.
+    fn runtime_method(&mut self, name: &str, args: &[Val]) -> Option<Val> {
+        match (name, args) {
+            ("keyword_splat", &[Val::NIL]) => Some(Val::NIL),
+            ("keyword_splat", &[hash]) => self.guess(hash, ShapeId::HASH),
+            ("merge_hash", &[hash, more]) => {
+                self.virtual_pairs(more).and_then(|pairs| self.set_virtual(hash, &pairs)).map(|()| Val::NIL)
+            }
+            ("check_rescuable", &[Val::Const(class)]) => class.is::<Module>().then_some(Val::NIL),
+            ("field_defined?", &[object, Val::Const(name)]) => Some(match (self.shape(object), name.as_symbol()?) {
+                (Some(shape), name) if self.vm.shapes.capacity(shape) > 0 && !self.vm.shapes.is_dictionary(shape) => {
+                    self.constant(self.vm.shapes.index_of(shape, name).is_some())
+                }
+                (_, name) => {
+                    let object = self.tagged(object);
+                    self.find_field(object, name).1.into()
+                }
+            }),
+            _ => None,
+        }
+    }
+
+    fn string_method(&mut self, name: &str, shape: ShapeId, this: Val, args: &[Val]) -> Option<Val> {
         let len = |builder: &mut Self| {
             let object = builder.tagged(this);
-            builder.load(width, Ty::Word, object, offset)
+            builder.load(Width::Word, Ty::Word, object, Str::LEN)
         };
         Some(match (name, args) {
-            ("Hash#size" | "Hash#length" | "String#bytesize", []) => {
+            ("to_s" | "to_str", []) if shape == ShapeId::STRING => this,
+            ("+@", []) if shape == ShapeId::STRING && matches!(this, Val::Const(literal) if literal.is_frozen()) => {
+                let arguments = [self.tagged(this), 0i64.ssa(self)];
+                let copy = self.call_leaf(runtime::new_string as _, Ty::Heap, &arguments);
+                self.assume_shape(Val::Tagged(copy), ShapeId::STRING)
+            }
+            ("bytesize", []) => {
                 let len = len(self);
                 self.retag(len, 0, 1 << 48)
             }
-            ("Hash#empty?" | "String#empty?", []) => {
+            ("empty?", []) => {
                 let len = len(self);
                 self.compare(Cond::Eq, len, 0i64).into()
             }
-            ("String#getbyte", &[index]) if self.may_guess() => {
+            ("getbyte", &[index]) if self.may_guess() => {
                 let index = self.guess(index, ShapeId::SMALL_INTEGER).map(|index| self.untagged(index))?;
                 let (len, string) = (len(self), self.tagged(this));
                 self.guard_compare(Cond::Below, index, len, Reason::OutOfRange);

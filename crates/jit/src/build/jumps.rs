@@ -1,12 +1,15 @@
-//! `break` and `return` out of blocks, which become plain jumps when their target has been inlined.
+//! Exceptions, and `break` and `return` out of blocks, which become plain jumps when their target is in the graph.
 
 use super::Builder;
 use super::emit::{Around, Operand};
+use crate::graph::{Cond, Ssa};
 use crate::graph::{Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
-use balas_bytecode::{HandlerKind, Insn, SiteBlock, UnitKind};
+use balas_bytecode::{Handler, HandlerKind, Insn, SiteBlock, UnitKind};
+use balas_vm::Outcome;
 use balas_vm::Value;
+use balas_vm::interp::Seen;
 use std::rc::Rc;
 
 impl Builder<'_> {
@@ -50,15 +53,40 @@ impl Builder<'_> {
                 return self.exit(Reason::Unsupported);
             }
             let jump = self.new_virtual(VirtualKind::Jump { is_break }, vec![Val::Env(target as u16), value]);
-            let mut state = self.pop_to(depth + 1, jump);
-            state.frames[depth].registers[handler.caught.index()] = std::mem::take(&mut state.result);
-            return self.scopes[depth].pending.entry(handler.target as usize).or_default().push(state);
+            return self.enter_handler((depth, *handler), jump);
         }
         if !is_break {
             return self.leave(target, value);
         }
         let state = self.pop_to(target + 1, value);
         self.scopes[target].breaks.push(state);
+    }
+
+    fn enter_handler(&mut self, (depth, handler): (usize, Handler), thrown: Val) {
+        let mut state = self.pop_to(depth + 1, thrown);
+        state.frames[depth].registers[handler.caught.index()] = std::mem::take(&mut state.result);
+        self.scopes[depth].pending.entry(handler.target as usize).or_default().push(state);
+    }
+
+    /// The handler that an exception would go to from here, with its frame's depth, if one has gone there before.
+    pub(super) fn handler_in_use(&self) -> Option<(usize, Handler)> {
+        let mut scopes = self.scopes.iter().enumerate().rev();
+        let (depth, scope, handler) =
+            scopes.find_map(|(depth, scope)| Some((depth, scope, *scope.code.unit.handlers_at(scope.pc).next()?)))?;
+        (Seen::has_raised(scope.code, scope.pc) && handler.target as usize > scope.pc).then_some((depth, handler))
+    }
+
+    /// Goes to the handler if a call's `outcome` says that it raised.
+    pub(super) fn catch(&mut self, outcome: Ssa, handler: (usize, Handler)) {
+        let raised = self.compare(Cond::Eq, outcome, Outcome::UNWIND.0 as i64);
+        let returned = self.split(raised);
+        if self.is_reachable() {
+            let address = self.vm.unwinding_address() as usize;
+            let exception = self.load(Width::Word, Ty::Heap, address, 0);
+            self.initialize(Width::Word, address, 0, Value::NIL);
+            self.enter_handler(handler, Val::Tagged(exception));
+        }
+        self.state = returned;
     }
 
     /// The end of an `ensure` clause. Only a jump that is still virtual is followed further.

@@ -11,6 +11,7 @@ mod arrays;
 mod calls;
 mod emit;
 mod fields;
+mod hashes;
 mod inline;
 mod insn;
 mod intrinsics;

@@ -181,12 +181,7 @@ impl Builder<'_> {
                 self.array_push(a, b);
                 a
             }
-            (Seen::HASH, _) => {
-                let arguments: Vec<Ssa> = call.window.iter().map(|&operand| self.tagged(operand)).collect();
-                let function =
-                    if operator == Operator::Index { runtime::hash_get as *const () } else { runtime::hash_set as _ };
-                self.call_out(function as usize, &arguments, Around { result: call.result, ..Around::default() })
-            }
+            (Seen::HASH, _) => self.index_hash(&call.window, Around { result: call.result, ..Around::default() }),
             (Seen::STRINGS, _) => {
                 let arguments = [self.tagged(a), self.tagged(b)];
                 let equal = self.call_leaf(runtime::strings_equal as _, Ty::Word, &arguments);

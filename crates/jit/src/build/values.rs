@@ -60,6 +60,7 @@ impl Builder<'_> {
             Val::Virtual(id) => Some(match self.state.object(id).kind {
                 VirtualKind::Object { shape, .. } => shape,
                 VirtualKind::Array => ShapeId::ARRAY,
+                VirtualKind::Hash { .. } => ShapeId::HASH,
                 VirtualKind::Closure { .. } => ShapeId::PROC,
                 VirtualKind::Jump { .. } => ShapeId::HIDDEN,
             }),

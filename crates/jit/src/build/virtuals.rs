@@ -18,7 +18,7 @@ impl Builder<'_> {
         match kind {
             VirtualKind::Object { shape, .. } => _ = self.built.shapes.insert(shape),
             VirtualKind::Closure { code, .. } => _ = self.root(code),
-            VirtualKind::Array | VirtualKind::Jump { .. } => {}
+            VirtualKind::Array | VirtualKind::Hash { .. } | VirtualKind::Jump { .. } => {}
         }
         self.virtuals_made += 1;
         let (id, origin) = (self.virtuals_made, self.place_key());
@@ -70,6 +70,13 @@ impl Builder<'_> {
                 let jump = self.call_leaf(crate::runtime::new_jump as _, Ty::Heap, &arguments);
                 return *self.state.object_mut(id).escaped.insert(jump);
             }
+            VirtualKind::Hash { flagged } => {
+                let pairs: Vec<Val> = words.iter().map(|&word| Val::Tagged(word)).collect();
+                let arguments = [self.buffer(&pairs), pairs.len().ssa(self), usize::from(flagged).ssa(self)];
+                let hash = self.call_leaf(crate::runtime::new_symbol_hash as _, Ty::Heap, &arguments);
+                self.state.learn(Fact::Shape(hash, ShapeId::HASH), Val::Unset);
+                return *self.state.object_mut(id).escaped.insert(hash);
+            }
             VirtualKind::Object { shape, flags } => {
                 (shape, flags, Object::SLOTS + self.vm.shapes.capacity(shape) * SLOT)
             }
@@ -83,7 +90,9 @@ impl Builder<'_> {
         };
         let object = self.allocate(size, flags, shape, self.vm.shapes.class(shape).into());
         match kind {
-            VirtualKind::Object { .. } | VirtualKind::Jump { .. } => self.initialize_all(object, Object::SLOTS, &words),
+            VirtualKind::Object { .. } | VirtualKind::Hash { .. } | VirtualKind::Jump { .. } => {
+                self.initialize_all(object, Object::SLOTS, &words)
+            }
             VirtualKind::Array => {
                 let elements = self.arith(Arith::Add, object, Array::INLINE);
                 self.initialize(Width::Word, object, Array::LEN, words.len());

@@ -2,6 +2,7 @@
 //! run it. The same records are the profile that a tier compiles from.
 
 use super::special::Special;
+use super::table::CacheTable;
 use super::{Access, Args, Arrangement, Refusal, Step};
 use crate::exec::frame::Activation;
 use crate::interp::Seen;
@@ -50,6 +51,8 @@ pub enum Path {
     Missing,
     /// Through every check.
     General,
+    /// This is no cache for any shape, but stands for all of a site's.
+    Table(Gc<CacheTable>),
 }
 
 impl Path {
@@ -73,18 +76,38 @@ impl Record for CallCacheData {
         marker.mark(self.proc_code);
         if let Some(code) = self.path.code() {
             marker.mark(code);
+        } else if let Path::Table(table) = self.path {
+            marker.mark(table);
         }
     }
 }
 
 impl CallCache {
-    /// A site with more receiver shapes than this looks its methods up each time.
+    /// A site with more receiver shapes than this keeps them in a table.
     const MAX_CHAIN: usize = 8;
 
     /// This cache and the rest of its site's.
     #[inline(always)]
     pub fn chain(first: Option<CallCache>) -> impl Iterator<Item = CallCache> {
         core::iter::successors(first, |cache| cache.next)
+    }
+
+    /// The table that this first cache of a site stands for, if the site has one.
+    #[inline(always)]
+    pub fn table(self) -> Option<Gc<CacheTable>> {
+        if let Path::Table(table) = self.path { Some(table) } else { None }
+    }
+
+    /// Searches the site whose first cache this is.
+    #[inline(always)]
+    pub(crate) fn find(self, shape: ShapeId, name: Name, key: Option<Method>) -> Option<CallCache> {
+        let wanted = |cache: &CallCache| {
+            (cache.shape, cache.name, cache.key) == (shape, name, key) && cache.resolution.valid.get()
+        };
+        match self.table() {
+            Some(table) => table.find(shape, name, wanted),
+            None => CallCache::chain(Some(self)).find(wanted),
+        }
     }
 }
 
@@ -111,14 +134,9 @@ impl Site {
         Site { outer: Some(outer), access, ..*self }
     }
 
-    fn is_varied(&self) -> bool {
-        self.outer.map_or_else(|| Seen::at(self.code.side(self.pc)).contains(Seen::VARIED), |outer| outer.varied.get())
-    }
-
     #[inline(always)]
     fn find(&self, shape: ShapeId, name: Name, key: Option<Method>) -> Option<CallCache> {
-        let wanted = |cache: &CallCache| cache.shape == shape && cache.name == name && cache.key == key;
-        CallCache::chain(self.caches()).find(|cache| wanted(cache) && cache.resolution.valid.get())
+        self.caches()?.find(shape, name, key)
     }
 }
 
@@ -127,9 +145,6 @@ impl Vm {
     pub fn invoke_at(&mut self, site: &Site, this: Value, name: Name, args: Args, block: Block) -> Result<Step> {
         if let Some(cache) = site.find(this.shape(), name, None) {
             return self.invoke_cached(site, cache, this, args, block);
-        }
-        if site.is_varied() && site.code.lexical.refinements.is_empty() {
-            return self.invoke_named(site.access, this, name, args, block);
         }
         self.invoke_uncached(site, this, name, args, block)
     }
@@ -144,10 +159,8 @@ impl Vm {
         if let (Some(method), Some(_), false) = (method, block, site.code.unit.is_core()) {
             self.warn_of_unused_block(method)?;
         }
-        match self.remember(site, this, name, resolution, (None, method), args, block) {
-            Some(cache) => self.invoke_cached(site, cache, this, args, block),
-            None => self.invoke_checked(site.access, method, this, name, args, block),
-        }
+        let cache = self.remember(site, this, name, resolution, (None, method), args, block);
+        self.invoke_cached(site, cache, this, args, block)
     }
 
     #[inline]
@@ -176,9 +189,8 @@ impl Vm {
         block: Block,
     ) -> Result<Step> {
         let name = current.original_name;
-        let mut cache = site.find(this.shape(), name, Some(current));
-        let method = match cache {
-            Some(cache) => cache.method,
+        let cache = match site.find(this.shape(), name, Some(current)) {
+            Some(cache) => cache,
             None => {
                 let resolution = self.resolve_shape(this.shape(), name);
                 if current.origin.is_class() && !resolution.class.inherits(current.origin) {
@@ -189,14 +201,12 @@ impl Vm {
                     return Err(self.error(Builtin::TypeError, message));
                 }
                 let method = self.super_method(resolution.class, current, &site.code.get().lexical.get().refinements);
-                cache = self.remember(site, this, name, resolution, (Some(current), method), args, block);
-                method
+                self.remember(site, this, name, resolution, (Some(current), method), args, block)
             }
         };
-        match (method, cache) {
-            (None, _) => self.invoke_missing(Refusal::Super, this, name, args, block),
-            (Some(method), None) => self.invoke(method, this, args, block),
-            (Some(_), Some(cache)) => self.invoke_cached(site, cache, this, args, block),
+        match cache.method {
+            None => self.invoke_missing(Refusal::Super, this, name, args, block),
+            Some(_) => self.invoke_cached(site, cache, this, args, block),
         }
     }
 
@@ -268,7 +278,7 @@ impl Vm {
                     None => self.invoke_missing(self.refusal, this, cache.name, args, block),
                 }
             }
-            Path::Read(_) | Path::Write(_) | Path::General => {
+            Path::Read(_) | Path::Write(_) | Path::General | Path::Table(_) => {
                 self.invoke_checked(site.access, cache.method, this, cache.name, args, block)
             }
         }
@@ -302,19 +312,16 @@ impl Vm {
             }
             Special::CallMethod => {
                 let BoundMethod { receiver, method, .. } = *self.convert::<Gc<BoundMethod>>(this)?;
-                let cache = inner.find(receiver.shape(), method.name, Some(method)).or_else(|| {
+                let cache = inner.find(receiver.shape(), method.name, Some(method)).unwrap_or_else(|| {
                     let resolution = self.resolve_shape(receiver.shape(), method.name);
                     self.remember(&inner, receiver, method.name, resolution, (Some(method), Some(method)), args, block)
                 });
-                match cache {
-                    Some(cache) => self.invoke_cached(&inner, cache, receiver, args, block),
-                    None => self.invoke(method, receiver, args, block),
-                }
+                self.invoke_cached(&inner, cache, receiver, args, block)
             }
         }
     }
 
-    /// Adds a cache to the site, unless it has seen too much.
+    /// Adds a cache to the site.
     #[allow(clippy::too_many_arguments)]
     #[inline]
     fn remember(
@@ -326,33 +333,43 @@ impl Vm {
         (key, method): (Option<Method>, Option<Method>),
         args: Args,
         block: Block,
-    ) -> Option<CallCache> {
-        if site.is_varied() {
-            return None;
-        }
-        let mut next = None;
-        let valid: smallvec::SmallVec<[_; 8]> =
-            CallCache::chain(site.caches()).filter(|cache| cache.resolution.valid.get()).collect();
-        let too_many = valid.len() >= CallCache::MAX_CHAIN;
-        for &cache in valid.iter().rev().filter(|_| !too_many) {
-            cache.edit(self).next = next;
-            next = Some(cache);
-        }
-        let added = (!too_many).then(|| {
-            let path = method.map_or(if key.is_none() { Path::Missing } else { Path::General }, |method| {
-                self.choose_path(site, method, this, args, block)
-            });
-            self.new_cache(this.shape(), name, path, resolution, (key, method), next)
+    ) -> CallCache {
+        let table = site.caches().and_then(CallCache::table);
+        let chain = CallCache::chain(site.caches().filter(|_| table.is_none()));
+        let valid: smallvec::SmallVec<[_; CallCache::MAX_CHAIN]> =
+            chain.filter(|cache| cache.resolution.valid.get()).collect();
+        let is_varied = table.is_some() || valid.len() >= CallCache::MAX_CHAIN;
+        let path = method.map_or(if key.is_none() { Path::Missing } else { Path::General }, |method| {
+            self.choose_path(site, method, this, args, block.filter(|_| !is_varied))
         });
+        let added = self.new_cache(this.shape(), name, path, resolution, (key, method), None);
+        if let Some(table) = table {
+            table.edit(self).add(added);
+            return added;
+        }
+        let first = if is_varied {
+            let table = Gc::hidden(self, CacheTable::new());
+            for &cache in valid.iter().chain([&added]) {
+                cache.edit(self).next = None;
+                table.edit(self).add(cache);
+            }
+            self.new_cache(ShapeId::NONE, name, Path::Table(table), resolution, (key, None), None)
+        } else {
+            let link = |next, &cache: &CallCache| {
+                cache.edit(self).next = next;
+                Some(cache)
+            };
+            [added].iter().chain(&valid).rfold(None, link).unwrap_or(added)
+        };
         match site.outer {
             Some(outer) => {
-                outer.edit(self).inner = added;
-                outer.varied.set(too_many);
+                outer.edit(self).inner = Some(first);
+                outer.varied.set(is_varied || outer.varied.get());
             }
             None => {
                 let side = site.code.side(site.pc);
-                side.set_value(self, site.code, added.map_or(Value::FALSE, Value::from));
-                if too_many {
+                side.set_value(self, site.code, first.into());
+                if is_varied {
                     Seen::VARIED.note(side);
                 }
             }

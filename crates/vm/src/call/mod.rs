@@ -10,6 +10,7 @@ pub mod cache;
 mod invoke;
 mod missing;
 pub mod special;
+mod table;
 
 pub use args::{ArgBuffer, Args, KeywordStyle};
 pub use bind::Arrangement;

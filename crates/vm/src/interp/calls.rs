@@ -1,5 +1,6 @@
 //! The general path of the instructions that call.
 
+use super::Seen;
 use super::operators::{Intact, Operator};
 use crate::call::cache::Site;
 use crate::call::{ArgBuffer, Step};
@@ -40,6 +41,11 @@ impl Vm {
         let (site, mut buffer) = (&unit.sites[site.index()], ArgBuffer::new());
         let args = Args::from_site(self, site, arguments(site.argument_registers()), &mut buffer);
         at.is_fixed = !site.splat && site.keywords != balas_bytecode::SiteKeywords::Splat;
+        if !at.is_fixed {
+            let splatted = args.positional().len().saturating_sub(site.positional.into());
+            let keywords = if args.keywords == call::KeywordStyle::Hash { Seen::HASH } else { Seen::empty() };
+            (Seen::splat_of(splatted) | keywords).note(code.side(pc));
+        }
         at.access = match site.style {
             CallStyle::Public => at.access,
             CallStyle::Function => Access::Any,

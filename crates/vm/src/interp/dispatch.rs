@@ -6,8 +6,8 @@
 use super::Seen;
 use super::cursor::Cursor;
 use super::operators::Operator;
-use super::short_calls::{Pending, call_block, call_slowly, start_call};
-use super::short_paths::{destructure, get_field, literal, operate, set_field, splat, switch_target};
+use super::short_calls::{Pending, start_call, start_other, start_yield};
+use super::short_paths::{destructure, get_field, literal, operate, set_field, splat, switch_target, text_operand};
 use crate::error::JumpTarget;
 use crate::exec::frame::FrameFlags;
 use crate::tier::LoopOutcome;
@@ -31,7 +31,7 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
         'next: {
             let returned = 'leave: {
                 let (result, step) = 'started: {
-                    let call = 'call: {
+                    let (result, call) = 'call: {
                         macro_rules! operator {
                             ($operator:ident, $dst:expr, $a:expr $(, $b:expr)*) => {{
                                 let operands = [at.get($a) $(, $b)*];
@@ -42,7 +42,7 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                                 Seen::OTHER.note(at.side());
                                 let window = Reg(at.code().registers);
                                 operands.iter().enumerate().for_each(|(index, &value)| at.set(window.plus(index), value));
-                                break 'call Pending { result: $dst.unwrap_or(window), window, count: operands.len() - 1, block: None };
+                                break 'call ($dst.unwrap_or(window), Pending { window: at.slot(window), count: operands.len() - 1, block: None });
                             }};
                         }
                         // Matched in place, so that each arm loads only its own operands.
@@ -98,7 +98,7 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                                 let literal = literal(vm, at);
                                 at.set(dst, literal.cast::<Str>().map(|literal| literal.copy_literal(vm, chilled)));
                             }
-                            Insn::ToText { dst, src } => match at.get(src) {
+                            Insn::ToText { dst, src } => match text_operand(at, src) {
                                 text if vm.is_text(text) => at.set(dst, text),
                                 other => at.set(dst, vm.to_text(at.code(), at.position(), other)?),
                             },
@@ -165,21 +165,19 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                                 let site = at.site(site);
                                 at.set(window, at.get(receiver));
                                 let (count, block) = (site.positional as usize, at.block(vm, site, window));
-                                break 'call Pending { result: dst, window, count, block };
+                                break 'call (dst, Pending { window: at.slot(window), count, block });
                             }
                             Insn::Super { dst, window, site } => {
                                 at.set(window, at.get(Reg::SELF));
-                                let block = at.block(vm, at.site(site), window);
-                                break 'started (dst, call_slowly(vm, at, window, block)?);
+                                at.save();
+                                let site = at.site(site);
+                                let block = at.block(vm, site, window);
+                                break 'started (dst, start_other(vm, at.slot(window), site.positional.into(), block)?);
                             }
                             Insn::Yield { dst, window, site } => {
-                                at.save();
                                 let (site, block) = (at.site(site), at.frame().method_block());
-                                let call = Pending { result: dst, window, count: site.positional.into(), block: None };
-                                let plain = block.filter(|_| site.is_plain());
-                                let quick = plain
-                                    .and_then(|proc| call_block(vm, at, &call, proc, unsafe { at.side().record() }?));
-                                break 'started (dst, quick.unwrap_or_else(|| call_slowly(vm, at, window, block))?);
+                                let call = Pending { window: at.slot(window), count: site.positional.into(), block };
+                                break 'started (dst, start_yield(vm, at, site, call)?);
                             }
                             Insn::InvokeBuiltin { dst, args, primitive } | Insn::Delegate { dst, args, primitive } => {
                                 at.set(dst, at.primitive(vm, primitive, args)?);
@@ -237,7 +235,7 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                         }
                         break 'next;
                     };
-                    (call.result, if STEPS { super::stepping::call(vm, at, &call) } else { start_call(vm, at, &call) }?)
+                    (result, if STEPS { super::stepping::call(vm, at, call) } else { start_call(vm, at, call) }?)
                 };
                 if let Some(value) = step.result() {
                     at.set(result, value);

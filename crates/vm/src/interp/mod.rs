@@ -13,6 +13,7 @@ mod short_paths;
 mod stepping;
 mod unwind;
 
+pub use short_calls::{Pending, SPARE_SLOTS, call_from_compiled};
 pub use short_paths::switch_target;
 
 use crate::exec::code::Side;
@@ -33,7 +34,8 @@ bitflags::bitflags! {
         const ARRAY = 1 << 4;
         /// An Array and a small index outside `0...length`.
         const OUTSIDE = 1 << 5;
-        const HASH = 1 << 6;
+        /// A Hash. At a call, splatted keywords that were not empty.
+const HASH = 1 << 6;
         const STRINGS = 1 << 7;
         /// Operands whose identity settles the answer.
         const IDENTITY = 1 << 8;
@@ -47,10 +49,36 @@ bitflags::bitflags! {
         const FILLED = 1 << 13;
         /// What it calls has asked for the frame's environment, as a match does to set `$~`.
         const NEEDS_ENV = 1 << 14;
+        /// An exception has come out of the call, to a handler in the same frame.
+        const RAISED = 1 << 15;
+        /// A bit for each [length](Seen::splat_of) that a splatted array has had.
+        const SPLAT_LENGTHS = 0xff << 16;
     }
 }
 
 impl Seen {
+    /// The profile of a call. Other instructions keep other things in its place.
+    fn of_call<'a>(code: Code, pc: usize) -> Option<&'a Side> {
+        use balas_bytecode::Insn;
+        matches!(code.unit.insns[pc], Insn::Call { .. } | Insn::Super { .. } | Insn::Yield { .. })
+            .then(|| code.side(pc))
+    }
+
+    pub fn has_raised(code: Code, pc: usize) -> bool {
+        Seen::of_call(code, pc).is_some_and(|side| Seen::at(side).contains(Seen::RAISED))
+    }
+
+    /// The last bit stands for every longer array too.
+    #[inline(always)]
+    fn splat_of(length: usize) -> Seen {
+        Seen::from_bits_retain(1 << (16 + length.min(7)))
+    }
+
+    /// The length that every splatted array has had, if they agree.
+    pub fn only_splat_length(self) -> Option<usize> {
+        (0..7).find(|&length| self & Seen::SPLAT_LENGTHS == Seen::splat_of(length))
+    }
+
     #[inline(always)]
     pub fn at(side: &Side) -> Seen {
         Seen::from_bits_retain(side.word.get())

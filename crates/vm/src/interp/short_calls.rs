@@ -1,4 +1,4 @@
-//! The calls that start in place: the callee's frame begins at the caller's window.
+//! The calls that need nothing but a cache and a window, which holds the receiver and the arguments.
 //!
 //! A function that returns `None` has changed nothing, and the general path takes over.
 
@@ -8,61 +8,104 @@ use crate::call::special::Special;
 use crate::call::{Refusal, Step};
 use crate::exec::frame::Activation;
 use crate::*;
-use balas_bytecode::{CallStyle, Insn, Reg, Span, UnitFlags};
+use balas_bytecode::{CallSite, CallStyle, Insn, Reg, UnitFlags};
 
 /// A call whose receiver and arguments are in place.
 #[derive(Clone, Copy)]
 pub struct Pending {
-    pub result: Reg,
-    pub window: Reg,
-    /// How many registers hold one positional argument each.
+    pub window: *mut Value,
+    /// How many slots after the receiver hold one positional argument each.
     pub count: usize,
     pub block: Block,
 }
 
-#[inline(always)]
-fn find(first: Option<CallCache>, wanted: impl FnMut(&CallCache) -> bool) -> Option<CallCache> {
-    let cache = CallCache::chain(first).find(wanted).filter(|cache| cache.resolution.valid.get())?;
-    cache.hits.set(cache.hits.get().wrapping_add(1));
-    Some(cache)
+/// Where the window is, which decides how the callee starts.
+trait Caller {
+    /// Whether the window has room for the parameters of `code`.
+    fn has_room(vm: &Vm, window: *mut Value, code: Code) -> bool;
+
+    /// # Safety
+    /// There is room, and the window holds `self` and the parameters.
+    unsafe fn enter(vm: &mut Vm, activation: Activation, window: *mut Value) -> Result<Step>;
+}
+
+/// The window is among its registers, and the callee's frame begins there.
+struct Interpreter;
+
+impl Caller for Interpreter {
+    #[inline(always)]
+    fn has_room(vm: &Vm, window: *mut Value, code: Code) -> bool {
+        vm.fits(window, code)
+    }
+
+    #[inline(always)]
+    unsafe fn enter(vm: &mut Vm, activation: Activation, window: *mut Value) -> Result<Step> {
+        unsafe { vm.enter(activation, window) }
+    }
+}
+
+/// The window is on the native stack, with [`SPARE_SLOTS`] after the arguments.
+struct Compiled;
+
+pub const SPARE_SLOTS: usize = 9;
+
+impl Caller for Compiled {
+    #[inline(always)]
+    fn has_room(_: &Vm, _: *mut Value, code: Code) -> bool {
+        (code.bound as usize) < SPARE_SLOTS
+    }
+
+    #[inline(always)]
+    unsafe fn enter(vm: &mut Vm, activation: Activation, window: *mut Value) -> Result<Step> {
+        let Activation { code, context, outer, block, lambda } = activation;
+        unsafe { code.entries[lambda as usize].get()(vm, window, context, block, outer, code) }
+            .into_result()
+            .map(Step::done)
+    }
+}
+
+// SAFETY of every method: the window has the receiver, the arguments and room for one more.
+impl Pending {
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Value {
+        unsafe { *self.window.add(index) }
+    }
+
+    #[inline(always)]
+    fn set(self, index: usize, value: impl Into<Value>) {
+        unsafe { *self.window.add(index) = value.into() }
+    }
+
+    #[inline(always)]
+    fn arguments<'a>(self) -> &'a [Value] {
+        unsafe { core::slice::from_raw_parts(self.window.add(1), self.count) }
+    }
 }
 
 #[inline(always)]
-fn enter(
-    vm: &mut Vm,
-    at: Cursor,
-    window: Reg,
-    activation: Activation,
-    arrange: impl FnOnce(*mut Value),
-) -> Result<Step> {
-    if !vm.fits(at.slot(window), activation.code) {
-        return Err(vm.stack_overflow());
-    }
-    arrange(at.slot(window.plus(1)));
-    // SAFETY: the frame fits, and the parameters are in place.
-    unsafe { vm.enter(activation, at.slot(window)) }
+fn hit(cache: Option<CallCache>) -> Option<CallCache> {
+    cache.inspect(|cache| cache.hits.set(cache.hits.get().wrapping_add(1)))
 }
 
 /// Takes a path that needs nothing but the window.
 #[inline(always)]
-fn follow(vm: &mut Vm, at: Cursor, path: &Path, Pending { window, count, block, .. }: Pending) -> Option<Result<Step>> {
-    let this = at.get(window);
+fn follow<C: Caller>(vm: &mut Vm, path: &Path, call: Pending) -> Option<Result<Step>> {
+    let (this, Pending { window, block, .. }) = (call.get(0), call);
     // SAFETY of each: the path was chosen for this receiver's shape and these arguments.
     Some(match *path {
-        Path::Direct(code, context) => {
-            enter(vm, at, window, Activation { code, context, outer: None, block, lambda: false }, |_| {})
-        }
-        Path::Arranged(code, context, outer, order) => {
-            let activation = Activation { code, context, outer, block, lambda: outer.is_some() };
-            enter(vm, at, window, activation, |values| unsafe { order.apply(values) })
-        }
+        Path::Direct(code, context) if C::has_room(vm, window, code) => unsafe {
+            C::enter(vm, Activation { code, context, outer: None, block, lambda: false }, window)
+        },
+        Path::Arranged(code, context, outer, order) if C::has_room(vm, window, code) => unsafe {
+            order.apply(window.add(1));
+            C::enter(vm, Activation { code, context, outer, block, lambda: outer.is_some() }, window)
+        },
         Path::Native(method, native) => {
-            let args = at.span(Span { first: window.plus(1), count: count as u16 });
-            vm.call_native(method, native, this, args, false, block).map(Step::done)
+            vm.call_native(method, native, this, call.arguments(), false, block).map(Step::done)
         }
         Path::Read(place) => Ok(Step::done(unsafe { *Object::from_value_unchecked(this).slot(place) })),
         Path::Write(place) if !this.is_frozen() => {
-            let value = at.get(window.plus(1));
+            let value = call.get(1);
             unsafe { *Object::from_value_unchecked(this).slot(place) = value };
             vm.heap.barrier(this, value);
             Ok(Step::done(value))
@@ -72,32 +115,83 @@ fn follow(vm: &mut Vm, at: Cursor, path: &Path, Pending { window, count, block, 
 }
 
 #[inline(always)]
-pub fn start_call(vm: &mut Vm, at: Cursor, call: &Pending) -> Result<Step> {
+pub(super) fn start_call(vm: &mut Vm, at: Cursor, call: Pending) -> Result<Step> {
     at.save();
-    let shape = at.get(call.window).shape();
+    let shape = call.get(0).shape();
     // SAFETY: the instruction keeps call caches.
-    let cache = find(unsafe { at.side().record::<CallCacheData>() }, |cache| cache.shape == shape);
-    match cache.and_then(|cache| follow(vm, at, &cache.path, *call)) {
+    let mut chain = CallCache::chain(unsafe { at.side().record::<CallCacheData>() });
+    let cache = hit(chain.find(|cache| cache.shape == shape).filter(|cache| cache.resolution.valid.get()));
+    match cache.and_then(|cache| follow::<Interpreter>(vm, &cache.path, call)) {
         Some(started) => started,
-        None => start_other(vm, cache, call.window, call.count, call.block),
+        None => start_other(vm, call.window, call.count, call.block),
     }
 }
 
 #[inline(never)]
-fn start_other(vm: &mut Vm, cache: Option<CallCache>, window: Reg, count: usize, block: Block) -> Result<Step> {
-    let (at, call) = (Cursor::at_top(vm), Pending { result: window, window, count, block });
-    cache.and_then(|cache| reaim(vm, at, cache, call)).unwrap_or_else(|| call_slowly(vm, at, window, block))
+pub(super) fn start_other(vm: &mut Vm, window: *mut Value, count: usize, block: Block) -> Result<Step> {
+    let (at, call) = (Cursor::at_top(vm), Pending { window, count, block });
+    let caller = (at.get(Reg::SELF), Some(at.frame().context));
+    // SAFETY: the window is filled.
+    unsafe { start_any::<Interpreter>(vm, at.code(), at.position(), caller, call) }
 }
 
-/// Starts the call that `new`, `send` and their like make in turn, by moving the window.
+/// Makes the whole of the call at `pc` for compiled code, whose `self` and context are `caller`.
+///
+/// # Safety
+/// The window is filled, and has [`SPARE_SLOTS`] more. For `yield`, the block is the one to call.
 #[inline(always)]
-fn reaim(vm: &mut Vm, at: Cursor, cache: CallCache, mut call: Pending) -> Option<Result<Step>> {
-    let (this, first) = (at.get(call.window), (call.count > 0).then(|| at.get(call.window.plus(1))));
-    let inner = |shape: ShapeId, name: Name, key: Option<Method>| {
-        let found = find(cache.inner, |inner| inner.shape == shape && inner.name == name && inner.key == key)?;
-        matches!(found.path, Path::Direct(..) | Path::Arranged(..) | Path::Native(..) | Path::Read(_)).then_some(found)
+pub unsafe fn call_from_compiled(
+    vm: &mut Vm,
+    code: Code,
+    pc: usize,
+    caller: (Value, Option<Context>),
+    call: Pending,
+) -> Result<Value> {
+    unsafe { start_any::<Compiled>(vm, code, pc, caller, call) }.and_then(|step| vm.finish(step))
+}
+
+#[inline(always)]
+unsafe fn start_any<C: Caller>(
+    vm: &mut Vm,
+    code: Code,
+    pc: usize,
+    caller: (Value, Option<Context>),
+    call: Pending,
+) -> Result<Step> {
+    // SAFETY: the instruction keeps call caches.
+    let (insn, first) = unsafe { (&*code.insns.add(pc), code.side(pc).record::<CallCacheData>()) };
+    let site = || match *insn {
+        Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. } => {
+            Some(&code.get().unit.sites[site.index()])
+        }
+        _ => None,
     };
-    let shifted = Pending { window: call.window.plus(1), count: call.count.saturating_sub(1), ..call };
+    let short = first.and_then(|first| {
+        let key = match insn {
+            Insn::Yield { .. } if !site()?.is_plain() => return None,
+            Insn::Yield { .. } => return start_proc::<C>(vm, Pending { block: None, ..call }, call.block?, first),
+            Insn::Super { .. } => Some(caller.1?.method.filter(|method| !matches!(method.body, Body::Proc(_)))?),
+            _ => None,
+        };
+        let cache = hit(first.find(call.get(0).shape(), key.map_or(first.name, |key| key.original_name), key))?;
+        follow::<C>(vm, &cache.path, call).or_else(|| reaim::<C>(vm, site(), cache, call))
+    });
+    short.unwrap_or_else(|| unsafe { vm.invoke_insn(code, pc, caller, call.window, call.block) })
+}
+
+/// Starts the call that `new`, `send` and their like make in turn, by moving the window. An operator has no `site`.
+#[inline(never)]
+fn reaim<C: Caller>(vm: &mut Vm, site: Option<&CallSite>, cache: CallCache, mut call: Pending) -> Option<Result<Step>> {
+    let (this, first) = (call.get(0), call.arguments().first().copied());
+    let shifted = Pending { window: call.window.wrapping_add(1), count: call.count.saturating_sub(1), ..call };
+    let inner = |shape: ShapeId, name: Name, key: Option<Method>| {
+        let found = cache.inner?.find(shape, name, key)?;
+        let is_short = match found.path {
+            Path::Direct(code, _) | Path::Arranged(code, ..) => C::has_room(vm, shifted.window, code),
+            path => matches!(path, Path::Native(..) | Path::Read(_)),
+        };
+        hit(is_short.then_some(found))
+    };
     let (target, receiver) = match cache.path {
         Path::Special(Special::Send | Special::PublicSend) => {
             call = shifted;
@@ -115,71 +209,57 @@ fn reaim(vm: &mut Vm, at: Cursor, cache: CallCache, mut call: Pending) -> Option
         Path::Special(Special::CallProc) => {
             let proc = this.cast::<Proc>()?;
             let ProcBody::Symbol(name) = proc.body() else {
-                return at
-                    .call_site()
-                    .is_none_or(|site| site.is_plain())
-                    .then(|| call_block(vm, at, &call, proc, cache))?;
+                return site.is_none_or(CallSite::is_plain).then(|| start_proc::<C>(vm, call, proc, cache))?;
             };
             call = shifted;
             (inner(first?.shape(), name, None)?, first?)
         }
         Path::Missing => {
-            let (target, site) = (inner(cache.shape, Name::METHOD_MISSING, None)?, at.call_site()?);
+            let (target, site) = (inner(cache.shape, Name::METHOD_MISSING, None)?, site?);
             vm.refusal = if site.style == CallStyle::Bare { Refusal::Bare } else { Refusal::Undefined };
-            (1..=site.argument_registers())
-                .rev()
-                .for_each(|index| at.set(call.window.plus(index + 1), at.get(call.window.plus(index))));
-            at.set(call.window.plus(1), cache.name);
+            (1..=site.argument_registers()).rev().for_each(|index| call.set(index + 1, call.get(index)));
+            call.set(1, cache.name);
             call.count += 1;
             (target, this)
         }
         _ => return None,
     };
-    at.set(call.window, receiver);
-    let started = follow(vm, at, &target.path, call)?;
-    Some(if let Path::Special(Special::New) = cache.path {
-        started.and_then(|step| vm.construct(step, receiver))
-    } else {
-        started
+    call.set(0, receiver);
+    let started = follow::<C>(vm, &target.path, call)?;
+    Some(match cache.path {
+        Path::Special(Special::New) => started.and_then(|step| vm.construct(step, receiver)),
+        _ => started,
     })
 }
 
-impl Cursor {
-    /// `None` at an operator.
-    #[inline(always)]
-    fn call_site<'a>(self) -> Option<&'a balas_bytecode::CallSite> {
-        // SAFETY: the cursor is at an instruction.
-        if let Insn::Call { site, .. } = unsafe { *self.pc } { Some(self.site(site)) } else { None }
-    }
+/// `yield`, whose block is that of `call`.
+#[inline(always)]
+pub(super) fn start_yield(vm: &mut Vm, at: Cursor, site: &CallSite, call: Pending) -> Result<Step> {
+    at.save();
+    // SAFETY: the instruction keeps call caches.
+    let ready = call.block.filter(|_| site.is_plain()).zip(unsafe { at.side().record() });
+    let short =
+        ready.and_then(|(proc, holder)| start_proc::<Interpreter>(vm, Pending { block: None, ..call }, proc, holder));
+    short.unwrap_or_else(|| start_other(vm, call.window, call.count, call.block))
 }
 
 /// Starts a block whose parameters are all required, given plain arguments. `holder` keeps the site's profile.
 #[inline(always)]
-pub fn call_block(vm: &mut Vm, at: Cursor, call: &Pending, proc: Proc, holder: CallCache) -> Option<Result<Step>> {
-    let (&Pending { window, count, block, .. }, lambda) = (call, proc.is_lambda());
-    let (code, env) = proc.closure().filter(|&(code, _)| code.is_simple && vm.fits(at.slot(window), code))?;
-    let parameters = (0..code.bound as usize).map(|index| (index, window.plus(1 + index)));
+fn start_proc<C: Caller>(vm: &mut Vm, call: Pending, proc: Proc, holder: CallCache) -> Option<Result<Step>> {
+    let (Pending { window, count, block }, lambda) = (call, proc.is_lambda());
+    let (code, env) = proc.closure().filter(|&(code, _)| code.is_simple && C::has_room(vm, window, code))?;
+    let parameters = 0..code.bound as usize;
     if count == 1 && code.spreads_array && !lambda {
-        let array = at.get(window.plus(1)).cast::<Array>()?;
-        parameters.for_each(|(index, parameter)| at.set(parameter, array.get(index)));
+        let array = call.get(1).cast::<Array>()?;
+        parameters.for_each(|index| call.set(1 + index, array.get(index)));
     } else if count != code.bound as usize {
         if lambda || code.unit.flags.contains(UnitFlags::PACKED) {
             return None;
         }
-        parameters.skip(count).for_each(|(_, parameter)| at.set(parameter, Value::NIL));
+        parameters.skip(count).for_each(|index| call.set(1 + index, Value::NIL));
     }
     vm.note_proc(holder, code, lambda);
-    at.set(window, env.this());
-    // SAFETY: the frame fits, and the parameters are in place.
-    Some(unsafe {
-        vm.enter(Activation { code, context: env.context(), outer: Some(env), block, lambda }, at.slot(window))
-    })
-}
-
-#[inline(always)]
-pub fn call_slowly(vm: &mut Vm, at: Cursor, window: Reg, block: Block) -> Result<Step> {
-    // SAFETY: the window is filled.
-    unsafe {
-        vm.invoke_insn(at.code(), at.position(), (at.get(Reg::SELF), Some(at.frame().context)), at.slot(window), block)
-    }
+    call.set(0, env.this());
+    // SAFETY: there is room, and the parameters are in place.
+    Some(unsafe { C::enter(vm, Activation { code, context: env.context(), outer: Some(env), block, lambda }, window) })
 }

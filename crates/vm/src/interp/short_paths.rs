@@ -121,6 +121,18 @@ pub fn set_field(vm: &mut Vm, at: Cursor, name: Name, value: Value) -> Result<()
 }
 
 #[inline(always)]
+pub fn text_operand(at: Cursor, src: Reg) -> Value {
+    let seen = match at.get(src).shape() {
+        ShapeId::STRING => Seen::STRINGS,
+        ShapeId::SMALL_INTEGER => Seen::INTEGERS,
+        ShapeId::SYMBOL => Seen::IDENTITY,
+        _ => Seen::OTHER,
+    };
+    seen.note(at.side());
+    at.get(src)
+}
+
+#[inline(always)]
 pub fn splat(vm: &mut Vm, at: Cursor, src: Reg) -> Result<Array> {
     at.save();
     if at.get(src).shape() == ShapeId::ARRAY { Seen::ARRAY } else { Seen::OTHER }.note(at.side());

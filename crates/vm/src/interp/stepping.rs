@@ -54,8 +54,8 @@ pub fn leaving(vm: &mut Vm, value: Value) -> Result<()> {
 }
 
 /// Starts a call, or makes all of it if it is one to tell of.
-pub fn call(vm: &mut Vm, at: Cursor, call: &Pending) -> Result<Step> {
-    let (this, unit) = (at.get(call.window), &at.code().get().unit);
+pub fn call(vm: &mut Vm, at: Cursor, call: Pending) -> Result<Step> {
+    let (this, unit) = (call.get(0), &at.code().get().unit);
     let name = match unit.insns[at.position()] {
         _ if unit.is_core() || !vm.tracing.wants(Events::C_CALL | Events::C_RETURN) => None,
         Insn::Call { site, .. } => Some(at.site(site).name),

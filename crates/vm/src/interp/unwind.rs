@@ -61,6 +61,9 @@ impl Vm {
                 let (returning, mut handlers) =
                     (arrives(JumpTarget::Return), frame.code.get().unit.handlers_at(frame.position()));
                 if let Some(handler) = handlers.find(|handler| jump.is_none() || handler.kind == HandlerKind::Ensure) {
+                    super::Seen::of_call(frame.code, frame.position())
+                        .filter(|_| jump.is_none())
+                        .inspect(|side| super::Seen::RAISED.note(side));
                     *frame.registers.add(handler.caught.index()) = thrown;
                     frame.jump_to(handler.target as usize);
                     return Ok(None);

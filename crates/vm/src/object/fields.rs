@@ -139,6 +139,7 @@ impl Object {
         vm.shapes.is_dictionary(shape).then(|| self.get(vm, vm.shapes.count(shape) - 1).cast()).flatten()
     }
 
+    #[inline]
     fn find(self, vm: &Vm, name: Name) -> Option<Value> {
         match vm.shapes.index_of(self.header().shape(), name) {
             Some(index) => Some(self.get(vm, index)),
@@ -146,13 +147,30 @@ impl Object {
         }
     }
 
+    #[inline]
     fn put(self, vm: &mut Vm, name: Name, value: Value) {
         let shape = self.header().shape();
+        let hint = vm.shapes.hint(shape, name);
+        if hint.next != ShapeId::NONE {
+            // SAFETY: the hint is for this shape.
+            unsafe { self.0.byte_add(hint.offset.into()).cast().write(value) };
+            self.header().set_shape(hint.next);
+            return vm.heap.barrier(self.into(), value);
+        }
+        self.put_slowly(vm, shape, name, value);
+    }
+
+    #[inline(never)]
+    fn put_slowly(self, vm: &mut Vm, shape: ShapeId, name: Name, value: Value) {
         if let Some(index) = vm.shapes.index_of(shape, name) {
             return self.set(vm, index, value);
         }
         if let Some(next) = vm.shapes.with_field(shape, name) {
-            return self.append(vm, next, value);
+            self.append(vm, next, value);
+            if vm.shapes.count(next) <= vm.shapes.capacity(next) {
+                vm.shapes.renew_hint(shape, name);
+            }
+            return;
         }
         let dictionary = self.dictionary(vm).unwrap_or_else(|| {
             let (dictionary, next) = (Hash::new(vm), vm.shapes.child(shape, Name::EMPTY));
@@ -196,6 +214,7 @@ impl Vm {
     }
 
     /// The instance variable or hidden field `name`, if it is set.
+    #[inline]
     pub fn field(&self, owner: Value, name: Name) -> Option<Value> {
         self.holder(owner)?.find(self, name)
     }

@@ -7,6 +7,7 @@ use crate::heap::{Content, cell_size};
 use crate::shape::ShapeId;
 use crate::{Builtin, Marker, Module, Name, Result, Str, Value, Vm};
 use core::cell::Cell;
+use core::mem::offset_of;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -39,20 +40,27 @@ handle! {
 
 const LINEAR: usize = 8;
 const BY_IDENTITY: u32 = 1 << 12;
-const DEFAULT_IS_PROC: u32 = 1 << 13;
 const RUBY2_KEYWORDS: u32 = 1 << 14;
-/// The top bits of the flags count the iterations under way.
-const ITERATION: u32 = 1 << 16;
-const ITERATION_MASK: u32 = !(ITERATION - 1);
+const ITERATION_MASK: u32 = !(Hash::ITERATION - 1);
 
 impl Hash {
-    pub const LEN: usize = core::mem::offset_of!(Layout, len);
+    pub const LEN: usize = offset_of!(Layout, len);
+    pub const USED: usize = offset_of!(Layout, used);
+    pub const ENTRIES: usize = offset_of!(Layout, entries);
+    pub const DEFAULT: usize = offset_of!(Layout, default);
+    pub const ENTRY_SIZE: usize = size_of::<Entry>();
+    pub const ENTRY_KEY: usize = offset_of!(Entry, key);
+    pub const ENTRY_VALUE: usize = offset_of!(Entry, value);
+    pub const DEFAULT_IS_PROC: u32 = 1 << 13;
+    /// The top bits of the flags count the iterations under way.
+    pub const ITERATION: u32 = 1 << 16;
 
     pub fn new(vm: &mut Vm) -> Hash {
         Hash::with_capacity(vm, 3)
     }
 
     /// For a capacity that is bounded by data already in memory.
+    #[inline]
     pub fn with_capacity(vm: &mut Vm, capacity: usize) -> Hash {
         let header = Header::new(Type::Hash as u32, ShapeId::HASH, vm.essential(Builtin::Hash).into());
         Hash::allocate(vm, header, capacity)
@@ -91,6 +99,17 @@ impl Hash {
         let hash = if pairs.is_empty() { Hash::new(vm) } else { Hash::with_capacity(vm, pairs.len() / 2) };
         pairs.chunks_exact(2).try_for_each(|pair| hash.insert(vm, pair[0], pair[1]))?;
         Ok(hash)
+    }
+
+    /// As `from_pairs`, for keys that are distinct symbols.
+    #[inline]
+    pub fn from_symbol_pairs(vm: &mut Vm, pairs: &[Value]) -> Hash {
+        let hash = Hash::with_capacity(vm, (pairs.len() / 2).max(if pairs.is_empty() { 3 } else { 0 }));
+        for pair in pairs.chunks_exact(2) {
+            hash.link(Entry { hash: vm.hash_word(pair[0].bits()) >> 2, key: pair[0], value: pair[1] });
+        }
+        vm.heap.touch(hash.into());
+        hash
     }
 
     /// A Hash with the same entries and way of comparing, and no default.
@@ -168,11 +187,44 @@ impl Hash {
         }
     }
 
+    /// The position of the entry whose key is a String equal to `key`.
+    #[inline(always)]
+    fn find_string(self, hash: u64, key: Str) -> Option<usize> {
+        let (entries, index) = (self.entries(), self.index());
+        let is_key = |entry: &Entry| {
+            entry.hash == hash && (entry.key == key.into() || entry.key.cast().is_some_and(|own| key.equals(own)))
+        };
+        if index.is_empty() {
+            return entries.iter().position(is_key);
+        }
+        let slots = (hash as usize..).map(|slot| index[slot & (index.len() - 1)]);
+        slots.map_while(|slot| (slot as usize).checked_sub(1)).find(|&position| is_key(&entries[position]))
+    }
+
+    /// Looks up an immediate or a plain String, which runs no Ruby code. `hash` gives its built-in hash.
+    #[inline(always)]
+    pub fn get_plain(self, vm: &Vm, key: Value, hash: impl FnOnce() -> u64) -> Option<Value> {
+        let position = match key.cast::<Str>() {
+            Some(_) if self.is_by_identity() => self.find_identical(vm.hash_word(key.bits()) >> 2, key),
+            Some(text) => self.find_string(hash(), text),
+            None => self.find_identical(if self.capacity() > LINEAR { hash() } else { 0 }, key),
+        };
+        position.map(|position| self.entries()[position].value)
+    }
+
     #[inline(always)]
     fn find(self, vm: &mut Vm, hash: u64, key: Value) -> Result<Option<usize>> {
         if !key.is_heap() || self.is_by_identity() {
             return Ok(self.find_identical(hash, key));
         }
+        match key.cast::<Str>().filter(|_| key.shape() == ShapeId::STRING) {
+            Some(text) => Ok(self.find_string(hash, text)),
+            None => self.find_by_calls(vm, hash, key),
+        }
+    }
+
+    #[inline(never)]
+    fn find_by_calls(self, vm: &mut Vm, hash: u64, key: Value) -> Result<Option<usize>> {
         // `eql?` may change the table, so each step reads it afresh.
         for step in 0.. {
             let position = match self.index() {
@@ -348,12 +400,12 @@ impl Hash {
     /// While an iteration is under way, adding a key raises.
     pub fn begin_iteration(self) {
         let header = &self.raw().header;
-        header.replace(ITERATION_MASK, header.flags().saturating_add(ITERATION) & ITERATION_MASK);
+        header.replace(ITERATION_MASK, header.flags().saturating_add(Hash::ITERATION) & ITERATION_MASK);
     }
 
     pub fn end_iteration(self) {
         let header = &self.raw().header;
-        header.replace(ITERATION_MASK, header.flags().saturating_sub(ITERATION) & ITERATION_MASK);
+        header.replace(ITERATION_MASK, header.flags().saturating_sub(Hash::ITERATION) & ITERATION_MASK);
     }
 
     #[inline(always)]
@@ -377,12 +429,12 @@ impl Hash {
     }
 
     pub fn default_is_proc(self) -> bool {
-        self.raw().header.has(DEFAULT_IS_PROC)
+        self.raw().header.has(Hash::DEFAULT_IS_PROC)
     }
 
     pub fn set_default(self, vm: &mut Vm, default: Value, is_proc: bool) {
         self.raw().default.set(default);
-        self.raw().header.set(DEFAULT_IS_PROC, is_proc);
+        self.raw().header.set(Hash::DEFAULT_IS_PROC, is_proc);
         vm.heap.barrier(self.into(), default);
     }
 

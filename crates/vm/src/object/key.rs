@@ -44,6 +44,9 @@ impl Vm {
 
     fn call_hash(&mut self, key: Value) -> Result<u64> {
         let hash = self.call(key, Name::HASH, &[])?;
+        if let Some(small) = hash.as_small() {
+            return Ok(small as u64);
+        }
         let hash = self.to_integer(hash)?;
         Ok(hash.as_small().map(|hash| hash as u64).or_else(|| self.builtin_hash(hash)).unwrap_or_default())
     }

@@ -37,6 +37,7 @@ const RANGE_MASK: u32 = 3 << RANGE_SHIFT;
 const ENCODING_SHIFT: u32 = 22;
 const ENCODING_MASK: u32 = 0x7f << ENCODING_SHIFT;
 const INLINE: usize = size_of::<Layout>();
+const EMPTY_CAPACITY: usize = 23;
 const MAX_INLINE: usize = 256 - INLINE - 1;
 
 impl Str {
@@ -107,7 +108,9 @@ impl Str {
     /// The String that evaluating this literal makes.
     #[inline]
     pub fn copy_literal(self, vm: &mut Vm, chilled: bool) -> Str {
-        let copy = self.copy(vm);
+        // An empty literal is usually about to be filled.
+        let copy =
+            if self.is_empty() { Str::with_capacity(vm, EMPTY_CAPACITY, self.encoding()) } else { self.copy(vm) };
         copy.raw().header.set(Str::CHILLED, chilled);
         copy
     }
@@ -272,8 +275,25 @@ impl Str {
     }
 
     /// Appends a string, settling the encoding and keeping the code range known where it can be.
-    #[inline]
+    #[inline(always)]
     pub fn append(self, vm: &mut Vm, other: Str) -> Result<()> {
+        let (mine, theirs) = (self.raw().header.flags(), other.raw().header.flags());
+        let is_sound = |flags: u32| matches!(flags >> RANGE_SHIFT & 3, 1 | 2);
+        if (mine ^ theirs) & ENCODING_MASK != 0 || !is_sound(theirs) || !self.has_room(other.len()) {
+            return self.append_any(vm, other);
+        }
+        let range = match (mine & RANGE_MASK, self.is_empty()) {
+            (_, true) => theirs & RANGE_MASK,
+            (range, _) if is_sound(mine) => range.max(theirs & RANGE_MASK),
+            _ => 0,
+        };
+        self.write_at(self.len(), other.bytes());
+        self.raw().header.replace(RANGE_MASK | Str::BOOKMARKED, range);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn append_any(self, vm: &mut Vm, other: Str) -> Result<()> {
         let encoding = self.check_compatible(vm, other)?;
         let range = match (if self.is_empty() { CodeRange::Ascii } else { self.known_code_range() }, other) {
             (CodeRange::Unknown | CodeRange::Broken, _) => CodeRange::Unknown,
@@ -319,7 +339,7 @@ impl Str {
     fn write_at(self, at: usize, bytes: &[u8]) {
         // SAFETY: callers have made room, and the zero is beyond the capacity at worst.
         unsafe {
-            self.pointer().add(at).copy_from(bytes.as_ptr(), bytes.len());
+            copy_bytes(bytes, self.pointer().add(at));
             self.set_len(at + bytes.len());
         }
     }
@@ -424,6 +444,35 @@ impl Str {
     }
 }
 
+/// Most strings are a few bytes, for which two moves that may overlap beat a call.
+///
+/// # Safety
+/// There is room at `to`.
+#[inline(always)]
+unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
+    #[inline(always)]
+    unsafe fn both_ends<T>(from: *const u8, to: *mut u8, len: usize) {
+        unsafe {
+            let last = len - size_of::<T>();
+            let (head, tail) = (from.cast::<T>().read_unaligned(), from.add(last).cast::<T>().read_unaligned());
+            to.cast::<T>().write_unaligned(head);
+            to.add(last).cast::<T>().write_unaligned(tail);
+        }
+    }
+    let (from, len) = (bytes.as_ptr(), bytes.len());
+    unsafe {
+        match len {
+            33.. => to.copy_from(from, len),
+            16.. => both_ends::<u128>(from, to, len),
+            8.. => both_ends::<u64>(from, to, len),
+            4.. => both_ends::<u32>(from, to, len),
+            2.. => both_ends::<u16>(from, to, len),
+            1 => to.write(*from),
+            0 => {}
+        }
+    }
+}
+
 impl Vm {
     /// The result of `"#{a}#{b}"`, from strings and values that `to_text` let through.
     pub fn interpolate(&mut self, parts: &[Value], encoding: Encoding) -> Result<Str> {
@@ -434,6 +483,10 @@ impl Vm {
                 result.append(self, text)?;
             } else if let Some(number) = part.as_small().filter(|_| result.encoding().is_ascii_compatible()) {
                 result.extend_ascii(self, itoa::Buffer::new().format(number).as_bytes());
+            } else if let Some(name) = part.as_symbol().filter(|&name| {
+                self.symbols.encoding(name) == Encoding::US_ASCII && result.encoding().is_ascii_compatible()
+            }) {
+                result.extend_ascii(self, self.symbols.text(name));
             } else {
                 let text = self.to_s(part)?;
                 result.append(self, text)?;
