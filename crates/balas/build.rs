@@ -8,7 +8,7 @@ fn main() {
     let mut crates = vec!["vm", "core"];
     if host {
         stand_in_for_libruby();
-        crates.extend(["regexp", "os"]);
+        crates.extend(["regexp", "os", "prism"]);
     }
     let sources: Vec<PathBuf> = crates.iter().map(|name| Path::new("..").join(name).join("src")).collect();
     for folder in &sources {

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use balas_bytecode::UnitKind;
 use balas_os::exit::{self, Ending};
 use balas_os::load;
+// Only the core image refers to it.
+use balas_prism as _;
 use balas_vm::{Builtin, Config, Str, Value, Vm};
 
 /// The main thread's room for interpreted frames.

@@ -1,11 +1,11 @@
 //! Runs every tests/ruby/**/NAME.rb in every mode, and compares what it prints with NAME.out.
 //!
-//! A script's first line may say `no-gc-stress`, if it is too heavy to collect at every chance, or
-//! `needs-stdlib`, if it is to be ignored where `BALAS_STDLIB` is not set.
+//! A script's first line may say `no-gc-stress`, if it is too heavy to collect at every chance.
+//! Some need the standard library, which `cargo xtask test` installs.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use walkdir::WalkDir;
@@ -36,7 +36,7 @@ fn main() -> std::io::Result<std::process::ExitCode> {
         for (mode, flag) in MODES.into_iter().filter(|(mode, _)| !(*mode == "stress-gc" && marked("no-gc-stress"))) {
             let script = script.clone();
             let trial = Trial::test(format!("{}::{mode}", name.display()), move || check(script, flag));
-            trials.push(trial.with_ignored_flag(marked("needs-stdlib") && env::var_os("BALAS_STDLIB").is_none()));
+            trials.push(trial);
         }
     }
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())

@@ -48,9 +48,14 @@ pub fn compile(
     probing: Option<Probing>,
     interner: &mut dyn Interner,
 ) -> Result<Compiled, SyntaxError> {
-    stack::run(request.source.len().min(MAX_DEPTH), || compile_here(request, probing, interner)).unwrap_or_else(
-        |error| Err(Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file)),
-    )
+    with_parser_stack(request.source.len(), || compile_here(request, probing, interner)).unwrap_or_else(|error| {
+        Err(Failure::new(request.first_line, format!("no memory to compile: {error}")).at(request.file))
+    })
+}
+
+/// Runs `body` on a stack that is large enough to parse `len` bytes of source.
+pub fn with_parser_stack<T>(len: usize, body: impl FnOnce() -> T) -> std::io::Result<T> {
+    stack::run(len.min(MAX_DEPTH), body)
 }
 
 fn compile_here(

@@ -12,6 +12,17 @@ use crate::project_root;
 pub enum Profile {
     Dev,
     Release,
+    Setup,
+}
+
+impl Profile {
+    fn name(self) -> &'static str {
+        match self {
+            Profile::Dev => "dev",
+            Profile::Release => "release",
+            Profile::Setup => "setup",
+        }
+    }
 }
 
 pub fn command() -> Command {
@@ -20,15 +31,20 @@ pub fn command() -> Command {
     cargo
 }
 
-/// Builds the `balas` command and returns its path.
 pub fn build_balas(profile: Profile) -> Result<PathBuf> {
-    let (name, folder) = match profile {
-        Profile::Dev => ("dev", "debug"),
-        Profile::Release => ("release", "release"),
-    };
-    let status = command().args(["build", "--package", "balas", "--profile", name]).status()?;
-    ensure!(status.success(), "balas did not build");
+    build(profile, "balas")
+}
+
+/// Builds the command of a package and returns its path.
+pub fn build(profile: Profile, package: &str) -> Result<PathBuf> {
+    let status = command().args(["build", "--package", package, "--profile", profile.name()]).status()?;
+    ensure!(status.success(), "{package} did not build");
+    output(profile, package)
+}
+
+/// Where Cargo puts `file`.
+pub fn output(profile: Profile, file: &str) -> Result<PathBuf> {
     let xtask = env::current_exe()?;
     let target = xtask.ancestors().nth(2).context("xtask is not in Cargo's target folder")?;
-    Ok(target.join(folder).join("balas"))
+    Ok(target.join(if let Profile::Dev = profile { "debug" } else { profile.name() }).join(file))
 }

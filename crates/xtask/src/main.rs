@@ -3,12 +3,15 @@
 mod bench;
 mod cargo;
 mod child;
+mod dist;
+mod library;
 mod spec;
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use lexopt::Arg;
 
 use cargo::Profile;
@@ -18,6 +21,7 @@ Usage: cargo xtask COMMAND
 
   run [ARGS...]     Build balas and run it with ARGS
   test [FILTER...]  Run the Rust and Ruby tests
+  dist              Pack balas and balas-setup into a tarball
   spec PATH ...     Run a ruby/spec checkout (see spec --help)
   bench ...         Compare speed and memory with CRuby (see bench --help)";
 
@@ -32,8 +36,14 @@ fn dispatch() -> Result<ExitCode> {
     let mut args = lexopt::Parser::from_env();
     match args.next()? {
         Some(Arg::Value(name)) => match name.to_str() {
-            Some("run") => forward(Command::new(cargo::build_balas(Profile::Release)?).args(args.raw_args()?)),
-            Some("test") => forward(cargo::command().args(["test", "--workspace", "--"]).args(args.raw_args()?)),
+            Some("run") => {
+                let balas = cargo::build_balas(Profile::Release)?;
+                // Programs that use only core run without it.
+                library::ensure(&balas).unwrap_or_else(|error| eprintln!("xtask: {error:#}"));
+                forward(Command::new(balas).args(args.raw_args()?))
+            }
+            Some("test") => test(args.raw_args()?.collect()),
+            Some("dist") => dist::main(),
             Some("spec") => spec::main(args),
             Some("bench") => bench::main(args),
             _ => bail!("unknown command {}\n\n{USAGE}", name.display()),
@@ -41,6 +51,19 @@ fn dispatch() -> Result<ExitCode> {
         None | Some(Arg::Short('h') | Arg::Long("help")) => help(USAGE),
         Some(other) => Err(other.unexpected().into()),
     }
+}
+
+/// `balas-setup` is tested apart, in the profile that builds its many dependencies quickly.
+fn test(filters: Vec<OsString>) -> Result<ExitCode> {
+    let rest = ["test", "--workspace", "--exclude", "balas-setup"];
+    ensure!(cargo::command().args(rest).arg("--no-run").status()?.success(), "the tests did not build");
+    library::ensure(&cargo::output(Profile::Dev, "balas")?)?;
+    for selection in [&rest[..], &["test", "--package", "balas-setup", "--profile", "setup"]] {
+        if !cargo::command().args(selection).arg("--").args(&filters).status()?.success() {
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 fn help(text: &str) -> ! {

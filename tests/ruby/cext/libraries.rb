@@ -1,4 +1,4 @@
-# needs-stdlib: libraries that rest on other compiled extensions.
+#: libraries that rest on other compiled extensions.
 require "etc"
 require "monitor"
 require "io/nonblock"

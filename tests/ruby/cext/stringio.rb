@@ -1,4 +1,4 @@
-# needs-stdlib: CRuby's own compiled StringIO works, and CRuby itself is not loaded with it.
+#: CRuby's own compiled StringIO works, and CRuby itself is not loaded with it.
 require "stringio"
 
 io = StringIO.new

@@ -75,7 +75,7 @@ fn ruby_options(options: &Options) -> balas::Options {
             .chain(env::split_paths(&inherited).map(Into::into))
             .filter(|folder| !folder.is_empty())
             .collect(),
-        stdlib: env::var_os("BALAS_STDLIB").and_then(|prefix| std::path::absolute(prefix).ok()),
+        stdlib: balas_os::load::library::find(),
         frozen_string_literal: options.frozen_string_literal,
         disable_jit: options.disable_jit,
         jit_stats: options.jit_stats,

@@ -26,6 +26,26 @@ pub enum Verbosity {
     Verbose,
 }
 
+/// Which of the libraries that CRuby loads before the script were enabled or disabled.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Prelude {
+    pub gems: Option<bool>,
+    pub error_highlight: Option<bool>,
+    pub did_you_mean: Option<bool>,
+    pub syntax_suggest: Option<bool>,
+}
+
+impl Prelude {
+    fn or(self, defaults: Prelude) -> Prelude {
+        Prelude {
+            gems: self.gems.or(defaults.gems),
+            error_highlight: self.error_highlight.or(defaults.error_highlight),
+            did_you_mean: self.did_you_mean.or(defaults.did_you_mean),
+            syntax_suggest: self.syntax_suggest.or(defaults.syntax_suggest),
+        }
+    }
+}
+
 #[derive(Default, Debug)]
 pub struct Options {
     pub action: Action,
@@ -49,6 +69,7 @@ pub struct Options {
     pub frozen_string_literal: Option<bool>,
     pub backtrace_limit: Option<i32>,
     pub ignore_rubyopt: bool,
+    pub prelude: Prelude,
     pub disable_jit: bool,
     pub jit_stats: bool,
     pub jit_perf: bool,
@@ -102,6 +123,7 @@ impl Options {
         self.warnings.splice(..0, defaults.warnings);
         self.switches += &defaults.switches;
         self.complaints.extend(defaults.complaints);
+        self.prelude = self.prelude.or(defaults.prelude);
         self.verbosity = self.verbosity.or(defaults.verbosity);
         self.external_encoding = self.external_encoding.take().or(defaults.external_encoding);
         self.internal_encoding = self.internal_encoding.take().or(defaults.internal_encoding);
@@ -249,12 +271,18 @@ impl Options {
     fn feature(&mut self, name: &str, verb: &str) {
         let on = verb == "enable";
         match name.replace('_', "-").as_str() {
-            "all" => ["rubyopt", "frozen-string-literal", "jit"].into_iter().for_each(|name| self.feature(name, verb)),
+            "all" => {
+                ["rubyopt", "frozen-string-literal", "jit", "gems", "did-you-mean", "error-highlight", "syntax-suggest"]
+                    .into_iter()
+                    .for_each(|name| self.feature(name, verb))
+            }
             "rubyopt" => self.ignore_rubyopt = !on,
             "frozen-string-literal" => self.frozen_string_literal = Some(on),
             "jit" | "yjit" | "zjit" => self.disable_jit = !on,
-            // Nothing is loaded before the script, so there is nothing to turn off.
-            "gem" | "gems" | "did-you-mean" | "error-highlight" | "syntax-suggest" => {}
+            "gem" | "gems" => self.prelude.gems = Some(on),
+            "did-you-mean" => self.prelude.did_you_mean = Some(on),
+            "error-highlight" => self.prelude.error_highlight = Some(on),
+            "syntax-suggest" => self.prelude.syntax_suggest = Some(on),
             _ => self.complaints.push(format!("unknown argument for --{verb}: '{name}'")),
         }
     }

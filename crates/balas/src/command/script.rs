@@ -57,7 +57,9 @@ impl Script {
 
 fn search(name: Bytes) -> Bytes {
     let folders = ["RUBYPATH", "PATH"].into_iter().filter_map(env::var_os);
-    let mut places = folders.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
+    let listed = folders.flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
+    // The library's `gem`, `bundle` and `rake` come first, as those on PATH may be another Ruby's.
+    let mut places = balas_os::load::library::find().map(|prefix| prefix.join("bin")).into_iter().chain(listed);
     let found = places.find_map(|folder| Some(folder.join(OsStr::from_bytes(&name))).filter(|path| path.is_file()));
     found.map_or(name, |path| path.into_os_string().into_vec())
 }

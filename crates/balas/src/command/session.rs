@@ -9,7 +9,7 @@ use balas_os::identity::{self, Program};
 use balas_os::{load, text};
 use bstr::ByteSlice;
 
-use crate::options::{Action, Options, Verbosity};
+use crate::options::{Action, Options, Prelude, Verbosity};
 use crate::script::{Origin, Script};
 
 pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
@@ -17,6 +17,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
     set_separators(vm, &options)?;
     set_warnings(vm, &options)?;
     set_arguments(vm, &mut options, &script)?;
+    start_prelude(vm, options.prelude)?;
     for feature in &options.requires {
         let feature = string(vm, feature);
         vm.call(vm.main(), Name::REQUIRE, &[feature])?;
@@ -45,6 +46,15 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
     };
     let report = Str::utf8(vm, &report);
     vm.call(vm.main(), "puts", &[report.into()]).map(drop)
+}
+
+fn start_prelude(vm: &mut Vm, prelude: Prelude) -> Result<()> {
+    if prelude.gems == Some(false) || vm.state::<load::Settings>().stdlib.is_none() {
+        return Ok(());
+    }
+    let wanted = [prelude.error_highlight, prelude.did_you_mean, prelude.syntax_suggest];
+    let runtime = vm.class(Builtin::Runtime);
+    vm.call(runtime.into(), "start_prelude", &wanted.map(|on| (on != Some(false)).into())).map(drop)
 }
 
 fn string(vm: &mut Vm, bytes: &[u8]) -> Value {

@@ -1,7 +1,9 @@
 //! Backtraces as programs see them: `caller`, `Exception#backtrace` and Thread::Backtrace::Location.
 
 use alloc::{format, string::String};
+use balas_bytecode::Insn;
 use balas_vm::exec::backtrace::{Backtrace, Location};
+use balas_vm::interp::operators::Operator;
 use balas_vm::*;
 
 struct Place(Location);
@@ -12,6 +14,20 @@ impl Record for Place {
     fn trace(&self, marker: &mut Marker) {
         self.0.trace(marker);
     }
+}
+
+/// What the location's instruction is about: `[:call, name]`, `[:constant, name]` or `[:definition, name]`.
+#[primitive]
+fn location_subject(vm: &mut Vm, location: Gc<Place>) -> Option<(Name, Name)> {
+    let (code, pc) = location.0.place?;
+    let (kind, name) = match code.unit.insns.get(pc as usize) {
+        // Arguments are refused before the first instruction.
+        None => ("definition", code.unit.name),
+        Some(Insn::Call { site, .. }) => ("call", code.unit.sites[site.index()].name),
+        Some(Insn::GetConstant { name, .. } | Insn::GetScoped { name, .. }) => ("constant", *name),
+        Some(&other) => ("call", Operator::of(other)?.0.name()),
+    };
+    Some((vm.intern(kind), name))
 }
 
 /// How each entry of a backtrace is shown.

@@ -2,8 +2,11 @@
 class Exception
   def self.to_tty? = Primitive.identical($stderr, STDERR) && STDERR.tty?
 
-  def detailed_message(highlight: nil, **)
+  def detailed_message(highlight: nil, **options)
     highlight = Runtime.highlight_option(highlight)
+    explained = Runtime.explained_message(self, { highlight:, **options }) if Runtime.respond_to?(:explained_message)
+    return explained if explained
+
     Runtime.decorated_message(Primitive.class_of(self), String.try_convert(message), highlight)
   end
 

@@ -4,114 +4,80 @@ module Runtime
     # What CRuby lists as loaded from the start, because it is part of core.
     BUILT_IN = %w[enumerator.so thread.rb fiber.so rational.so complex.so pathname.so ruby2_keywords.rb set.rb].freeze
 
-    # Features that describe this Ruby, so that another installation's must not stand in for them.
-    OWN = %w[rbconfig.rb rbconfig/sizeof.so].freeze
-
     attr_reader :load_path, :features
 
     def initialize
       loader = self
-      @load_path = Primitive.load_initial_path
+      # RubyGems puts gems before the first folder that is marked so.
+      library = Primitive.library_load_path.each { |folder| folder.instance_variable_set(:@gem_prelude_index, folder) }
+      @load_path = Primitive.load_given_path + library
       @load_path.define_singleton_method(:resolve_feature_path) { |name| loader.resolve(File.path(name)) }
       @features = BUILT_IN.map { |feature| -feature }
       @loading = {}
+      @real_paths = {}
     end
 
     def require(name)
-      return false if provided?(name)
+      return false if Primitive.load_is_provided(@load_path, @features, name)
 
-      return !!(Coverage.install && record("coverage.so")) if name == "coverage.so"
+      name = File.path(name)
+      return require(name) if Prelude.started? && Prelude.load_before(name)
 
-      own = (candidates(name) & OWN).first
-      return !!record(own) if own
+      path = Primitive.load_resolve(@load_path, name)
+      if (file = Library.replaced(name, path))
+        return exclusively(file) { !listed?(file) && record(file) { Library.stand_in_for(file) } }
+      end
+      return Gems.require(name) if Prelude.started? && Gems.decide?(name, path)
+      return false if !path && listed?(name)
+      raise not_found(name) unless path
 
-      kind, path = resolve(name)
-      raise not_found(name) unless path || listed?(name)
-
-      path ? exclusively(path) { load_once(kind, path) } : false
+      require_file(path)
     end
 
+    def require_file(path) = exclusively(path) { load_once(path) }
+
     def load(name, wrap)
-      path = find(name) unless explicit?(name)
-      path ||= name.start_with?("~") ? File.expand_path(name) : name
+      path = Primitive.load_search(@load_path, name) || (name.start_with?("~") ? File.expand_path(name) : name)
       raise not_found(name) unless Primitive.load_readable(path)
 
-      Primitive.load_file(path, Module === wrap && !(Class === wrap) ? wrap : (Module.new if wrap))
+      wrapper = Module === wrap && !(Class === wrap) ? wrap : (Module.new if wrap)
+      Primitive.load_file(path, Primitive.load_real_path(path), wrapper)
       true
     end
 
     # The kind and path of the file that `name` stands for.
     def resolve(name)
-      candidates(name).each do |file|
-        path = find(file)
-        return [file.end_with?(".rb") ? :rb : :so, path] if path
-      end
-      nil
+      path = Primitive.load_resolve(@load_path, name)
+      [path.end_with?(".rb") ? :rb : :so, path] if path
     end
 
-    def provided?(name)
-      source, library = candidates(name)
-      listed?(source) || (!!library && listed?(library) && !find(source))
-    end
+    def provided?(name) = Primitive.load_is_provided(@load_path, @features, name)
 
-    def loading_in?(thread, name) = !@loading.empty? && @loading[resolve(name)&.last]&.last == thread
+    def loading_in?(thread, name)
+      stem = File.basename(name, ".*")
+      @loading.any? { |path, (_, owner)| owner == thread && path.include?(stem) } &&
+        @loading[Primitive.load_resolve(@load_path, name)]&.last == thread
+    end
 
     private
 
-    def candidates(name) = name.end_with?(".rb", ".so") ? [name] : ["#{name}.rb", "#{name}.so"]
-    def explicit?(name) = name.start_with?("/", "./", "../", "~")
-
-    def find(file)
-      return Primitive.load_search(folders, file) unless explicit?(file)
-
-      path = File.expand_path(file)
-      path if Primitive.load_readable(path)
-    end
-
-    def listed?(file)
-      namesakes = index[File.basename(file)] or return false
-      return true if namesakes.include?(file)
-
-      explicit?(file) ? namesakes.include?(File.expand_path(file)) : Primitive.load_is_among(folders, file, namesakes)
-    end
-
-    def loaded?(path) = !!index[File.basename(path)]&.include?(path)
-
-    # The real path of each entry of the load path. Only absolute names mean the same every time.
-    def folders
-      return @folders if @searched == @load_path
-
-      @searched = @load_path.all? { |entry| String === entry && entry.start_with?("/") } && @load_path.map { |entry| -entry }
-      @real_folders ||= {}
-      @folders = @load_path.map do |entry|
-        folder = File.expand_path(entry)
-        @real_folders[folder] ||= (File.realpath(folder) if File.directory?(folder)) or folder
-      end
-    end
-
-    # The loaded features by the last part of their names. Programs may change the array at any time.
-    def index
-      return @index if @indexed == @features
-
-      @indexed = @features.map { |feature| -File.path(feature) }
-      @index = @indexed.group_by { |feature| File.basename(feature) }
-    end
+    def listed?(file) = Primitive.load_is_listed(@load_path, @features, file)
 
     def record(path)
-      (index[File.basename(path)] ||= []) << (path = -path)
-      @indexed << path
-      @features << path
+      yield
+      @features << -path
+      true
     end
 
-    def load_once(kind, path)
-      @real_paths ||= {}
-      real = File.realpath(path)
-      return false if loaded?(path) || loaded?(@real_paths.fetch(real, path))
+    def load_once(path)
+      real = Primitive.load_real_path(path)
+      return false if listed?(path) || @real_paths.key?(real) && listed?(@real_paths[real])
 
-      kind == :rb ? Primitive.load_file(path, nil) : Primitive.load_extension(path)
-      @real_paths[real] = path
-      record(path)
-      true
+      record(path) do
+        Toolchain.prepare if path.end_with?("/mkmf.rb")
+        path.end_with?(".rb") ? Primitive.load_file(path, real, nil) : Primitive.load_extension(path)
+        @real_paths[real] = path
+      end
     end
 
     # Other threads wait for the first to finish with `path`.
@@ -132,7 +98,7 @@ module Runtime
       end
     end
 
-    def not_found(name) = Primitive.load_error("cannot load such file -- #{name}", name)
+    def not_found(name) = Primitive.load_error("cannot load such file -- #{name}#{Library.advice(name)}", name)
   end
   LOADER = Loader.new
 
@@ -140,7 +106,7 @@ module Runtime
 end
 
 module Kernel
-  def require(name) = Runtime::LOADER.require(File.path(name))
+  def require(name) = Runtime::LOADER.require(String === name ? name : File.path(name))
   def load(name, wrap = false) = Runtime::LOADER.load(File.path(name), wrap)
 
   def require_relative(name)

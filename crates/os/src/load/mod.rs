@@ -1,13 +1,17 @@
-//! Running files of source, and what loader.rb needs to find them.
+//! Running files of source, for loader.rb.
+
+mod index;
+pub mod library;
+mod prelude;
 
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use balas_bytecode::{CompileRequest, UnitKind};
 use balas_vm::module::constants::ConstantScope;
 use balas_vm::*;
-use rustix::fs::Access;
+use rustix::fs::{Access, CWD, Mode, OFlags, ResolveFlags};
 
 use crate::error::OrRaise;
 use crate::text::{self, Path};
@@ -35,24 +39,13 @@ impl Record for Settings {
 }
 
 #[primitive]
-fn load_initial_path(vm: &mut Vm) -> Array {
-    let (settings, path) = (vm.state::<Settings>(), Array::new(vm));
-    let library = settings.stdlib.iter().flat_map(|prefix| {
-        ["lib/ruby/site_ruby", "lib/ruby/vendor_ruby", "lib/ruby"].into_iter().flat_map(move |tier| {
-            let folder = prefix.join(tier).join(LIBRARY_VERSION);
-            [folder.clone().into(), folder.join(crate::identity::platform()).into()]
-        })
-    });
-    for folder in settings.load_path.iter().cloned().chain(library) {
+fn load_given_path(vm: &mut Vm) -> Array {
+    let path = Array::new(vm);
+    for folder in &vm.state::<Settings>().get().load_path {
         let folder = text::from_system(vm, folder);
         path.push(vm, folder);
     }
     path
-}
-
-#[primitive]
-fn stdlib_prefix(vm: &mut Vm) -> Option<Str> {
-    vm.state::<Settings>().get().stdlib.as_ref().map(|prefix| text::from_system(vm, prefix))
 }
 
 fn is_readable(path: &std::path::Path) -> bool {
@@ -64,37 +57,28 @@ fn load_readable(path: Path) -> bool {
     is_readable(path.native())
 }
 
-/// Where `file` would be in each of the folders.
-fn places(folders: Array, file: Path) -> impl Iterator<Item = Vec<u8>> {
-    folders.iter().filter_map(Value::cast::<Str>).map(move |folder| crate::resolve_path(folder.bytes(), file.bytes()))
-}
-
-#[primitive]
-fn load_search(vm: &mut Vm, folders: Array, file: Path) -> Option<Str> {
-    let found = places(folders, file).map(OsString::from_vec).find(|place| is_readable(place.as_ref()));
-    found.map(|place| text::from_system(vm, place))
-}
-
-/// Whether one of the features is `file` in one of the folders.
-#[primitive]
-fn load_is_among(folders: Array, file: Path, features: Array) -> bool {
-    let features = || features.iter().filter_map(Value::cast::<Str>).map(Str::bytes);
-    if file.bytes().split(|&byte| byte == b'/').any(|part| matches!(part, b"" | b"." | b"..")) {
-        return places(folders, file).any(|place| features().any(|feature| feature == place));
-    }
-    let is_searched = |prefix| folders.iter().filter_map(Value::cast::<Str>).any(|folder| folder.bytes() == prefix);
-    features().filter_map(|feature| feature.strip_suffix(file.bytes())?.strip_suffix(b"/")).any(is_searched)
-}
-
 #[primitive]
 fn load_error(vm: &mut Vm, message: Str, path: Value) -> Unwind {
     let class = vm.class(Builtin::LoadError);
     vm.raise_new(class, message, &[(Name::PATH, path)])
 }
 
+/// One system call shows that most paths are real already, where resolving takes one for each part.
+fn canonical(path: &std::path::Path) -> Option<PathBuf> {
+    let open =
+        || rustix::fs::openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS);
+    let is_real = path.as_os_str().as_bytes().strip_prefix(b"/").is_some_and(index::is_plain) && open().is_ok();
+    if is_real { Some(path.into()) } else { path.canonicalize().ok() }
+}
+
+#[primitive]
+fn load_real_path(vm: &mut Vm, path: Path) -> Str {
+    real_path(vm, path.native()).unwrap_or(path.0)
+}
+
 /// The real path of a file, as `__dir__` and `require_relative` see it.
 pub fn real_path(vm: &mut Vm, path: &std::path::Path) -> Option<Str> {
-    path.canonicalize().ok().map(|real| text::from_system(vm, real))
+    canonical(path).map(|real| text::from_system(vm, real))
 }
 
 /// A request to compile a whole file with the VM's settings.
@@ -112,12 +96,12 @@ pub fn request<'a>(vm: &mut Vm, kind: UnitKind, file: &'a [u8], source: &'a [u8]
 }
 
 #[primitive]
-fn load_file(vm: &mut Vm, path: Path, wrap: Nilable<Module>) -> Result<()> {
+fn load_file(vm: &mut Vm, path: Path, real_path: Str, wrap: Nilable<Module>) -> Result<()> {
     let source = std::fs::read(path.native()).or_raise_on(vm, path)?;
     let request = request(vm, UnitKind::File, path.bytes(), &source);
     let unit = vm.compile(&request)?.unit;
     drop(source);
-    let real_path = real_path(vm, path.native());
+    let real_path = Some(real_path);
     let Some(module) = wrap.0 else {
         let env = vm.file_env(unit, real_path);
         vm.announce(env.code(), None)?;

@@ -114,6 +114,13 @@ impl Vm {
         let (mut locations, mut unplaced) = (Vec::<Location>::with_capacity(limit.min(16)), 0);
         for frame in self.frames_of(stack) {
             let method = match frame {
+                // RubyGems names its `require` so, to look like one C function.
+                FrameBody::Ruby { code, context, .. }
+                    if !code.unit.is_core() && self.symbols.text(code.unit.file).starts_with(b"<internal:") =>
+                {
+                    locations.truncate(unplaced);
+                    context.method.filter(|_| code.unit.kind == UnitKind::Method)
+                }
                 FrameBody::Ruby { code, pc, context, .. } if !code.unit.is_core() => {
                     let place = Some((code, pc as u32));
                     locations[unplaced..].iter_mut().for_each(|location| location.place = place);

@@ -32,7 +32,11 @@ impl Benchmark {
 pub fn all(ruby_bench: Option<&Path>, gems: Option<&Path>) -> Result<Vec<Benchmark>> {
     let mut benchmarks = vec![Benchmark { name: "-e 1".into(), group: "startup".into(), kind: Kind::Startup }];
     benchmarks.extend(programs()?);
-    benchmarks.extend(calls());
+    benchmarks.extend(own("calls", call_kinds()));
+    benchmarks.extend(own(
+        "require",
+        ["first", "first_relative", "repeated", "repeated_extension", "missing"].map(Into::into),
+    ));
     if let Some(checkout) = ruby_bench {
         benchmarks.extend(iterated(checkout, gems)?);
     }
@@ -51,13 +55,18 @@ fn programs() -> Result<Vec<Benchmark>> {
     Ok(programs)
 }
 
-fn calls() -> impl Iterator<Item = Benchmark> {
+fn call_kinds() -> impl Iterator<Item = String> {
     let kinds = ["define_method", "send", "public_send", "method_missing", "symbol_proc", "method_call"];
-    kinds.into_iter().flat_map(|kind| [kind.into(), format!("{kind}_keywords")]).map(|name: String| {
+    kinds.into_iter().flat_map(|kind| [kind.into(), format!("{kind}_keywords")])
+}
+
+/// The benchmarks of benchmarks/GROUP.rb, which takes each one's name as its argument.
+fn own(group: &str, names: impl IntoIterator<Item = String>) -> impl Iterator<Item = Benchmark> {
+    names.into_iter().map(move |name| {
         let (script, load_path) =
-            (project_root().join("benchmarks/calls.rb"), vec![project_root().join("benchmarks/harness")]);
+            (project_root().join(format!("benchmarks/{group}.rb")), vec![project_root().join("benchmarks/harness")]);
         let kind = Kind::Iterated { script, argument: Some(name.clone()), load_path, check: "result".into() };
-        Benchmark { name, group: "calls".into(), kind }
+        Benchmark { name, group: group.into(), kind }
     })
 }
 

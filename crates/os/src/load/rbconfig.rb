@@ -1,6 +1,6 @@
 # How this Ruby was built and where it is installed.
 module RbConfig
-  TOPDIR = Primitive.stdlib_prefix || File.dirname(Primitive.process_executable, 2)
+  TOPDIR = Primitive.library_prefix || File.dirname(Primitive.process_executable, 2)
   DESTDIR = ""
 
   MAKEFILE_CONFIG = {
@@ -23,23 +23,36 @@ module RbConfig
     "host" => "$(host_cpu)-pc-$(host_os)",
     "target_cpu" => "$(host_cpu)",
     "target_os" => "linux",
+    "host_vendor" => "pc",
+    "target_vendor" => "pc",
+    "target" => "$(host)",
     "build" => "$(host)",
+    "build_cpu" => "$(host_cpu)",
+    "build_os" => "$(host_os)",
+    "host_alias" => "",
+    "target_alias" => "",
+    "platform" => "$(arch)",
     "prefix" => TOPDIR,
     "exec_prefix" => "$(prefix)",
     "bindir" => File.dirname(Primitive.process_executable),
     "libdirname" => "libdir",
     "libdir" => "$(prefix)/lib",
-    "datadir" => "$(prefix)/share",
+    "datarootdir" => "$(prefix)/share",
+    "datadir" => "$(datarootdir)",
+    "ridir" => "$(datarootdir)/ri",
+    "localstatedir" => "$(prefix)/var",
     "mandir" => "$(datadir)/man",
     "sysconfdir" => "/etc",
     "includedir" => "$(prefix)/include",
     "rubyhdrdir" => "$(includedir)/ruby-$(ruby_version)",
     "rubyarchhdrdir" => "$(rubyhdrdir)/$(arch)",
+    "sitehdrdir" => "$(rubyhdrdir)/site_ruby",
+    "vendorhdrdir" => "$(rubyhdrdir)/vendor_ruby",
     "rubylibprefix" => "$(libdir)/ruby",
     "rubylibdir" => "$(rubylibprefix)/$(ruby_version)",
     "rubyarchdir" => "$(rubylibdir)/$(arch)",
     "archdir" => "$(rubyarchdir)",
-    "topdir" => "$(rubyarchdir)",
+    "topdir" => "#{TOPDIR}/lib/ruby/4.0.0/#{RUBY_PLATFORM}",
     "sitedir" => "$(rubylibprefix)/site_ruby",
     "sitelibdir" => "$(sitedir)/$(ruby_version)",
     "sitearchdir" => "$(sitelibdir)/$(sitearch)",
@@ -54,7 +67,13 @@ module RbConfig
     "DLEXT" => "so",
     "SOEXT" => "so",
     "PATH_SEPARATOR" => ":",
-    "LIBPATHENV" => "LD_LIBRARY_PATH"
+    "LIBPATHENV" => "LD_LIBRARY_PATH",
+    "PRELOADENV" => "LD_PRELOAD",
+    "THREAD_MODEL" => "pthread",
+    "UNICODE_VERSION" => "17.0.0",
+    "UNICODE_EMOJI_VERSION" => "17.0",
+    "configure_args" => "",
+    **Runtime::Toolchain::CONFIG
   }.transform_values(&:dup)
 
   CONFIG = MAKEFILE_CONFIG.transform_values { |value| RbConfig.expand(value.dup, MAKEFILE_CONFIG) }
@@ -72,14 +91,43 @@ module RbConfig
     all.update("#{name}_MIN" => -2**(bits - 1), "#{name}_MAX" => 2**(bits - 1) - 1, "U#{name}_MAX" => 2**bits - 1)
   end.freeze
 
-  # Replaces each `$(name)` in `text`, in place.
-  def self.expand(text, config = CONFIG)
-    expanded = text.gsub(/\$[({](\w+)[)}]/) do |reference|
-      name = reference[2..-2]
-      config[name] ? expand(config[name].dup, config.except(name)) : reference
+  # Replaces each `$(name)`, `$(name:old=new)` and `$$` in `text`, in place, as make would.
+  def self.expand(text, config = CONFIG) = Runtime.expand_variables(text, config, [])
+
+  # Sets a value and those made from it, and returns their names.
+  def self.fire_update!(name, value, sources = MAKEFILE_CONFIG, config = CONFIG)
+    return if sources[name] == value
+
+    sources[name] = value
+    changed = [name]
+    changed.each do |used|
+      changed.concat(sources.select { |_, text| text.include?("$(#{used})") || text.include?("${#{used}}") }.keys - changed)
     end
-    expanded == text ? text : text.replace(expanded)
+    changed.each { |key| config[key] = sources[key].dup }.each { |key| expand(config[key], config) }
   end
 
   def self.ruby = File.join(CONFIG["bindir"], CONFIG["ruby_install_name"])
+end
+
+class Object
+  CROSS_COMPILING = nil
+end
+
+module Runtime
+  # `open` has the names being expanded, which stay as they are.
+  def self.expand_variables(text, config, open)
+    return text unless text.include?("$")
+
+    expanded = text.gsub(/\$\$|\$[({]([^(){}]+)[)}]/) do |reference|
+      next "$" if reference == "$$"
+
+      name, _, rule = reference[2..-2].partition(":")
+      next reference if !config[name] || open.include?(name)
+
+      value = expand_variables(config[name].dup, config, [*open, name])
+      old, _, new = rule.partition("=")
+      rule.empty? ? value : value.gsub(/#{Regexp.escape(old)}(?!\S)/) { new }
+    end
+    expanded == text ? text : text.replace(expanded)
+  end
 end

@@ -1,0 +1,62 @@
+# What CRuby loads before the script: RubyGems, error_highlight, did_you_mean and syntax_suggest. Here each is loaded
+# when its constant, one of its files or one of its methods is first used.
+module Runtime
+  module Prelude
+    # The constant that must be loaded before any feature whose name begins so.
+    CONSTANTS = {
+      "rubygems" => :Gem, "bundler" => :Gem, "bundled_gems" => :Gem, "monitor" => :Monitor,
+      "error_highlight" => :ErrorHighlight, "did_you_mean" => :DidYouMean, "syntax_suggest" => :SyntaxSuggest
+    }.freeze
+
+    # The classes whose messages they add to.
+    EXPLAINED = [
+      NoMethodError, NameError, KeyError, LoadError, NoMatchingPatternKeyError, TypeError, ArgumentError, SyntaxError
+    ].freeze
+
+    # RubyGems defines the real `Kernel#gem` in its place.
+    module Triggers
+      def gem(...) = Gem && __send__(:gem, ...)
+    end
+
+    def self.start(error_highlight, did_you_mean, syntax_suggest)
+      @started = true
+      Primitive.prelude_autoload(:Gem, "rubygems")
+      Primitive.prelude_autoload(:Monitor, "monitor")
+      Primitive.prelude_autoload(:MonitorMixin, "monitor")
+      Primitive.prelude_autoload(:ErrorHighlight, "error_highlight") if error_highlight
+      Primitive.prelude_autoload(:DidYouMean, "did_you_mean") if did_you_mean
+      Primitive.prelude_autoload(:SyntaxSuggest, "syntax_suggest/core_ext") if syntax_suggest
+      Kernel.define_method(:gem, Triggers.instance_method(:gem))
+      Kernel.__send__(:private, :gem)
+      Gem if Primitive.prelude_wants_bundler
+    end
+
+    def self.started? = @started
+
+    # Loads what CRuby would have had before `require name`, and tells whether there was anything.
+    def self.load_before(name)
+      constant = CONSTANTS[name.partition("/").first.delete_suffix(".rb")] or return false
+      # The later one's hint comes last in a message.
+      load(:ErrorHighlight) if constant == :DidYouMean
+      load(constant)
+    end
+
+    def self.load(constant) = !!(Object.autoload?(constant) && Object.const_get(constant))
+
+    # The message of `error`, if loading the libraries that add to it has just changed that.
+    def self.explain(error, options)
+      return unless @started && (base = EXPLAINED.find { |candidate| Primitive.is_a(error, candidate) })
+
+      loaded = begin
+        base == SyntaxError ? load(:SyntaxSuggest) : load(:ErrorHighlight) | load(:DidYouMean)
+      rescue ScriptError, StandardError
+        # As in a signal handler. The error being reported matters more.
+        false
+      end
+      base.instance_method(:detailed_message).bind_call(error, **options) if loaded
+    end
+  end
+
+  def self.start_prelude(...) = Prelude.start(...)
+  def self.explained_message(error, options) = Prelude.explain(error, options)
+end
