@@ -26,6 +26,8 @@ pub struct Options {
     pub jit_stats: bool,
     /// Name compiled code for `perf`.
     pub jit_perf: bool,
+    /// Keep compiled frames readable for a sampling profiler.
+    pub profiled: bool,
     /// Collect at every chance.
     pub stress_gc: bool,
     /// Pass every splat through the heap.
@@ -37,7 +39,12 @@ pub struct Options {
 #[cfg(feature = "jit")]
 impl Options {
     fn tier(&self) -> Option<std::rc::Rc<dyn balas_vm::Tier>> {
-        let options = balas_jit::Options { stats: self.jit_stats, perf_map: self.jit_perf, stress: self.stress_jit };
+        let options = balas_jit::Options {
+            stats: self.jit_stats,
+            perf_map: self.jit_perf,
+            stress: self.stress_jit,
+            profiled: self.profiled,
+        };
         (!self.disable_jit).then(|| balas_jit::Jit::new(options) as _)
     }
 }

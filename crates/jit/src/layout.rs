@@ -18,6 +18,8 @@ pub mod word {
     pub const BUFFER: u32 = 5;
 
     pub const FIRST_SITE: usize = 2;
+    /// In code that is being profiled, the site between calls.
+    pub const NO_SITE: usize = i32::MAX as usize;
     /// The frame must go on in the interpreter once its call returns.
     pub const DISTURBED: usize = 1;
     pub const HAS_MEMO: usize = 2;

@@ -26,6 +26,8 @@ pub struct Options {
     pub perf_map: bool,
     /// Compile everything at once, on the VM's own thread, and force exits.
     pub stress: bool,
+    /// Keep frames readable between calls, for a profiler.
+    pub profiled: bool,
 }
 
 /// Calls, and turns of a loop, before code is compiled.
@@ -183,6 +185,7 @@ impl Jit {
                 unwinding,
                 preserving_call,
                 at_loop,
+                profiled: self.options.profiled,
             },
         })
     }
@@ -375,16 +378,21 @@ impl Tier for Jit {
         Stopped::in_call(link).caller_environment()
     }
 
-    fn frames_at(&self, address: usize, visit: &mut dyn FnMut(Code, usize)) -> bool {
-        let Ok(tables) = self.tables.try_borrow() else { return false };
+    fn frames_at(&self, address: usize, innermost: Option<&Link>, visit: &mut dyn FnMut(Code, usize)) -> bool {
+        let running = innermost.filter(|link| link.kind == word::NO_SITE).map(deopt::machine_of);
+        let Ok(tables) = self.tables.try_borrow() else { return running.is_some() };
         let offset = |machine: Machine| address.wrapping_sub(machine.finished().code.address());
         let mut installed = tables.targets.values().filter_map(|status| status.machine);
-        let Some(machine) = installed.find(|&machine| offset(machine) < machine.finished().size) else { return false };
+        let Some(machine) = installed.find(|&machine| offset(machine) < machine.finished().size) else {
+            return running.inspect(|machine| visit(machine.target.code, 0)).is_some();
+        };
+        let is_linked =
+            if self.options.profiled { running.is_some() } else { machine.finished().frames.layout.makes_calls };
         let Product { positions, frames, .. } = machine.finished();
         let nearest = positions.iter().rfind(|entry| entry.0 as usize <= offset(machine)).or(positions.first());
         let Some(site) = nearest.map(|entry| frames.sites[entry.1.0 as usize]) else {
             visit(machine.target.code, 0);
-            return frames.layout.makes_calls;
+            return is_linked;
         };
         for (depth, frame) in frames.snapshots[site.snapshot.0 as usize].frames.iter().rev().enumerate() {
             match site.kind {
@@ -392,7 +400,7 @@ impl Tier for Jit {
                 _ => visit(frame.code, frame.pc as usize),
             }
         }
-        frames.layout.makes_calls
+        is_linked
     }
 
     fn trace(&self, marker: &mut Marker) {

@@ -16,6 +16,7 @@ pub mod io;
 pub mod load;
 mod platform;
 mod process;
+pub mod profile;
 pub mod signal;
 pub mod stacks;
 pub mod text;

@@ -69,9 +69,9 @@ pub trait Tier {
     /// The environment of the innermost of those frames that is not the core library's, if it has one.
     fn caller_environment(&self, link: *const Link) -> Option<Env>;
 
-    /// If `address` is in compiled code, visits the code and position of the logical frames there,
-    /// innermost first, and says whether they have a link. For a crash: it allocates nothing.
-    fn frames_at(&self, address: usize, visit: &mut dyn FnMut(Code, usize)) -> bool;
+    /// For a signal that came at `address`: visits the code and position of the compiled frames that are not in a
+    /// call, innermost first, and says whether the `innermost` link is theirs. It allocates nothing.
+    fn frames_at(&self, address: usize, innermost: Option<&Link>, visit: &mut dyn FnMut(Code, usize)) -> bool;
 
     fn trace(&self, marker: &mut Marker);
     fn prune(&self, live: &Liveness);

@@ -1,6 +1,7 @@
 //! The `balas` command, which stands in for `ruby`.
 
 mod options;
+mod profile;
 mod script;
 mod session;
 
@@ -60,8 +61,11 @@ fn run() -> Result<ExitCode, Refusal> {
     ruby.own_process();
     let template = options.crash_report.clone().map(Into::into).or_else(|| env::var_os("RUBY_CRASH_REPORT"));
     balas_os::crash::install(ruby.vm(), template.map(|template| template.as_bytes().to_vec()), &script.name);
+    let profile = options.profile.clone().map(|path| profile::start(ruby.vm(), path)).transpose()?;
     let result = session::run(ruby.vm(), options, script);
-    ruby.finish(result).exit()
+    let ending = ruby.finish(result);
+    profile.map_or(Ok(()), |profile| profile.write(ruby.vm()))?;
+    ending.exit()
 }
 
 fn ruby_options(options: &Options) -> balas::Options {
@@ -80,6 +84,7 @@ fn ruby_options(options: &Options) -> balas::Options {
         disable_jit: options.disable_jit,
         jit_stats: options.jit_stats,
         jit_perf: options.jit_perf,
+        profiled: options.profile.is_some(),
         stress_gc: options.stress_gc,
         stress_args: options.stress_args,
         stress_jit: options.stress_jit,

@@ -73,6 +73,7 @@ pub struct Options {
     pub disable_jit: bool,
     pub jit_stats: bool,
     pub jit_perf: bool,
+    pub profile: Option<String>,
     pub stress_gc: bool,
     pub stress_args: bool,
     pub crash_report: Option<String>,
@@ -249,6 +250,7 @@ impl Options {
             "jit" | "yjit" | "zjit" => self.disable_jit = false,
             "jit-stats" => self.jit_stats = true,
             "crash-report" => self.crash_report = Some(value()?),
+            "profile" => self.profile = Some(value()?),
             "jit-perf" => self.jit_perf = true,
             "stress" => {
                 for mode in value()?.split(',') {

@@ -172,6 +172,7 @@ impl Lowering<'_, '_> {
             }
             let previous = self.out.ins().load(I64, FLAGS, vm, LINK as i32);
             self.store_word(word::PREVIOUS, previous);
+            self.leave_site();
             self.out.ins().store(FLAGS, area, vm, LINK as i32);
         }
         self.out.ins().jump(self.blocks[0], &[]);
@@ -255,7 +256,15 @@ impl Lowering<'_, '_> {
         let machine = self.load_word(word::MACHINE);
         let disturbed = self.out.ins().band_imm_s(machine, word::DISTURBED as i64);
         self.divert(disturbed, true, after_call, &[result]);
+        self.leave_site();
         result
+    }
+
+    fn leave_site(&mut self) {
+        if self.addresses.profiled {
+            let none = self.int(word::NO_SITE);
+            self.store_word(word::SITE, none);
+        }
     }
 
     fn finish_exits(&mut self) {

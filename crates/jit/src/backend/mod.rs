@@ -23,6 +23,8 @@ pub struct Addresses {
     pub preserving_call: usize,
     /// Whether the code takes over a running frame.
     pub at_loop: bool,
+    /// Whether the frame says when it is in no call.
+    pub profiled: bool,
 }
 
 pub struct Assembled {

@@ -94,13 +94,21 @@ impl Drop for SignalStack {
     }
 }
 
+/// The instruction and the stack pointer at which a signal came.
+///
+/// # Safety
+/// `context` is the third argument of its handler.
+pub(crate) unsafe fn interrupted_at(context: *mut c_void) -> (usize, usize) {
+    let registers = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
+    #[cfg(target_arch = "x86_64")]
+    return (registers.gregs[libc::REG_RIP as usize] as usize, registers.gregs[libc::REG_RSP as usize] as usize);
+    #[cfg(target_arch = "aarch64")]
+    return (registers.pc as usize, registers.sp as usize);
+}
+
 extern "C" fn on_signal(signal: i32, info: &libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes the interrupted thread's state.
-    let (address, registers) = unsafe { (info.si_addr() as usize, &(*context.cast::<libc::ucontext_t>()).uc_mcontext) };
-    #[cfg(target_arch = "x86_64")]
-    let instruction = registers.gregs[libc::REG_RIP as usize] as usize;
-    #[cfg(target_arch = "aarch64")]
-    let instruction = registers.pc as usize;
+    let (address, (instruction, _)) = unsafe { (info.si_addr() as usize, interrupted_at(context)) };
     _ = FAULT_ADDRESS.compare_exchange(0, instruction, SeqCst, SeqCst);
     let name = FAULTS.iter().find(|fault| fault.0 == signal).map_or("Signal", |fault| fault.1);
     report(format_args!("{name} at {address:#018x}"))

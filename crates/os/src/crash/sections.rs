@@ -2,8 +2,7 @@
 
 use super::output::Output;
 use balas_vm::exec::backtrace::Location;
-use balas_vm::exec::walk::FrameBody;
-use balas_vm::{Code, Str, Vm};
+use balas_vm::{Str, Vm};
 use std::fmt::{self, Write};
 
 pub struct Crash<'a> {
@@ -22,22 +21,7 @@ const MAX_FRAMES: usize = 200;
 impl Crash<'_> {
     /// Visits every frame, innermost first. A method written in Rust has no place.
     fn frames(&self, mut visit: impl FnMut(&Vm, Location)) {
-        let Some(vm) = self.vm else { return };
-        let mut in_code = |code: Code, pc: usize| {
-            visit(vm, Location { place: Some((code, pc as u32)), method: None, is_core: false })
-        };
-        let is_linked = vm.tier.as_ref().is_some_and(|tier| tier.frames_at(self.address, &mut in_code));
-        for frame in if is_linked { vm.frames().past_link() } else { vm.frames() }.take(MAX_FRAMES) {
-            visit(
-                vm,
-                match frame {
-                    FrameBody::Ruby { code, pc, context, .. } => {
-                        Location { place: Some((code, pc as u32)), method: context.method, is_core: false }
-                    }
-                    FrameBody::Native(method) => Location { place: None, method: Some(method), is_core: true },
-                },
-            );
-        }
+        self.vm.inspect(|vm| vm.visit_interrupted_frames(self.address, MAX_FRAMES, |frame| visit(vm, frame)));
     }
 
     /// The first frame of the program's own code, from the `skip`th frame on.

@@ -155,7 +155,8 @@ impl Vm {
             || home.name.is_some_and(|name| name.bytes().starts_with(b"Runtime::"))
     }
 
-    pub(crate) fn is_hidden(&self, method: Method, innermost: bool) -> bool {
+    /// Whether it is one of the core library's own, that no program calls.
+    pub fn is_hidden(&self, method: Method, innermost: bool) -> bool {
         let home = method.origin.attached().and_then(Value::cast).unwrap_or(method.origin);
         let is = |builtin: Builtin| self.roots.core[builtin as usize] == Some(home);
         let starts_raise = [Name::RAISE, Name::FAIL, Name::METHOD_MISSING, Name::CONST_MISSING].contains(&method.name);

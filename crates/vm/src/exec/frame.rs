@@ -2,6 +2,7 @@
 
 use crate::*;
 use balas_bytecode::{Insn, Reg};
+use core::sync::atomic::{Ordering::Release, compiler_fence};
 
 /// Frames grow down from the end of a stack's memory while their registers grow up from its start.
 #[repr(C)]
@@ -143,6 +144,8 @@ impl Vm {
                 result: Reg::SELF,
                 flags,
             });
+            // A profiler's signal must never find a frame or a link that is half written.
+            compiler_fence(Release);
             self.running.top = frame;
             &mut *frame
         }
@@ -152,6 +155,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn linked<T>(&mut self, kind: usize, data: usize, body: impl FnOnce(&mut Vm) -> T) -> T {
         let link = Link { previous: self.running.link, kind, data };
+        compiler_fence(Release);
         self.running.link = &link;
         let result = body(self);
         self.running.link = link.previous;

@@ -10,6 +10,7 @@ use alloc::{boxed::Box, vec::Vec};
 use core::cell::Cell;
 use core::mem::MaybeUninit;
 use core::ops::Range;
+use core::sync::atomic::{Ordering::SeqCst, compiler_fence};
 
 pub type Stack = Gc<StackData>;
 
@@ -31,7 +32,7 @@ pub struct Running {
     stack: Option<Stack>,
     bottom: *mut Frame,
     first_register: *mut Value,
-    native_base: usize,
+    pub(crate) native_base: usize,
 }
 
 impl Running {
@@ -137,6 +138,8 @@ pub(crate) struct Stacks {
     all: Vec<Stack>,
     ran: Vec<Stack>,
     current: Option<Stack>,
+    /// Between two stacks, when a signal handler must not look at either.
+    pub is_switching: bool,
 }
 
 impl Stacks {
@@ -197,7 +200,8 @@ impl Vm {
             stack: Some(stack),
             ..Running::DETACHED
         };
-        self.stacks.current = Some(stack);
+        compiler_fence(SeqCst);
+        (self.stacks.current, self.stacks.is_switching) = (Some(stack), false);
     }
 
     /// Runs `wait`, during which other stacks may use the VM: it switches to another fiber, or gives
@@ -205,9 +209,12 @@ impl Vm {
     #[inline(always)]
     pub fn parked<T>(&mut self, wait: impl FnOnce(&mut Vm) -> T) -> T {
         let stack = self.stack();
+        self.stacks.is_switching = true;
+        compiler_fence(SeqCst);
         let result = self.with_stack_published(wait);
         self.running = stack.saved.get();
-        self.stacks.current = Some(stack);
+        compiler_fence(SeqCst);
+        (self.stacks.current, self.stacks.is_switching) = (Some(stack), false);
         result
     }
 

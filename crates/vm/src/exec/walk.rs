@@ -1,5 +1,6 @@
 //! The one walker over logical frames: interpreted, native, compiled and inlined alike.
 
+use super::backtrace::Location;
 use super::env::{LAST_LINE, LAST_MATCH};
 use super::frame::{Frame, Link};
 use crate::*;
@@ -99,13 +100,6 @@ pub struct Walker {
 }
 
 impl Walker {
-    /// Leaves out the innermost link, which is that of a compiled frame that is not in a call.
-    pub fn past_link(mut self) -> Walker {
-        // SAFETY: links outlive a walk.
-        self.link = unsafe { self.link.as_ref() }.map_or(self.link, |link| link.previous);
-        self
-    }
-
     #[inline]
     fn step(&mut self) -> Option<(FrameBody, Storage)> {
         loop {
@@ -162,6 +156,30 @@ impl Vm {
     pub fn frames_of(&self, stack: Stack) -> Walker {
         let state = self.state_of(stack);
         Walker { top: state.top, link: state.link, index: 0, tier: self.tier.clone() }
+    }
+
+    /// Whether a signal handler that came at this native stack pointer may walk the frames.
+    pub fn is_walkable_from(&self, stack_pointer: usize) -> bool {
+        !self.stacks.is_switching && (self.running.native_limit..self.running.native_base).contains(&stack_pointer)
+    }
+
+    /// Visits about `limit` frames, innermost first, for a signal that came at `instruction`. It allocates nothing.
+    pub fn visit_interrupted_frames(&self, instruction: usize, limit: usize, mut visit: impl FnMut(Location)) {
+        let mut frames = self.frames();
+        // SAFETY: links outlive a walk.
+        let link = unsafe { frames.link.as_ref() };
+        let mut in_code = |code, pc| visit(Location { place: Some((code, pc as u32)), method: None, is_core: false });
+        if self.tier.as_ref().is_some_and(|tier| tier.frames_at(instruction, link, &mut in_code)) {
+            frames.link = link.map_or(frames.link, |link| link.previous);
+        }
+        frames.take(limit).for_each(|frame| {
+            visit(match frame {
+                FrameBody::Ruby { code, pc, context, .. } => {
+                    Location { place: Some((code, pc as u32)), method: context.method, is_core: false }
+                }
+                FrameBody::Native(method) => Location { place: None, method: Some(method), is_core: true },
+            })
+        });
     }
 
     /// The innermost frame of the program's own code: the caller, as a core method sees it.

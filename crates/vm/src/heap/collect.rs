@@ -34,7 +34,9 @@ impl Vm {
     /// Collects young objects, or all of them if `major`.
     #[inline(never)]
     pub fn collect(&mut self, major: bool) {
+        self.heap.is_collecting = true;
         self.with_stack_published(|vm| vm.collect_published(major));
+        self.heap.is_collecting = false;
         if major {
             self.running.scrubbed_to = 0;
         }

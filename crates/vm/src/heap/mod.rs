@@ -59,6 +59,7 @@ pub struct Heap {
     stats: HeapStats,
     /// Collect before every allocation.
     pub stress: bool,
+    is_collecting: bool,
     pub disabled: bool,
 }
 
@@ -83,8 +84,13 @@ impl Heap {
             live_bytes: 0,
             stats: HeapStats::default(),
             stress: false,
+            is_collecting: false,
             disabled: true,
         }
+    }
+
+    pub fn is_collecting(&self) -> bool {
+        self.is_collecting
     }
 
     pub fn stats(&self) -> HeapStats {
