@@ -6,6 +6,7 @@ mod child;
 mod dist;
 mod library;
 mod spec;
+mod surface;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -23,6 +24,7 @@ Usage: cargo xtask COMMAND
   test [FILTER...]  Run the Rust and Ruby tests
   dist              Pack balas and balas-setup into a tarball
   spec PATH ...     Run a ruby/spec checkout (see spec --help)
+  surface ...       List the core methods that differ from CRuby's (see surface --help)
   bench ...         Compare speed and memory with CRuby (see bench --help)";
 
 fn main() -> ExitCode {
@@ -45,6 +47,7 @@ fn dispatch() -> Result<ExitCode> {
             Some("test") => test(args.raw_args()?.collect()),
             Some("dist") => dist::main(),
             Some("spec") => spec::main(args),
+            Some("surface") => surface::main(args),
             Some("bench") => bench::main(args),
             _ => bail!("unknown command {}\n\n{USAGE}", name.display()),
         },

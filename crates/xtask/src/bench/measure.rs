@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::catalogue::{Benchmark, Kind};
 use crate::child::{self, Limits};
 
-const LIMITS: Limits = Limits { time: Duration::from_secs(600), memory: Some(16 << 30) };
+pub const LIMITS: Limits = Limits { time: Duration::from_secs(600), memory: Some(16 << 30) };
 const STARTUP_RUNS: usize = 101;
 
 pub struct Engine {

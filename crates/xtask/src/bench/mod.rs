@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod measure;
+mod methods;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -18,8 +19,8 @@ const USAGE: &str = "\
 Usage: cargo xtask bench [OPTIONS] [NAME or GROUP...]
 
 Runs each benchmark on Balas and on CRuby with YJIT, and checks that they print the same. A ratio
-is CRuby's figure over Balas's, so above 1 is better. The groups are startup, programs, calls and
-require; with --ruby-bench also compute and micro, and with --gems also library.
+is CRuby's figure over Balas's, so above 1 is better. The groups are startup, programs, calls,
+methods and require; with --ruby-bench also compute and micro, and with --gems also library.
 
   --ruby PATH        The reference Ruby (default: ruby)
   --binary PATH      The balas to measure (default: build it in release mode)
@@ -51,7 +52,8 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
     }
 
     let mut benchmarks = catalogue::all(ruby_bench.as_deref(), gems.as_deref())?;
-    for filter in &filters {
+    let wants_methods = filters.is_empty() || filters.iter().any(|it| it == methods::GROUP);
+    for filter in filters.iter().filter(|&it| it != methods::GROUP) {
         ensure!(benchmarks.iter().any(|it| it.matches(filter)), "no benchmark or group is called {filter}\n\n{USAGE}");
     }
     benchmarks.retain(|it| filters.is_empty() || filters.iter().any(|filter| it.matches(filter)));
@@ -62,6 +64,9 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
     let mut sound = true;
     for group in benchmarks.chunk_by(|a, b| a.group == b.group) {
         sound &= report(group, &balas, &reference, effort);
+    }
+    if wants_methods {
+        sound &= methods::report(&balas, &reference)?;
     }
     Ok(if sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
