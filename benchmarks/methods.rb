@@ -73,7 +73,7 @@ end
 # A loop that keeps every result in `kept`, so that no compiler can leave the call out.
 def loop_for(expression, used)
   Module.new.tap { it.module_eval(<<~RUBY) }
-    def self.run(calls, kept, #{used.map { "#{it}_inputs" }.join(", ")})
+    def self.run(calls, kept#{used.map { ", #{it}_inputs" }.join})
       turn = 0
       while turn < calls
         #{used.map { "#{it} = #{it}_inputs[turn & 3]" }.join("; ")}
@@ -216,7 +216,7 @@ Integer#to_s                n.to_s
 Integer#|                   n | m
 Kernel#Array                Array(range)
 Kernel#Rational             Rational(n, m)
-Kernel#binding              binding.local_variable_get(:a)
+Kernel#binding              a && binding.local_variable_get(:a)
 Kernel#catch                catch(:done) { a.each { throw :done, it if it == a[-1] } }
 Kernel#define_singleton_method  Version.new(a).define_singleton_method(sym) { 1 }
 Kernel#dup                  v.dup.parts

@@ -16,6 +16,8 @@ pub struct CompileRequest<'a> {
     pub scopes: &'a [Rc<Unit>],
     /// What holds without a magic comment. `None` makes literals chilled.
     pub frozen_string_literal: Option<bool>,
+    /// String literals that are frozen or chilled remember where they are, for error messages.
+    pub locate_literals: bool,
     /// The letters among `aelnpx` that the command line gave, for the main script.
     pub switches: &'a str,
 }

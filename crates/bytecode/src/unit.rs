@@ -80,6 +80,8 @@ bitflags::bitflags! {
         const PACKED = 1 << 6;
         /// A method that yields, takes a `&block` or passes its block to `super`.
         const USES_BLOCK = 1 << 7;
+        /// `Primitive.attr! :relays`: a block that reports the arity of its method's block, which it yields to.
+        const RELAYS = 1 << 15;
     }
 }
 

@@ -5,7 +5,7 @@ use crate::{
     scope::Variable,
 };
 use balas_bytecode::{Insn, Name, Reg};
-use ruby_prism::{CallNode, MatchWriteNode, MultiWriteNode, Node};
+use ruby_prism::{CallNode, MatchWriteNode, MultiWriteNode, Node, ShareableConstantNode};
 
 /// What goes before the `=`.
 #[derive(Clone, Copy)]
@@ -34,6 +34,17 @@ macro_rules! assignments {
     };
 }
 
+/// Whether every object in the value is made by the literal itself.
+fn is_deep_literal(node: &Node) -> bool {
+    cases!(node {
+        as_array_node(array) => array.elements().iter().all(|element| is_deep_literal(&element)),
+        as_hash_node(hash) => hash.elements().iter().all(|element| is_deep_literal(&element)),
+        as_assoc_node(pair) => is_deep_literal(&pair.key()) && is_deep_literal(&pair.value()),
+        _ => is_inert(node) && node.as_local_variable_read_node().is_none()
+            || matches!(node, Node::StringNode { .. } | Node::InterpolatedStringNode { .. }),
+    })
+}
+
 pub fn is_assignment(node: &Node) -> bool {
     macro_rules! any_of {
         ($($kind:ident)*) => { matches!(node, $(Node::$kind { .. })|*) };
@@ -57,6 +68,7 @@ impl<'pr> Compiler<'_, 'pr> {
             self.multiple_assignment(&multiple, want);
             return true;
         }
+        let sharing = self.sharing.take();
         let parts = assignments! { self, node,
             [
                 as_local_variable_write_node, as_local_variable_and_write_node, as_local_variable_or_write_node,
@@ -96,8 +108,22 @@ impl<'pr> Compiler<'_, 'pr> {
             };
         };
         let Some((place, operator, value)) = parts else { return false };
+        let place = match sharing {
+            Some("check_shareable") if is_deep_literal(&value) => Place::Shared("make_shareable", place.into()),
+            Some(method) => Place::Shared(method, place.into()),
+            None => place,
+        };
         self.assign(place, operator, &value, want);
         true
+    }
+
+    pub fn shareable_assignment(&mut self, node: &ShareableConstantNode<'pr>, want: Want) {
+        self.sharing = Some(match (node.is_literal(), node.is_experimental_copy()) {
+            (true, _) => "check_shareable",
+            (_, true) => "copy_shareable",
+            _ => "make_shareable",
+        });
+        self.compile(&node.write(), want);
     }
 
     fn kept_receiver(&mut self, receiver: Option<Node<'pr>>) -> Reg {

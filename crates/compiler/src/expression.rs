@@ -58,7 +58,7 @@ impl<'pr> Compiler<'_, 'pr> {
             },
             as_embedded_variable_node(part) => self.compile(&part.variable(), want),
             as_implicit_node(implicit) => self.compile(&implicit.value(), want),
-            as_shareable_constant_node(shareable) => self.compile(&shareable.write(), want),
+            as_shareable_constant_node(shareable) => self.shareable_assignment(&shareable, want),
             as_self_node(_) => self.deliver(Reg::SELF, want),
             as_constant_path_node(path) => {
                 let scope = self.scratch(want);

@@ -67,6 +67,7 @@ fn compile_here(
     let parsed = parse::Parsed::new(request.source, request.file, &options)?;
     let mut compiler = Compiler::new(interner, request.file, parsed.encoding(), request.source.len());
     (compiler.binding, compiler.probing) = (request.scopes, probing);
+    compiler.locate_literals = request.locate_literals;
     compiler.line = request.first_line;
     let unit = compiler.program(&parsed.program(), request.kind);
     match compiler.failure {
@@ -127,6 +128,9 @@ struct Compiler<'a, 'pr> {
     failure: Option<Failure>,
     probing: Option<Probing>,
     probes: Vec<Probe>,
+    /// The Runtime method that a `shareable_constant_value` comment passes the next assignment's value through.
+    sharing: Option<&'static str>,
+    locate_literals: bool,
 }
 
 impl<'a> Compiler<'a, '_> {
@@ -145,6 +149,8 @@ impl<'a> Compiler<'a, '_> {
             failure: None,
             probing: None,
             probes: Vec::new(),
+            sharing: None,
+            locate_literals: false,
         }
     }
 

@@ -162,6 +162,14 @@ impl<'a, 'pr> Compiler<'a, 'pr> {
     }
 
     fn string(&mut self, text: Literal, frozen: bool, mutable: bool, want: Want) {
+        if self.locate_literals && !mutable && want != Want::Nothing {
+            let (literal, dst) = (self.add_literal(text), self.temporary());
+            let located = |this: &mut Self, want| {
+                this.emit(Insn::NewString { dst, literal, chilled: true });
+                this.runtime("located_literal", &[dst.into(), crate::call::Argument::Bool(frozen)], want);
+            };
+            return if frozen { self.once(want, located) } else { located(self, want) };
+        }
         if frozen || want == Want::Nothing {
             return self.constant(text, want);
         }

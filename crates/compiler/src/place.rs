@@ -33,6 +33,8 @@ pub enum Place {
         indices: Indices,
         style: CallStyle,
     },
+    /// A constant whose new value goes through a Runtime method first.
+    Shared(&'static str, Box<Place>),
     Group(Group),
     /// A bare `*`, or the comma of `a, = list`.
     Discard,
@@ -163,6 +165,7 @@ impl<'pr> Compiler<'_, 'pr> {
                 let site = CallSite { splat: true, ..plain_site(Name::INDEX, style, 0) };
                 self.send_site(site, receiver, &[array.into()], want);
             }
+            Place::Shared(_, ref constant) => self.load(constant, want),
             Place::Group(_) | Place::Discard => unreachable!("Ruby has no syntax that reads these"),
         }
     }
@@ -200,6 +203,16 @@ impl<'pr> Compiler<'_, 'pr> {
                 self.emit(Insn::Append { array, items: Span { first: src, count: 1 } });
                 let site = CallSite { splat: true, ..plain_site(Name::SET_INDEX, style, 0) };
                 self.send_site(site, receiver, &[array.into()], Want::Nothing);
+            }
+            Place::Shared(method, ref constant) => {
+                let name = if let Place::Constant(name) | Place::Scoped { name, .. } = **constant {
+                    name
+                } else {
+                    Name::EMPTY
+                };
+                let shared = self.temporary();
+                self.runtime(method, &[src.into(), name.into()], Want::Into(shared));
+                self.store(constant, shared);
             }
             Place::Group(ref group) => self.destructure(group, src),
             Place::Discard => {}

@@ -170,9 +170,10 @@ impl<'pr> Compiler<'_, 'pr> {
             Some(b"leaf") => self.scope.unit.flags |= UnitFlags::LEAF,
             Some(b"hidden") => self.scope.unit.flags |= UnitFlags::HIDDEN,
             Some(b"packed") => self.scope.unit.flags |= UnitFlags::PACKED,
+            Some(b"relays") => self.scope.unit.flags |= UnitFlags::RELAYS,
             Some(b"atomic") => self.scope.unit.flags |= UnitFlags::ATOMIC,
             None if arity().is_some() => self.scope.unit.declared_arity = arity(),
-            _ => self.fail("Primitive.attr! takes :leaf, :hidden, :atomic, :packed and arity: N"),
+            _ => self.fail("Primitive.attr! takes :leaf, :hidden, :atomic, :packed, :relays and arity: N"),
         }
     }
 

@@ -13,6 +13,7 @@ fn compile(source: &[u8], file: &str) -> Result<Compiled, String> {
         first_line: 1,
         encoding: "UTF-8",
         scopes: &[],
+        locate_literals: false,
         frozen_string_literal: None,
         switches: "",
     };

@@ -72,3 +72,13 @@ fn attached_object(vm: &mut Vm, this: Module) -> Result<Value> {
     this.attached()
         .ok_or_else(|| vm.error(Builtin::TypeError, format!("'{}' is not a singleton class", vm.module_name(this))))
 }
+
+/// `new`, even where that has been overridden.
+#[primitive]
+fn instantiate(vm: &mut Vm, this: Module, arguments: Array, keywords: Hash) -> Result<Value> {
+    if keywords.is_empty() {
+        return vm.instantiate(this, Args::new(arguments.as_slice()), None);
+    }
+    arguments.push(vm, keywords);
+    vm.instantiate(this, Args::with_keyword_hash(arguments.as_slice()), None)
+}

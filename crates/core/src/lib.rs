@@ -25,6 +25,7 @@ pub mod object_space;
 mod pack;
 mod parameters;
 mod proc;
+pub mod ractor;
 pub mod random;
 pub mod range;
 pub mod recursion;

@@ -67,6 +67,9 @@ fn own_code(proc: Proc) -> Option<Code> {
 #[method(Proc, "arity", leaf)]
 pub fn arity(this: Proc) -> i32 {
     match this.body() {
+        ProcBody::Ruby(code, env) if code.unit.flags.contains(balas_bytecode::UnitFlags::RELAYS) => {
+            env.block().map_or(-1, arity)
+        }
         ProcBody::Ruby(code, _) => {
             code.unit.declared_arity.map_or_else(|| arity_of(&code.unit.params, this.is_lambda()), i32::from)
         }

@@ -2,7 +2,14 @@
 class Set
   include Enumerable
 
-  def self.[](*elements) = new(elements)
+  # Subclasses of this one show themselves as Set does. Those of Set keep the form of earlier Rubies.
+  class CoreSet < Set; end
+
+  class << self
+    def [](*elements) = new(elements)
+
+    private :inherited
+  end
 
   def initialize(source = nil, &block)
     Primitive.check_frozen
@@ -186,7 +193,7 @@ class Set
 
   def inspect
     listed = Primitive.unless_recursive(:inspect, self, proc { to_a.map { |it| Primitive.inspect_of(it) }.join(", ") })
-    instance_of?(Set) ? "Set[#{listed || "..."}]" : "#<#{Primitive.class_of(self).name}: {#{listed || "..."}}>"
+    instance_of?(Set) || is_a?(CoreSet) ? "#{Primitive.class_of(self)}[#{listed || "..."}]" : "#<#{Primitive.class_of(self).name}: {#{listed || "..."}}>"
   end
   alias to_s inspect
 end

@@ -7,6 +7,7 @@ extern crate alloc;
 mod charmap;
 mod chars;
 mod family;
+mod mac;
 mod table;
 pub mod transcode;
 pub mod unicode;

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use crate::{Encoding, Family, Malformed};
+use crate::{Encoding, Family, Malformed, mac};
 
 const ISO_2022_JP: Encoding = Encoding::from_index(85);
 
@@ -62,6 +62,8 @@ pub struct Transcoder {
     writing: Shift,
     after_return: bool,
     is_quote_open: bool,
+    is_from_mac: bool,
+    is_to_mac: bool,
 }
 
 /// The big-endian and little-endian forms of an encoding that starts with a byte order mark.
@@ -76,9 +78,9 @@ fn byte_orders(encoding: Encoding) -> Option<[Encoding; 2]> {
 impl Encoding {
     /// Whether a [`Transcoder`] can read and write this encoding.
     pub fn is_convertible(self) -> bool {
-        // The vendors' forms of UTF-8 differ from it in ways that are not tabled here.
+        // The phone makers' forms of UTF-8 differ from it in ways that are not tabled here.
         if self.family() == Family::Utf8 {
-            return self == Self::UTF_8;
+            return self == Self::UTF_8 || cfg!(feature = "charmaps") && self.name() == mac::NAME;
         }
         matches!(self, Self::BINARY | Self::US_ASCII)
             || byte_orders(self).is_some()
@@ -105,6 +107,8 @@ impl Transcoder {
             writing: Shift::Initial,
             after_return: false,
             is_quote_open: false,
+            is_from_mac: from != to && from.name() == mac::NAME,
+            is_to_mac: to.name() == mac::NAME,
         }
     }
 
@@ -113,7 +117,10 @@ impl Transcoder {
         if self.decorators.has(Decorators::XML_QUOTES) && !core::mem::replace(&mut self.is_quote_open, true) {
             self.write_ascii(b"\"", out);
         }
-        let copies_ascii = self.decorators.0 == 0 && self.from.is_ascii_compatible() && self.to.is_ascii_compatible();
+        let copies_ascii = self.decorators.0 == 0
+            && self.from.is_ascii_compatible()
+            && self.to.is_ascii_compatible()
+            && !self.is_from_mac;
         let mut start = 0;
         while let rest @ [first, ..] = &input[start..] {
             if copies_ascii && first.is_ascii() {
@@ -174,9 +181,16 @@ impl Transcoder {
                 return (unit.min(bytes.len()), order.map(|_| None).ok_or(Problem::Malformed(malformed)));
             }
             _ if self.from == ISO_2022_JP => return self.read_jis(bytes),
+            _ if self.is_from_mac => Encoding::UTF_8,
             _ => self.from,
         };
         match encoding.decode(bytes) {
+            Ok(_)
+                if self.is_from_mac
+                    && let Some((char, len)) = mac::compose(bytes) =>
+            {
+                (len, Ok(Some(char)))
+            }
             Ok((code, len)) => (len, encoding.to_unicode(code).map(Some).ok_or(Problem::Unmapped)),
             Err(malformed) => (encoding.malformed_len(bytes), Err(Problem::Malformed(malformed))),
         }
@@ -235,6 +249,10 @@ impl Transcoder {
     }
 
     fn write(&mut self, char: char, out: &mut Vec<u8>) -> Option<()> {
+        if self.is_to_mac {
+            mac::decompose(char, |part| out.extend_from_slice(part.encode_utf8(&mut [0; 4]).as_bytes()));
+            return Some(());
+        }
         let mut encoding = self.to;
         if encoding.family() == Family::Dummy {
             if let Some([big_endian, _]) = byte_orders(encoding) {

@@ -52,6 +52,7 @@ fn exit_trap(vm: &mut Vm, handler: Nilable<Proc>) {
 
 /// Winds down a program that ended with `result`.
 pub fn finish(vm: &mut Vm, result: Result<()>) -> Ending {
+    let result = crate::scheduler::finish(vm, result);
     let error = exception(vm, result);
     let (mut last, hooks) = (error, vm.state::<Hooks>());
     while let Some(hook) = hooks.edit(vm).trap.take().or_else(|| hooks.edit(vm).blocks.pop()) {

@@ -147,6 +147,7 @@ fn toplevel_binding(vm: &mut Vm) -> Result<Binding> {
 /// Gives a class one of CRuby's names that no constant can have.
 #[primitive]
 fn rename_module(vm: &mut Vm, module: Module, name: Str) -> Module {
+    module.edit(vm).name_is_permanent = true;
     module.edit(vm).name = Some(vm.frozen_string(name.bytes(), Encoding::US_ASCII));
     module
 }

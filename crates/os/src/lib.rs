@@ -5,6 +5,7 @@
 //! [take signals](signal::take_over) or change those.
 
 pub mod crash;
+mod crypt;
 mod dir;
 mod env;
 pub mod error;
@@ -17,6 +18,8 @@ pub mod load;
 mod platform;
 mod process;
 pub mod profile;
+mod ractor;
+pub mod scheduler;
 pub mod signal;
 pub mod stacks;
 pub mod text;

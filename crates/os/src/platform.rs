@@ -28,6 +28,10 @@ impl Platform for Host {
         u64::from_ne_bytes(bytes)
     }
 
+    fn elapsed(&self) -> std::time::Duration {
+        rustix::time::clock_gettime(rustix::time::ClockId::Monotonic).try_into().unwrap_or_default()
+    }
+
     fn interrupted(&self, vm: &mut Vm) -> Result<()> {
         crate::thread::interrupts::poll(vm)
     }

@@ -68,7 +68,7 @@ module Kernel
 end
 
 module Process
-  def self.kill(signal, pid, *more)
+  module_function def kill(signal, pid, *more)
     group = Integer === signal ? signal < 0 : (Symbol === signal || String === signal) && signal.start_with?("-")
     number = Signal.__send__(:__number, group ? (Integer === signal ? -signal : signal[1..]) : signal)
     targets = [pid, *more]

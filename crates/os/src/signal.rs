@@ -139,7 +139,7 @@ pub fn die_of(number: i32) {
 
 /// Sets an action, one of `:catch`, `:ignore`, `:system` and `:default`, and describes the old one.
 #[primitive]
-fn signal_act(vm: &mut Vm, number: i32, action: Name) -> Result<&'static str> {
+fn signal_act(vm: &mut Vm, number: i32, action: Name) -> Result<Option<&'static str>> {
     if !is_owner(vm) {
         return Err(vm.error(Builtin::ArgumentError, "this VM does not receive the process's signals"));
     }
@@ -152,9 +152,10 @@ fn signal_act(vm: &mut Vm, number: i32, action: Name) -> Result<&'static str> {
     };
     match install(number, handler, libc::SA_RESTART) {
         libc::SIG_ERR => Err(rustix::io::Errno::INVAL).or_raise(vm),
-        libc::SIG_IGN => Ok("IGNORE"),
-        old if old == note as *const () as usize || number == libc::SIGCHLD => Ok("DEFAULT"),
-        _ => Ok("SYSTEM_DEFAULT"),
+        libc::SIG_IGN => Ok(Some("IGNORE")),
+        old if old == disregard as *const () as usize => Ok(None),
+        old if old == note as *const () as usize || number == libc::SIGCHLD => Ok(Some("DEFAULT")),
+        _ => Ok(Some("SYSTEM_DEFAULT")),
     }
 }
 

@@ -234,16 +234,27 @@ impl Vm {
 
     #[cold]
     fn check_frozen_or_chilled(&mut self, value: Value) -> Result<()> {
+        let created_at = self.intern("created_at");
+        let origin = self.field(value, created_at).and_then(Value::cast::<Str>).map(Str::lossy);
         if value.is_frozen() {
             let (class, shown) = (self.class_name_of(value), self.inspect_safely(value));
-            let message = format!("can't modify frozen {class}: {shown}");
+            let origin = origin.map(|place| format!(", created at {place}")).unwrap_or_default();
+            let message = format!("can't modify frozen {class}: {shown}{origin}");
             return Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, value)]));
         }
         let Some(header) = value.header().filter(|_| value.is::<Str>()) else { return Ok(()) };
+        if header.has(Str::LOCKED) {
+            return Err(self.error(Builtin::RuntimeError, "can't modify string; temporarily locked"));
+        }
         header.set(Str::CHILLED, false);
         if let Some(text) = value.cast::<Str>().filter(|_| header.has(Str::FROM_SYMBOL)) {
             return self
                 .warn_deprecated(format!("string returned by :{}.to_s will be frozen in the future", text.lossy()));
+        }
+        if let Some(place) = origin {
+            let message =
+                format!("literal string will be frozen in the future\n{place}: info: the string was created here");
+            return self.warn_deprecated(message);
         }
         self.warn_deprecated(
             "literal string will be frozen in the future (run with --debug-frozen-string-literal for more information)",

@@ -57,6 +57,7 @@ impl Gc<Global> {
 
     /// Writes it under `name`, which may be an alias.
     pub fn write_as(self, vm: &mut Vm, name: Name, value: Value) -> Result<()> {
+        vm.check_shared(crate::guard::SharedAccess::Global(name))?;
         match (self.getter, self.setter) {
             (_, Some(setter)) => drop(vm.call_method(setter, vm.main(), Args::new(&[value]), None)?),
             (Some(_), None) => {

@@ -18,6 +18,7 @@ pub mod error;
 pub mod exec;
 pub mod field_cache;
 mod globals;
+pub mod guard;
 pub mod heap;
 pub mod interp;
 mod intrinsics;

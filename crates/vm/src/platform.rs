@@ -19,6 +19,11 @@ pub trait Platform {
     /// Unpredictable bits, to seed hashes and random numbers.
     fn entropy(&self) -> u64;
 
+    /// The time since some fixed moment, if there is a clock.
+    fn elapsed(&self) -> core::time::Duration {
+        core::time::Duration::ZERO
+    }
+
     /// Runs at a safe point after the [interrupt flag](Vm::interrupt_flag) was raised: the place to
     /// switch threads, run signal handlers and raise what another thread asked for.
     fn interrupted(&self, _vm: &mut Vm) -> Result<()> {

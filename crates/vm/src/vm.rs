@@ -52,8 +52,11 @@ pub struct Vm {
     pub warnings: Warnings,
     /// What holds in source with no `frozen_string_literal` comment.
     pub frozen_string_literal: Option<bool>,
+    /// `--debug-frozen-string-literal`.
+    pub locate_literals: bool,
     /// Runs at the first safe point after each major collection: the place for finalizers.
     pub after_collection: Option<fn(&mut Vm) -> Result<()>>,
+    pub(crate) guard: Option<crate::guard::Guard>,
     pub image: Image,
     pub natives: &'static [&'static Native],
     pub platform: &'static dyn Platform,
@@ -113,7 +116,9 @@ impl Vm {
             stress_arguments: false,
             warnings: Warnings::default(),
             after_collection: None,
+            guard: None,
             frozen_string_literal: None,
+            locate_literals: false,
             image,
             natives,
             platform,

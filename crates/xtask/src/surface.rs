@@ -15,7 +15,8 @@ Usage: cargo xtask surface [OPTIONS]
 
 Lists each core method, constant and global of a reference Ruby that Balas lacks, or that has another
 arity, visibility, owner or class, and fails if there is any. A method that only raises
-NotImplementedError counts as missing. RubyVM and Ruby::Box are left out.
+NotImplementedError counts as missing. RubyVM, Ruby::Box and the few private names in
+spec/surface.rb are left out.
 
   --ruby PATH    The reference Ruby (default: ruby)
   --binary PATH  The balas to check (default: build it)

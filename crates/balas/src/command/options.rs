@@ -67,6 +67,7 @@ pub struct Options {
     pub internal_encoding: Option<String>,
     pub source_encoding: Option<String>,
     pub frozen_string_literal: Option<bool>,
+    pub locate_literals: bool,
     pub backtrace_limit: Option<i32>,
     pub ignore_rubyopt: bool,
     pub prelude: Prelude,
@@ -233,7 +234,15 @@ impl Options {
             "copyright" => self.action = Action::Copyright,
             "help" => self.action = Action::Help,
             "verbose" => self.set_verbosity(Verbosity::Verbose),
-            "debug" if attached.is_none() => self.short('d', b"", words).map(drop)?,
+            "debug" if attached.is_none() => {
+                self.locate_literals = true;
+                self.short('d', b"", words)?;
+            }
+            "debug" if attached.is_some_and(|it| it.replace('_', "-") == "frozen-string-literal") => {
+                self.locate_literals = true
+            }
+            "debug-frozen-string-literal" => self.locate_literals = true,
+            "parser" => drop(value()?),
             "enable" | "disable" => value()?.split(',').for_each(|feature| self.feature(feature, name)),
             "encoding" => self.encodings(&value()?, "--encoding")?,
             "external-encoding" => set_once(&mut self.external_encoding, &value()?, "external")?,
@@ -264,6 +273,8 @@ impl Options {
             }
             _ => match name.split_once('-') {
                 Some((verb @ ("enable" | "disable"), feature)) => self.feature(feature, verb),
+                // Settings of CRuby's compilers mean nothing to ours.
+                Some(("yjit" | "zjit", _)) => self.disable_jit = false,
                 _ => return Err(format!("invalid option --{word}  (-h will show valid options)")),
             },
         }

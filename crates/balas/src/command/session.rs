@@ -18,6 +18,10 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
     set_warnings(vm, &options)?;
     set_arguments(vm, &mut options, &script)?;
     start_prelude(vm, options.prelude)?;
+    if options.has('n') || options.has('p') {
+        let runtime = vm.class(Builtin::Runtime);
+        vm.call(runtime.into(), "add_line_editing", &[])?;
+    }
     for feature in &options.requires {
         let feature = string(vm, feature);
         vm.call(vm.main(), Name::REQUIRE, &[feature])?;
@@ -116,6 +120,7 @@ fn set_warnings(vm: &mut Vm, options: &Options) -> Result<()> {
             _ => &mut warnings.strict_unused_block,
         } = *on;
     }
+    vm.locate_literals = options.locate_literals;
     if options.has('d') {
         set_global(vm, "$DEBUG", Value::TRUE)?;
     }

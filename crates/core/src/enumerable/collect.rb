@@ -32,7 +32,11 @@ module Enumerable
 
     result = []
     if !Primitive.each_yields_one_value
-      each { |*values| Primitive.array_push(result, yield(*values)); nil }
+      each do |*values|
+        Primitive.attr! :relays
+        Primitive.array_push(result, yield(*values))
+        nil
+      end
     elsif Primitive.is_a(self, Hash) && Primitive.is_lambda_of_pair(block)
       each { |key, value| Primitive.array_push(result, yield(key, value)) }
     else

@@ -11,6 +11,8 @@ class Enumerator
   end
 
   class Chain < Enumerator
+    undef feed, next, next_values, peek, peek_values
+
     def initialize(*sources)
       @sources = sources
       @reached = 0
@@ -39,7 +41,6 @@ class Enumerator
     def rewind
       Runtime.rewind_all(Runtime.sources_of(self, "chain").first(@reached || 0))
       @reached = 0
-      @cursor = nil
       self
     end
 
@@ -47,6 +48,8 @@ class Enumerator
   end
 
   class Product < Enumerator
+    undef feed, next, next_values, peek, peek_values
+
     def initialize(*sources, **keywords)
       raise ArgumentError, "unknown keywords: #{keywords.keys.map(&:inspect).join(", ")}" unless keywords.empty?
 
@@ -73,7 +76,6 @@ class Enumerator
 
     def rewind
       Runtime.rewind_all(Runtime.sources_of(self, "product").reverse)
-      @cursor = nil
       self
     end
 
@@ -96,7 +98,6 @@ module Runtime
 
     check_copyable(original, copy)
     Primitive.set_field_of(copy, :sources, sources_of(original, kind))
-    Primitive.set_field_of(copy, :cursor, nil)
     copy
   end
 

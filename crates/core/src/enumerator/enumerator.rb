@@ -112,10 +112,17 @@ class Enumerator
   class Generator
     include Enumerable
 
-    def initialize(&body)
-      raise LocalJumpError, "no block given" unless body
+    def initialize(given = nil, &body)
+      raise LocalJumpError, "no block given" unless given || body
+      raise TypeError, "wrong argument type #{given.class} (expected Proc)" unless given.nil? || Primitive.is_a(given, Proc)
 
-      @body = body
+      @body = given || body
+      self
+    end
+
+    def initialize_copy(original)
+      Runtime.check_copyable(original, self)
+      @body = Primitive.field_of(original, :body) or raise ArgumentError, "uninitialized generator"
       self
     end
 

@@ -64,7 +64,7 @@ module Runtime
 
     def advance
       unless @finished
-        @fiber = Fiber.new { run } unless @fiber&.alive?
+        @fiber = Fiber.new(blocking: true) { run } unless @fiber&.alive?
         values = @fiber.resume
         return values if values
       end

@@ -184,3 +184,15 @@ fn report_origin(vm: &mut Vm) -> String {
     let mut program = || vm.global("$0").read(vm).map_err(|unwind| vm.catch(unwind)).ok()?.cast::<Str>();
     place.or_else(|| Some(program()?.lossy().into())).unwrap_or_else(|| "balas".into())
 }
+
+/// The local variables in scope at the innermost place in an exception's backtrace.
+#[primitive]
+fn locals_where_raised(vm: &mut Vm, this: Value) -> Array {
+    let backtrace = vm.field(this, Name::LOCATIONS).and_then(Value::cast::<Gc<Backtrace>>);
+    let code = backtrace.and_then(|backtrace| Some(backtrace.0.first()?.place?.0));
+    let scopes = core::iter::successors(code, |code| code.parent);
+    let is_named = |&name: &Name| vm.symbols.text(name).first().is_some_and(|first| !b"*&.".contains(first));
+    let names: alloc::vec::Vec<_> =
+        scopes.flat_map(|code| code.get().unit.locals.iter().copied()).filter(is_named).collect();
+    crate::identifier::list(vm, names)
+}

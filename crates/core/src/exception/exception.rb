@@ -1,6 +1,9 @@
 class Exception
   attr_reader :cause
 
+  public :respond_to?
+  private :method_missing, :respond_to_missing?
+
   def to_s = @message.nil? ? Primitive.class_of(self).to_s : Kernel.String(@message)
   def message = to_s.to_s
 
@@ -22,6 +25,10 @@ end
 
 class Thread
   class Backtrace
+    class << self
+      undef new
+    end
+
     class Location
       class << self
         undef new
@@ -40,6 +47,8 @@ class NameError
   end
 
   attr_reader :name
+
+  def local_variables = Primitive.locals_where_raised
 
   def receiver = defined?(@receiver) ? @receiver : raise(ArgumentError, "no receiver is available")
 end
@@ -103,6 +112,8 @@ class UncaughtThrowError
   end
 
   attr_reader :tag, :value
+
+  public :to_s
 end
 
 class LoadError

@@ -35,6 +35,11 @@ fn throw(vm: &mut Vm, tag: Value, value: Option<Value>) -> Unwind {
     vm.error_with(Builtin::UncaughtThrowError, message, &fields)
 }
 
+#[method(Kernel, "iterator?", module_function, reads_caller)]
+fn is_iterator(vm: &mut Vm) -> Result<bool> {
+    vm.warn_deprecated("iterator? is deprecated; use block_given? instead").map(|()| block_given(vm))
+}
+
 #[method(Kernel, "block_given?", module_function, reads_caller)]
 fn block_given(vm: &mut Vm) -> bool {
     vm.caller().is_some_and(|caller| caller.block(vm).is_some())

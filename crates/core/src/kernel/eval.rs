@@ -29,6 +29,7 @@ impl Source {
             encoding: self.text.encoding().name(),
             scopes: &[],
             frozen_string_literal: vm.frozen_string_literal,
+            locate_literals: vm.locate_literals,
             switches: "",
         })
     }

@@ -2,7 +2,10 @@ module Marshal
   MAJOR_VERSION = 4
   MINOR_VERSION = 8
 
-  def self.load(source, proc = nil, freeze: false) = Primitive.marshal_load(source, proc, freeze)
+  def self.load(source, proc = nil, freeze: false)
+    Primitive.attr! arity: -2
+    Primitive.marshal_load(source, proc, freeze)
+  end
 
   class << self
     alias restore load

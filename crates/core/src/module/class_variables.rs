@@ -19,6 +19,7 @@ pub fn is_defined(module: Module, name: Name) -> bool {
 }
 
 fn holder(vm: &mut Vm, module: Module, name: Name) -> Result<Option<Module>> {
+    vm.check_shared(guard::SharedAccess::ClassVariable(module, name))?;
     let (mut first, mut last) = (None, None);
     each_sharing(module, |other| {
         if other.class_variables.contains_key(&name) {

@@ -2,6 +2,14 @@ class Module
   def ==(other) = Primitive.identical(self, other)
   def ===(object) = Primitive.is_a(object, self)
 
+  public :freeze
+
+  class << self
+    undef allocate
+  end
+
+  private :initialize_clone
+
   private
 
   def included(base) = nil
@@ -16,7 +24,21 @@ end
 class Class
   undef module_function, refine, append_features, prepend_features, extend_object
 
+  def self.allocate = Primitive.rust!("vm.new_class(None)")
+
   private def inherited(subclass) = nil
+end
+
+class Array
+  class << self
+    public :new
+  end
+end
+
+class String
+  class << self
+    public :new
+  end
 end
 
 class Refinement

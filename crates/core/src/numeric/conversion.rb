@@ -3,6 +3,7 @@ module Kernel
   module_function
 
   def Integer(value, base = nil, exception: true)
+    Primitive.attr! arity: -2
     return Runtime.quietly(exception) { Integer(value, base) } unless Primitive.identical(exception, true)
     return Primitive.explicit_integer(value) if Primitive.identical(base, nil)
 
@@ -12,6 +13,7 @@ module Kernel
   end
 
   def Float(value, exception: true)
+    Primitive.attr! arity: -2
     return Primitive.explicit_float(value) if Primitive.identical(exception, true)
 
     Runtime.quietly(exception) { Primitive.explicit_float(value) }
@@ -99,4 +101,12 @@ module Runtime
     value = Primitive.parse_complex(value) if Primitive.is_a(value, String)
     Primitive.is_a(value, Complex) && exact_zero?(value.imaginary) ? value.real : value
   end
+end
+
+class Complex
+  private_class_method def self.convert(...) = Complex(...)
+end
+
+class Rational
+  private_class_method def self.convert(...) = Rational(...)
 end

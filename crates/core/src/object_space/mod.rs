@@ -46,10 +46,53 @@ fn live_objects(vm: &mut Vm, module: Nilable<Module>) -> Array {
         !internal.contains(&object.cast::<Module>().and_then(|module| module.attached()).unwrap_or(object))
     });
     let found = Array::new(vm);
+    // As in CRuby, the singleton class of a singleton class is no object until something asks for it.
+    let is_implied = |vm: &Vm, object: Value| {
+        let attached = object.cast::<Module>().and_then(|class| class.attached()?.cast::<Module>());
+        attached.is_some_and(|class| class.attached().is_some()) && vm.existing_singleton(object).is_none()
+    };
     for object in all.iter() {
-        if module.0.is_none_or(|module| vm.is_a(object, module)) {
+        if !is_implied(vm, object) && module.0.is_none_or(|module| vm.is_a(object, module)) {
             found.push(vm, object);
         }
     }
     found
+}
+
+#[method(ObjectSpace, "_id2ref", module_function)]
+fn object_of_id(vm: &mut Vm, id: i64) -> Result<Value> {
+    vm.warn_deprecated("ObjectSpace._id2ref is deprecated")?;
+    let ids = vm.state::<Ids>();
+    let found = match id {
+        _ if id & 1 == 1 => Some(Value::small(id >> 1)),
+        _ => {
+            let symbols = vm.symbols.all().map(Value::from);
+            let immediates = [Value::TRUE, Value::FALSE].into_iter().chain(symbols);
+            let mut known = immediates.map(|value| (value, value.bits() as i64)).chain([(Value::NIL, 8)]);
+            let on_heap = ids.by_object.iter().find_map(|(&object, &own)| (own == id).then_some(object));
+            on_heap.or_else(|| known.find_map(|(value, own)| (own == id).then_some(value)))
+        }
+    };
+    let fault = if (1..=(ids.issued + 1) * 8).contains(&id) { "recycled object" } else { "not id value" };
+    found.ok_or_else(|| vm.error(Builtin::RangeError, alloc::format!("\"{id}\" is {fault}")))
+}
+
+#[method(ObjectSpace, "count_objects", module_function)]
+fn count_objects(vm: &mut Vm, into: Option<Value>) -> Result<Hash> {
+    let counts = match into {
+        Some(given) => given.cast().ok_or_else(|| vm.error(Builtin::TypeError, "non-hash given"))?,
+        None => Hash::new(vm),
+    };
+    vm.check_frozen(counts)?;
+    let (objects, free) = (vm.all_objects(|_| true), vm.heap.stats().spare_objects as usize);
+    let mut by_type = alloc::collections::BTreeMap::new();
+    for kind in objects.iter().filter_map(Value::heap_type) {
+        by_type.entry(kind as u8).or_insert((kind, 0)).1 += 1;
+    }
+    let by_type = by_type.into_values().map(|(kind, count)| (alloc::format!("T_{kind:?}").to_uppercase(), count));
+    for (name, count) in [("TOTAL".into(), objects.len() + free), ("FREE".into(), free)].into_iter().chain(by_type) {
+        let name = vm.intern(&name);
+        counts.insert(vm, name.into(), Value::small(count as i64))?;
+    }
+    Ok(counts)
 }

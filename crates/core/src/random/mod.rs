@@ -74,7 +74,7 @@ fn new_seed(vm: &mut Vm) -> IBig {
     (u128::from(vm.platform.entropy()) << 64 | u128::from(vm.platform.entropy())).into()
 }
 
-#[method(Random, "initialize", private)]
+#[method(Random::Base, "initialize", private)]
 fn initialize(vm: &mut Vm, this: Gc<Generator>, seed: Option<IBig>) -> Result<()> {
     vm.check_frozen(this)?;
     *this.edit(vm) = Generator::new(seed.unwrap_or_else(|| new_seed(vm)));
@@ -101,7 +101,7 @@ fn generator_of(vm: &mut Vm, owner: Value) -> Gc<Generator> {
     owner.cast().unwrap_or_else(|| default_generator(vm))
 }
 
-#[method(Random, "seed", leaf)]
+#[method(Random::Base, "seed", leaf)]
 #[method(Random, "seed", singleton, leaf)]
 fn seed(vm: &mut Vm, this: Value) -> IBig {
     generator_of(vm, this).seed.clone()
@@ -147,7 +147,7 @@ fn filled_string(vm: &mut Vm, size: i64, mut word: impl FnMut(&mut Vm) -> u32) -
     Ok(text)
 }
 
-#[method(Random, "bytes", leaf)]
+#[method(Random::Base, "bytes", leaf)]
 #[method(Random, "bytes", singleton, leaf)]
 fn bytes(vm: &mut Vm, this: Value, size: i64) -> Result<Str> {
     let generator = generator_of(vm, this);
@@ -159,7 +159,7 @@ fn urandom(vm: &mut Vm, size: i64) -> Result<Str> {
     filled_string(vm, size, |vm| vm.platform.entropy() as u32)
 }
 
-#[method(Random, "rand")]
+#[method(Random::Base, "rand")]
 #[method(Random, "rand", singleton)]
 fn rand(vm: &mut Vm, this: Value, limit: Option<Value>) -> Result<Value> {
     let source = Source::Twister(generator_of(vm, this));

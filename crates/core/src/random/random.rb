@@ -1,9 +1,15 @@
-class Random
+class Random < Random::Base
   module Formatter
   end
 
-  include Formatter
-  extend Formatter
+  class Base
+    include Formatter
+    extend Formatter
+
+    class << self
+      undef_method :"<allocate>"
+    end
+  end
 
   private
 

@@ -16,6 +16,8 @@ class Range
     Primitive.freeze_object(self) if Primitive.identical(Primitive.class_of(self), Range)
   end
 
+  private :initialize_copy
+
   def exclude_end? = @exclusive
 
   def ===(value) = Primitive.range_covers(value)

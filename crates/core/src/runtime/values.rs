@@ -64,3 +64,16 @@ fn any_truthy(conditions: Array) -> bool {
 fn warn_of_ignored_return(vm: &mut Vm) -> Result<()> {
     vm.warn("argument of top-level return is ignored")
 }
+
+#[method(Runtime, "located_literal", singleton, reads_caller)]
+fn located_literal(vm: &mut Vm, text: Str, frozen: bool) -> Str {
+    if let Some(caller) = vm.caller() {
+        let place = alloc::format!("{}:{}", vm.name_text(caller.code.unit.file), caller.line());
+        let (name, place) = (vm.intern("created_at"), Str::utf8(vm, &place));
+        vm.init_field(text.into(), name, place.into());
+    }
+    if frozen {
+        vm.freeze(text);
+    }
+    text
+}

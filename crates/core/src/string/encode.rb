@@ -26,8 +26,6 @@ class String
 
   def scrub!(replacement = nil, &) = valid_encoding? ? self : Primitive.string_update(scrub(replacement, &))
 
-  def crypt(_salt) = raise(NotImplementedError, "crypt() function is unimplemented on this machine")
-
   def unicode_normalize(form = :nfc) = Runtime.unicode_normalizer.normalize(self, form)
 
   def unicode_normalize!(form = :nfc) = replace(unicode_normalize(form))

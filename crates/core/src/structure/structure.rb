@@ -22,7 +22,7 @@ class Struct
     self
   end
 
-  def select = super
+  def select(*) = super
   alias filter select
 
   def to_h(&) = Primitive.record_to_h.to_h(&)

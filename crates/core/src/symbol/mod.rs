@@ -71,8 +71,10 @@ fn is_literal(text: &[u8]) -> bool {
 fn inspect(vm: &mut Vm, this: Symbol) -> Str {
     let (text, shown_in) = (vm.name_string(this.0), vm.encodings().for_inspect());
     let is_plain = |code| string::is_shown_plainly(code, text.encoding(), shown_in);
+    // The later bytes of a character may look like punctuation.
+    let first_bytes = || text.chars().map(|char| char.bytes[0]).collect::<alloc::vec::Vec<_>>();
     let is_bare = text.encoding().is_ascii_compatible()
-        && is_literal(text.bytes())
+        && if text.is_ascii() { is_literal(text.bytes()) } else { is_literal(&first_bytes()) }
         && text.chars().all(|char| char.code.is_some_and(is_plain));
     let shown = if is_bare { text } else { string::inspect(vm, text) };
     shown.splice(vm, 0..0, b":");

@@ -321,7 +321,7 @@ impl Builder<'_> {
     fn global(&mut self, name: Name, value: Option<Val>, around: Around) -> Val {
         let (code, pc) = (self.code(), self.pc());
         let global = self.vm.global_at(code, pc, name);
-        if global.getter.is_some() || global.tracers.is_some() || global.value.is_none() {
+        if self.vm.is_guarded() || global.getter.is_some() || global.tracers.is_some() || global.value.is_none() {
             self.provide_env();
             return self.run_insn(runtime::global as _, value.as_slice(), around.result);
         }

@@ -4,6 +4,7 @@ class Dir
 
   class << self
     def open(name, encoding: nil)
+      Primitive.attr! arity: -2
       dir = Primitive.dir_open(name, encoding)
       return dir unless block_given?
 
@@ -37,6 +38,7 @@ class Dir
     end
 
     def glob(patterns, positional_flags = 0, flags: positional_flags, base: nil, sort: true, &block)
+      Primitive.attr! arity: -2
       Runtime.check_boolean(sort, "sort")
       base = Dir === base ? base.path : base
       found = (Primitive.try_array(patterns) || [patterns]).flat_map do |pattern|
@@ -80,7 +82,10 @@ class Dir
     end
   end
 
-  def initialize(name, encoding: nil) = Primitive.dir_initialize(name, encoding)
+  def initialize(name, encoding: nil)
+    Primitive.attr! arity: -2
+    Primitive.dir_initialize(name, encoding)
+  end
 
   def each
     return enum_for(:each) unless block_given?

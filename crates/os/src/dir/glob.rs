@@ -25,13 +25,20 @@ struct Entry {
 
 struct Walk<'a> {
     base: &'a Path,
+    /// Whether `**/` finds the base itself, as `/`.
+    has_base: bool,
     flags: Flags,
     found: Vec<Vec<u8>>,
 }
 
 /// The paths under `base` that match `pattern`, sorted within each alternative of its braces.
-pub fn glob(pattern: &[u8], base: &Path, flags: Flags) -> Vec<Vec<u8>> {
-    let mut walk = Walk { base, flags: flags - Flags::CASEFOLD, found: Vec::new() };
+pub fn glob(pattern: &[u8], base: Option<&Path>, flags: Flags) -> Vec<Vec<u8>> {
+    let mut walk = Walk {
+        base: base.unwrap_or(".".as_ref()),
+        has_base: base.is_some() && !pattern.is_empty(),
+        flags: flags - Flags::CASEFOLD,
+        found: Vec::new(),
+    };
     for pattern in fnmatch::expand_braces(pattern, flags) {
         let start = walk.found.len();
         walk.visit(b"", &steps(&pattern, flags), true);
@@ -70,6 +77,9 @@ impl Walk<'_> {
         match step {
             Step::Name(name) if rest.is_empty() => {
                 let path = [folder, name].concat();
+                if path.is_empty() && self.has_base {
+                    return self.found.push(b"/".into());
+                }
                 if !path.is_empty() && self.locate(&path).symlink_metadata().is_ok() {
                     self.found.push(path);
                 }

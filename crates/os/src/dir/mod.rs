@@ -166,7 +166,7 @@ fn rmdir(vm: &mut Vm, path: Path) -> Result<i32> {
 
 #[primitive]
 fn dir_glob(vm: &mut Vm, pattern: Path, flags: i32, base: Path) -> Array {
-    let base = if base.bytes().is_empty() { ".".as_ref() } else { base.native() };
+    let base = (!base.bytes().is_empty()).then(|| base.native());
     let encoding =
         Some(pattern.0.encoding()).filter(|&it| it != Encoding::US_ASCII).unwrap_or_else(|| text::default_external(vm));
     let paths = Array::new(vm);

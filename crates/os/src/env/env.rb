@@ -6,6 +6,8 @@ end
 module Runtime
   # The singleton methods of ENV.
   module Environment
+    undef initialize, initialize_clone, initialize_copy, initialize_dup
+
     def [](name) = Primitive.env_get(name)
 
     def []=(name, value)

@@ -19,11 +19,6 @@ class Fiber
     ensure
       Primitive.fiber_set_blocking(current, was)
     end
-
-    def scheduler = nil
-    def current_scheduler = nil
-    def set_scheduler(scheduler) = (raise NotImplementedError, "fiber schedulers are not supported" if scheduler)
-    def schedule(*) = raise("No scheduler is available!")
   end
 
   def initialize(blocking: false, storage: true, &body)

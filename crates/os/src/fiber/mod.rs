@@ -254,7 +254,7 @@ fn is_alive(this: Fiber) -> bool {
 }
 
 #[method(Fiber, "blocking?", leaf)]
-fn is_blocking(this: Fiber) -> bool {
+pub fn is_blocking(this: Fiber) -> bool {
     this.blocking
 }
 

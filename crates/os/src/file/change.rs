@@ -64,6 +64,15 @@ fn chmod(vm: &mut Vm, bits: i32, paths: Rest) -> Result<usize> {
     each_path(vm, &paths, |path| Ok(fs::chmod(path, permissions(bits))?))
 }
 
+#[method(File, "lchmod", singleton)]
+fn lchmod(vm: &mut Vm, bits: i32, paths: Rest) -> Result<usize> {
+    each_path(vm, &paths, |path| match path.is_symlink() {
+        // A link has no permissions of its own on Linux.
+        true => Err(rustix::io::Errno::NOTSUP.into()),
+        false => Ok(fs::chmod(path, permissions(bits))?),
+    })
+}
+
 #[method(File, "chmod")]
 fn fchmod(vm: &mut Vm, this: Open, bits: i32) -> Result<i32> {
     fs::fchmod(this.0.descriptor(), permissions(bits)).or_raise_on(vm, this.0.path).map(|()| 0)

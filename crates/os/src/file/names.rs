@@ -123,13 +123,31 @@ fn home(vm: &mut Vm, user: Option<Nilable<CText>>) -> Result<Str> {
 }
 
 fn within(path: Path, base: Option<Nilable<Path>>) -> std::path::PathBuf {
-    base.and_then(|base| base.0).map_or(path.native().into(), |base| base.native().join(path.native()))
+    let Some(base) = base.and_then(|base| base.0) else { return path.native().into() };
+    match (path.native().strip_prefix(".."), base.native().canonicalize()) {
+        // The system would refuse to go up from a base that is a file.
+        (Ok(rest), Ok(real)) => real.parent().unwrap_or(&real).join(rest),
+        _ => base.native().join(path.native()),
+    }
+}
+
+/// A resolved name, in the encoding of `path` if it can be.
+fn resolved(vm: &mut Vm, real: &std::path::Path, path: Path, base: Option<Nilable<Path>>) -> Result<Str> {
+    let found = base.and_then(|base| base.0).unwrap_or(path).derive(vm, real.as_os_str().as_bytes());
+    let wanted = path.derive(vm, b"").encoding();
+    if found.is_ascii() || [Encoding::BINARY, Encoding::US_ASCII].contains(&found.encoding()) {
+        return Ok(path.derive(vm, found.bytes()));
+    }
+    let converted = text::transcode(vm, found, wanted, None);
+    Ok(vm.rescue(converted, Builtin::EncodingError)?.unwrap_or(found))
 }
 
 #[method(File, "realpath", singleton)]
 fn realpath(vm: &mut Vm, path: Path, base: Option<Nilable<Path>>) -> Result<Str> {
     let real = within(path, base).canonicalize().or_raise_in(vm, "rb_realpath_internal", path)?;
-    Ok(path.derive(vm, real.as_os_str().as_bytes()))
+    let (real, wanted) = (resolved(vm, &real, path, base)?, path.derive(vm, b"").encoding());
+    real.set_encoding(wanted);
+    Ok(real)
 }
 
 #[method(File, "realdirpath", singleton)]
@@ -147,7 +165,7 @@ fn realdirpath(vm: &mut Vm, path: Path, base: Option<Nilable<Path>>) -> Result<S
         }
     };
     let real = real.or_raise_in(vm, "realpath_rec", path)?;
-    Ok(path.derive(vm, real.as_os_str().as_bytes()))
+    resolved(vm, &real, path, base)
 }
 
 #[method(File, "readlink", singleton)]

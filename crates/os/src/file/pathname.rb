@@ -1,6 +1,7 @@
 # A file name as a value. The standard library adds to this class, and expects `@path` in it.
 class Pathname
   VERSION = "0.4.0"
+  SEPARATOR_PAT = %r{/}
 
   class << self
     def getwd = new(Dir.getwd)
@@ -43,41 +44,23 @@ class Pathname
   def expand_path(...) = __like(File.expand_path(path, ...))
   def sub(...) = __like(path.sub(...))
   def sub_ext(extension) = __like(path.delete_suffix(File.extname(path)) + extension)
-  def fnmatch(pattern, ...) = File.fnmatch(pattern, path, ...)
-  def fnmatch?(pattern, ...) = File.fnmatch?(pattern, path, ...)
 
-  # Joins two names. The dots that begin `other` use up the last parts of this one.
-  def +(other)
-    other = Pathname === other ? other : Pathname.new(other)
-    return other if other.absolute?
-
-    left, right = path.sub(%r{(?<=[^/])/+\z}, ""), other.path
-    while (step = right[%r{\A\.\.?(?:/+|\z)}]) || File.basename(left) == "." && left != "."
-      if File.basename(left) == "." && left != "." then left = File.dirname(left)
-      elsif !step.start_with?("..") then right = right.delete_prefix(step)
-      elsif ["", ".", ".."].include?(File.basename(left)) then break
-      else left, right = File.dirname(left), right.delete_prefix(step)
-      end
-    end
-    Pathname.new(right.empty? ? (left.empty? ? "." : left) : left.empty? || left == "." ? right : File.join(left, right))
+  def fnmatch(pattern, ...)
+    Primitive.attr! arity: -2
+    File.fnmatch(pattern, path, ...)
   end
+
+  def fnmatch?(pattern, ...)
+    Primitive.attr! arity: -2
+    File.fnmatch?(pattern, path, ...)
+  end
+
+  def +(other) = Pathname.new(plus(path, (Pathname === other ? other : Pathname.new(other)).path))
   alias / +
 
   def join(*names) = names.empty? ? self : self + names.map { |name| Pathname(name) }.reverse.inject { |right, left| left + right }
 
-  # With `keep_links`, `..` stays wherever the part before it could be a symbolic link.
-  def cleanpath(keep_links = false)
-    kept = __parts.each_with_object([]) do |part, parts|
-      next if part == "." || (part == ".." && absolute? && parts.empty?)
-
-      part == ".." && !keep_links && parts.any? && parts.last != ".." ? parts.pop : parts << part
-    end
-    if keep_links && kept.any? && kept.last != ".."
-      kept << "." if __parts.last == "."
-      kept << "" if path.end_with?("/") && kept.last != "."
-    end
-    __like(absolute? ? "/#{kept.join("/")}" : kept.empty? ? "." : kept.join("/"))
-  end
+  def cleanpath(keep_links = false) = keep_links ? cleanpath_conservative : cleanpath_aggressive
 
   def relative_path_from(base)
     target, base = cleanpath, Pathname(base).cleanpath
@@ -150,6 +133,7 @@ class Pathname
   def mountpoint? = exist? && [lstat, parent.lstat].then { |own, outer| own.dev != outer.dev || own.ino == outer.ino }
 
   def chmod(mode) = File.chmod(mode, path)
+  def lchmod(mode) = File.lchmod(mode, path)
   def chown(owner, group) = File.chown(owner, group, path)
   def lchown(owner, group) = File.lchown(owner, group, path)
   def utime(accessed, modified) = File.utime(accessed, modified, path)
@@ -192,8 +176,48 @@ class Pathname
 
   private
 
+  # Libraries that extend Pathname call these by name.
+  def same_paths?(one, other) = one == other
+  def has_trailing_separator?(name) = name.match?(%r{[^/]/+\z})
+  def add_trailing_separator(name) = name.end_with?("/") ? name : "#{name}/"
+  def del_trailing_separator(name) = name.sub(%r{(?<=[^/])/+\z|(?<=\A/)/+\z}, "")
+  def chop_basename(name) = name.match(%r{([^/]+)/*\z})&.then { [it.pre_match, it[1]] }
+  def split_names(name) = [name[%r{\A/*}], name.split("/").reject(&:empty?)]
+  def prepend_prefix(prefix, relative) = relative.empty? ? File.dirname(prefix) : "#{"/" if prefix.include?("/")}#{relative}"
+  def cleanpath_aggressive = __cleaned(false)
+  def cleanpath_conservative = __cleaned(true)
+
+  # Joins two names. The dots that begin `right` use up the last parts of `left`.
+  def plus(left, right)
+    return right if right.start_with?("/")
+
+    left = del_trailing_separator(left)
+    while (step = right[%r{\A\.\.?(?:/+|\z)}]) || File.basename(left) == "." && left != "."
+      if File.basename(left) == "." && left != "." then left = File.dirname(left)
+      elsif !step.start_with?("..") then right = right.delete_prefix(step)
+      elsif ["", ".", ".."].include?(File.basename(left)) then break
+      else left, right = File.dirname(left), right.delete_prefix(step)
+      end
+    end
+    right.empty? ? (left.empty? ? "." : left) : left.empty? || left == "." ? right : File.join(left, right)
+  end
+
+  # With `keep_links`, `..` stays wherever the part before it could be a symbolic link.
+  def __cleaned(keep_links)
+    kept = __parts.each_with_object([]) do |part, parts|
+      next if part == "." || (part == ".." && absolute? && parts.empty?)
+
+      part == ".." && !keep_links && parts.any? && parts.last != ".." ? parts.pop : parts << part
+    end
+    if keep_links && kept.any? && kept.last != ".."
+      kept << "." if __parts.last == "."
+      kept << "" if path.end_with?("/") && kept.last != "."
+    end
+    __like(absolute? ? "/#{kept.join("/")}" : kept.empty? ? "." : kept.join("/"))
+  end
+
   def __like(name) = self.class.new(name)
-  def __parts = path.split("/").reject(&:empty?)
+  def __parts = split_names(path)[1]
 end
 
 module Kernel

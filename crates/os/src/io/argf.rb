@@ -10,6 +10,11 @@ module Runtime
       @lineno = 0
     end
 
+    def initialize_copy(original)
+      @argv = original.argv.dup
+      self
+    end
+
     def to_s = +"ARGF"
     alias inspect to_s
 

@@ -5,6 +5,7 @@ use std::os::fd::IntoRawFd;
 use balas_vm::*;
 use rustix::fs::{Advice, OFlags};
 use rustix::io::FdFlags;
+use rustix::pipe::{PipeFlags, pipe_with};
 
 use super::stream::{self, CLOSED, Io, Mode, Open, Stream, check_initialized, check_open, descriptor, io_error};
 use super::write::{self, flush, unread};
@@ -22,7 +23,9 @@ fn io_sysopen(vm: &mut Vm, path: Path, flags: i32, permissions: i32) -> Result<i
 
 #[primitive]
 fn io_pipe(vm: &mut Vm) -> Result<(i32, i32)> {
-    let (reader, writer) = with_descriptors(vm, |_| Ok(std::io::pipe()))?.or_raise(vm)?;
+    let (reader, writer) =
+        with_descriptors(vm, |_| Ok(pipe_with(PipeFlags::CLOEXEC | PipeFlags::NONBLOCK).map_err(Into::into)))?
+            .or_raise(vm)?;
     Ok((reader.into_raw_fd(), writer.into_raw_fd()))
 }
 
@@ -335,18 +338,27 @@ fn is_closed(vm: &mut Vm, this: Io) -> Result<bool> {
     Ok(check_initialized(vm, this)?.fd == CLOSED && this.writer.is_none_or(|writer| writer.fd == CLOSED))
 }
 
-/// Makes every thread that is blocked on `fd` leave its system call and raise.
-fn evict_threads(vm: &mut Vm, fd: i32) {
+/// Makes every thread and fiber that is blocked on the stream leave its wait and raise.
+fn evict_users(vm: &mut Vm, io: Io) -> Result<()> {
+    let closing_error = |vm: &mut Vm| {
+        let class = vm.class(Builtin::IOError);
+        let (error, message) = (vm.allocate_plain(class).into(), Str::ascii(vm, "stream closed in another thread"));
+        vm.init_field(error, Name::MESSAGE, message.into());
+        error
+    };
     let threads = vm.state::<Threads>();
-    for thread in threads.living.clone().into_iter().filter(|thread| thread.descriptor == Some(fd)) {
+    for thread in threads.living.clone().into_iter().filter(|thread| thread.descriptor == Some(io.fd)) {
         if thread != thread::current(vm) {
-            let class = vm.class(Builtin::IOError);
-            let (error, message) = (vm.allocate_plain(class).into(), Str::ascii(vm, "stream closed in another thread"));
-            vm.init_field(error, Name::MESSAGE, message.into());
+            let error = closing_error(vm);
             thread.parker.evict();
             interrupts::post(vm, thread, error);
         }
     }
+    if io.scheduled.count() == 0 {
+        return Ok(());
+    }
+    let error = closing_error(vm);
+    io.scheduled.interrupt_fibers(vm, error)
 }
 
 /// Closes one direction of a duplex stream, or the whole of any other.
@@ -354,8 +366,7 @@ fn close_descriptor(vm: &mut Vm, io: Io) -> Result<()> {
     if io.fd == CLOSED {
         return Ok(());
     }
-    evict_threads(vm, io.fd);
-    let flushed = flush(vm, io);
+    let flushed = evict_users(vm, io).and_then(|()| flush(vm, io));
     unread(vm, io);
     write::unlist(vm, io);
     let stream = io.edit(vm);
@@ -363,10 +374,16 @@ fn close_descriptor(vm: &mut Vm, io: Io) -> Result<()> {
     (stream.input, stream.output) = Default::default();
     // The standard descriptors stay open, so that no file can be mistaken for one.
     let owned = fd > 2 && !stream.mode.contains(Mode::BORROWED);
-    // SAFETY: nothing here uses the descriptor again.
-    let closed = if owned { check(unsafe { libc::close(fd) }) } else { Ok(0) };
-    flushed?;
-    closed.map(drop).or_raise_in(vm, "fptr_finalize_flush", io.path)
+    vm.ensure(flushed, |vm| {
+        if let Some(scheduler) = crate::scheduler::with_hook(vm, "io_close")?.filter(|_| owned)
+            && vm.call(scheduler, "io_close", &[Value::small(fd.into())])?.is_truthy()
+        {
+            return Ok(());
+        }
+        // SAFETY: nothing here uses the descriptor again.
+        let closed = if owned { check(unsafe { libc::close(fd) }) } else { Ok(0) };
+        closed.map(drop).or_raise_in(vm, "fptr_finalize_flush", io.path)
+    })
 }
 
 #[method(IO, "close")]

@@ -1,7 +1,7 @@
 # The parts of IO that yield or choose encodings.
 class IO
-  include File::Constants
   include Enumerable
+  include File::Constants
 
   SEEK_SET = 0
   SEEK_CUR = 1
@@ -23,6 +23,9 @@ class IO
   EWOULDBLOCKWaitWritable = EAGAINWaitWritable
 
   def self.select(readers, writers = nil, troubled = nil, timeout = nil)
+    scheduler = Primitive.scheduler_with(:io_select)
+    return scheduler.io_select(readers, writers, troubled, timeout) if scheduler
+
     sets = [readers, writers, troubled].map do |set|
       set.nil? || Array === set ? set.to_a : raise(TypeError, "wrong argument type #{set.class} (expected Array)")
     end
@@ -70,6 +73,7 @@ class IO
   def readchar = Primitive.io_read_char || raise(EOFError, "end of file reached")
 
   def read_nonblock(length, buffer = nil, exception: true)
+    Primitive.attr! arity: -2
     Runtime.check_boolean(exception, "exception")
     case (result = Primitive.io_read_nonblock(length, buffer))
     when false then exception ? raise(EAGAINWaitReadable, "read would block") : :wait_readable
@@ -79,6 +83,7 @@ class IO
   end
 
   def write_nonblock(text, exception: true)
+    Primitive.attr! arity: -2
     Runtime.check_boolean(exception, "exception")
     Primitive.io_write_nonblock(text) || (exception ? raise(EAGAINWaitWritable, "write would block") : :wait_writable)
   end
@@ -150,7 +155,14 @@ class IO
     self
   end
 
-  def __wait(events, timeout) = Primitive.io_poll([[self, events]], timeout)[0].nonzero?
+  def __wait(events, timeout)
+    scheduler = Fiber.current_scheduler
+    ready = Primitive.io_poll([[self, events]], scheduler ? 0 : timeout)[0].nonzero?
+    return ready if ready || !scheduler
+
+    ready = Primitive.io_scheduled_wait(scheduler, events, timeout)
+    Integer === ready ? ready.nonzero? : (events if ready)
+  end
 
   def __use_encodings(external, internal, transcoding, by_bom)
     external = __byte_order_mark || external if by_bom
@@ -212,4 +224,12 @@ module Runtime
     "UTF-8" => [0xef, 0xbb, 0xbf], "UTF-32LE" => [0xff, 0xfe, 0, 0], "UTF-16LE" => [0xff, 0xfe],
     "UTF-16BE" => [0xfe, 0xff], "UTF-32BE" => [0, 0, 0xfe, 0xff]
   }.freeze
+end
+
+class Binding
+  # The library replaces this method as it loads.
+  def irb(...)
+    require "irb"
+    irb(...)
+  end
 end

@@ -2,7 +2,7 @@
 
 use balas_vm::*;
 
-use super::read::{char_len, decode, fill, has_input, io_check_readable};
+use super::read::{decode, fill, has_input, io_check_readable};
 use super::standard;
 use super::stream::{BUFFER_SIZE, Io, Open, end_of_file};
 use crate::text;
@@ -57,14 +57,26 @@ fn find_end(vm: &mut Vm, io: Io, encoding: Encoding, separator: Option<&[u8]>, l
             }
         }
         if window.len() == limit {
-            let last = encoding.char_start(&io.input, limit - 1);
-            let start = if encoding == Encoding::UTF_8 { utf8_start(window) } else { last };
-            return Ok(((start + char_len(vm, io, encoding, start)?).max(limit).min(io.input.len()), false));
+            return finish_char(vm, io, encoding, limit).map(|len| (len, false));
         }
         if !fill(vm, io, BUFFER_SIZE.max(window.len()))? {
             return Ok((io.input.len().min(limit), false));
         }
     }
+}
+
+/// Goes on from `limit` until the line does not end in the middle of a character, for at most 16 bytes.
+fn finish_char(vm: &mut Vm, io: Io, encoding: Encoding, limit: usize) -> Result<usize> {
+    for len in limit..limit + 16 {
+        let line = &io.get().input[..len.min(io.input.len())];
+        let start =
+            if encoding == Encoding::UTF_8 { utf8_start(line) } else { encoding.char_start(line, line.len() - 1) };
+        let is_cut = encoding.measure(&line[start..]) == Err(balas_encoding::Malformed::Incomplete);
+        if !is_cut || io.input.len() <= len && !fill(vm, io, BUFFER_SIZE)? {
+            return Ok(len.min(io.input.len()));
+        }
+    }
+    Ok(io.input.len().min(limit + 16))
 }
 
 /// Where the last character starts, even if the rest of it has yet to be read.

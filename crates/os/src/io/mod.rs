@@ -1,5 +1,6 @@
 //! IO: a descriptor with buffers and encodings.
 
+mod buffer;
 mod control;
 mod lines;
 mod poll;

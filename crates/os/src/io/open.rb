@@ -8,7 +8,7 @@ class IO
 
     def for_fd(fd, mode = nil, **options) = allocate.tap { |io| io.__send__(:__adopt, fd, mode, options) }
 
-    def open(*arguments, **options, &block) = __lend(new(*arguments, **options), &block)
+    def open(*arguments, **options, &block) = __lend(Primitive.instantiate(arguments, options), &block)
 
     def sysopen(path, mode = nil, permissions = nil)
       Primitive.io_sysopen(path, Runtime::OpenMode.new(mode, {}).flags, permissions || 0o666)

@@ -38,11 +38,30 @@ fn poll(vm: &mut Vm, watched: &[(Io, PollFlags)], deadline: Deadline) -> Result<
     Ok(ready.collect())
 }
 
+pub fn is_ready(io: Io, event: PollFlags) -> bool {
+    rustix::event::poll(&mut [PollFd::from_borrowed_fd(io.descriptor(), event)], Some(&Default::default())) == Ok(1)
+}
+
+#[primitive]
+fn io_scheduled_wait(vm: &mut Vm, this: Io, scheduler: Value, events: Value, timeout: Value) -> Result<Value> {
+    check_open(vm, this)?;
+    this.scheduled.among(vm, this, |vm| Ok(vm.call(scheduler, "io_wait", &[this.into(), events, timeout])))?
+}
+
 pub fn wait_until_ready(vm: &mut Vm, io: Io, event: PollFlags) -> Result<()> {
-    let deadline = vm.convert(io.timeout)?;
-    match wait_for(vm, &mut [PollFd::from_borrowed_fd(io.descriptor(), event)], deadline)? {
-        true => check_open(vm, io).map(drop),
-        false => Err(vm.error("IO::TimeoutError", "Blocking operation timed out!")),
+    let ready = match crate::scheduler::current(vm) {
+        Some(scheduler) => {
+            io_scheduled_wait(vm, io, scheduler, Value::small(event.bits().into()), io.timeout)?.is_truthy()
+        }
+        None => {
+            let deadline = vm.convert(io.timeout)?;
+            wait_for(vm, &mut [PollFd::from_borrowed_fd(io.descriptor(), event)], deadline)?
+        }
+    };
+    if ready {
+        check_open(vm, io).map(drop)
+    } else {
+        Err(vm.error("IO::TimeoutError", "Blocking operation timed out!"))
     }
 }
 

@@ -31,10 +31,15 @@ fn io_readable(this: Io) -> bool {
 
 /// Reads up to `size` more bytes into the buffer, and says whether there were any.
 pub fn fill(vm: &mut Vm, io: Io, size: usize) -> Result<bool> {
+    let size = size.min(MAX_READ);
+    if let Some(bytes) = stream::scheduled(vm, io, "io_read", Value::small(size as i64), None)? {
+        let bytes: Str = vm.convert(bytes)?;
+        io.edit(vm).input.storage.extend_from_slice(bytes.bytes());
+        return Ok(!bytes.is_empty());
+    }
     // Other threads may use the stream meanwhile, so the system writes to storage of our own.
     let input = &mut io.edit(vm).input;
     let mut fresh = if input.is_empty() { std::mem::take(&mut input.storage) } else { Vec::new() };
-    let size = size.min(MAX_READ);
     fresh.reserve_exact(size);
     let count = stream::transfer(vm, io, PollFlags::IN, |fd| {
         rustix::io::read(fd, &mut fresh.spare_capacity_mut()[..size]).map(|(filled, _)| filled.len())
@@ -183,9 +188,15 @@ fn pread(vm: &mut Vm, this: Io, length: i64, offset: i64, into: Option<Nilable<S
     io_check_readable(vm, this)?;
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(length).map_err(|_| too_long(vm))?;
-    if stream::transfer(vm, this, PollFlags::IN, |fd| rustix::io::pread(fd, spare_capacity(&mut bytes), offset as u64))?
-        == 0
-    {
+    match stream::scheduled(vm, this, "io_pread", Value::small(length as i64), Some(offset))? {
+        Some(read) => bytes.extend_from_slice(vm.convert::<Str>(read)?.bytes()),
+        None => {
+            _ = stream::transfer(vm, this, PollFlags::IN, |fd| {
+                rustix::io::pread(fd, spare_capacity(&mut bytes), offset as u64)
+            })?
+        }
+    }
+    if bytes.is_empty() {
         return Err(end_of_file(vm));
     }
     destination(vm, into).inspect(|text| text.extend(vm, &bytes[..bytes.len().min(length)]))

@@ -10,7 +10,8 @@ use rustix::event::PollFlags;
 use super::poll;
 use crate::error::OrRaise;
 use crate::thread::interrupts::{self, Moment};
-use crate::thread::wait::{self, Waiters};
+use crate::thread::wait;
+use crate::thread::waiters::Waiters;
 use crate::{text, thread};
 
 pub const BUFFER_SIZE: usize = 16 << 10;
@@ -103,6 +104,8 @@ pub struct Stream {
     /// The thread that is writing, while others wait in `writers`.
     pub writing: Option<thread::Thread>,
     pub writers: Waiters,
+    /// The fibers whose schedulers are waiting for it, which closing it interrupts.
+    pub scheduled: Waiters,
     /// Whether the list of streams to flush at exit has it.
     pub listed: bool,
 }
@@ -172,6 +175,7 @@ impl Record for IoData {
             self.writing.into(),
         ]);
         self.writers.trace(marker);
+        self.scheduled.trace(marker);
     }
 }
 
@@ -245,10 +249,21 @@ pub fn transfer<T>(
     }
 }
 
-/// Holds a call that would block to the stream's timeout.
+/// Holds a call that would block to the stream's timeout, or leaves the waiting to a scheduler.
 pub fn prepare(vm: &mut Vm, io: Io, event: PollFlags) -> Result<()> {
     check_open(vm, io)?;
-    if io.timeout.is_nil() { Ok(()) } else { poll::wait_until_ready(vm, io, event) }
+    let may_block = io.timeout.is_nil() && crate::scheduler::current(vm).is_none();
+    if may_block || poll::is_ready(io, event) { Ok(()) } else { poll::wait_until_ready(vm, io, event) }
+}
+
+/// Reads or writes through the scheduler, if that has `hook`. `request` is the size to read or the bytes to write.
+pub fn scheduled(vm: &mut Vm, io: Io, hook: &str, request: Value, offset: Option<i64>) -> Result<Option<Value>> {
+    let Some(scheduler) = crate::scheduler::with_hook(vm, hook)? else { return Ok(None) };
+    let (runtime, offset) = (vm.class(Builtin::Runtime).into(), offset.into_value(vm)?);
+    let method = if request.is::<Str>() { "scheduled_write" } else { "scheduled_read" };
+    let result =
+        io.scheduled.among(vm, io, |vm| Ok(vm.call(runtime, method, &[scheduler, io.into(), request, offset])));
+    result?.map(Some)
 }
 
 /// One try at a system call, which closing the stream interrupts.

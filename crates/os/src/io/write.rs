@@ -75,9 +75,16 @@ fn drain(vm: &mut Vm, io: Io, mut extra: &[u8]) -> Result<()> {
     loop {
         // A writer that `fork` left behind is dead, and does not count.
         let is_free = || io.writing.is_none_or(|thread| thread.status == thread::Status::Dead);
-        io.writers.wait_for(vm, Deadline::NEVER, is_free)?;
+        io.writers.wait_for(vm, io, Deadline::NEVER, is_free)?;
         if io.output.is_empty() && extra.is_empty() {
             return Ok(());
+        }
+        if crate::scheduler::with_hook(vm, "io_write")?.is_some() {
+            return drain_by_scheduler(vm, io, extra);
+        }
+        if crate::scheduler::current(vm).is_some() {
+            // Other fibers run while this one waits.
+            io.edit(vm).output.storage.extend_from_slice(std::mem::take(&mut extra));
         }
         stream::prepare(vm, io, PollFlags::OUT)?;
         if !is_free() {
@@ -97,11 +104,35 @@ fn drain(vm: &mut Vm, io: Io, mut extra: &[u8]) -> Result<()> {
             ours.storage.extend_from_slice(&stream.output);
         }
         (stream.output, stream.writing) = (ours, None);
-        io.writers.wake_all(vm);
+        io.writers.wake_all(vm, io)?;
         if let Err(error) = result {
             recover(vm, io, error)?;
         }
     }
+}
+
+fn drain_by_scheduler(vm: &mut Vm, io: Io, extra: &[u8]) -> Result<()> {
+    let buffered = std::mem::take(&mut io.edit(vm).output);
+    let rest = Str::new(vm, &buffered, Encoding::BINARY);
+    rest.extend(vm, extra);
+    while !rest.is_empty() {
+        let written = write_some(vm, io, rest, None)?;
+        rest.drop_front(written.min(rest.len()));
+    }
+    Ok(())
+}
+
+/// One unbuffered write of a string that nothing else can change.
+fn write_some(vm: &mut Vm, io: Io, text: Str, offset: Option<i64>) -> Result<usize> {
+    if let Some(written) =
+        stream::scheduled(vm, io, if offset.is_some() { "io_pwrite" } else { "io_write" }, text.into(), offset)?
+    {
+        return vm.convert(written);
+    }
+    stream::transfer(vm, io, PollFlags::OUT, |fd| match offset {
+        Some(offset) => rustix::io::pwrite(fd, text.bytes(), offset as u64),
+        None => rustix::io::write(fd, text.bytes()),
+    })
 }
 
 /// Whether `extra` can wait outside the buffer with no risk of being overtaken.
@@ -191,13 +222,13 @@ fn syswrite(vm: &mut Vm, this: Io, value: Value) -> Result<usize> {
     if !io.output.is_empty() {
         vm.warn("syswrite for buffered IO")?;
     }
-    stream::transfer(vm, io, PollFlags::OUT, |fd| rustix::io::write(fd, text.bytes()))
+    write_some(vm, io, text, None)
 }
 
 #[method(IO, "pwrite")]
 fn pwrite(vm: &mut Vm, this: Io, value: Value, offset: i64) -> Result<usize> {
     let (text, io) = (vm.to_s(value)?.copy(vm), io_check_writable(vm, this)?);
-    stream::transfer(vm, io, PollFlags::OUT, |fd| rustix::io::pwrite(fd, text.bytes(), offset as u64))
+    write_some(vm, io, text, Some(offset))
 }
 
 #[primitive]

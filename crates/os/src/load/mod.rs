@@ -91,6 +91,7 @@ pub fn request<'a>(vm: &mut Vm, kind: UnitKind, file: &'a [u8], source: &'a [u8]
         encoding: "UTF-8",
         scopes: &[],
         frozen_string_literal: vm.frozen_string_literal,
+        locate_literals: vm.locate_literals,
         switches: "",
     }
 }

@@ -28,16 +28,30 @@ impl FromValue for Clock {
 type Query = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32;
 
 #[inline]
-fn read(vm: &mut Vm, query: Query, clock: Clock, unit: Option<Nilable<Symbol>>) -> Result<Value> {
+fn read(vm: &mut Vm, query: Query, clock: Clock) -> Result<i64> {
     let mut time = MaybeUninit::uninit();
     // SAFETY: success fills `time`.
     let time = unsafe { check(query(clock.0, time.as_mut_ptr())).map(|_| time.assume_init()) }.or_raise(vm)?;
-    let nanos = time.tv_sec * 1_000_000_000 + time.tv_nsec;
+    Ok(time.tv_sec * 1_000_000_000 + time.tv_nsec)
+}
+
+/// The resolution, in nanoseconds, of the older function that a name such as `:TIME_BASED_CLOCK_REALTIME` asks for.
+#[inline]
+fn emulated_tick(vm: &Vm, name: Value) -> Option<i64> {
+    Some(match vm.name_text(name.as_symbol()?).split_once("_BASED_")?.0 {
+        "TIME" => 1_000_000_000,
+        "TIMES" => 10_000_000,
+        _ => 1000,
+    })
+}
+
+#[inline]
+fn in_unit(vm: &mut Vm, nanos: i64, unit: Option<Nilable<Symbol>>) -> Result<Value> {
     Ok(match unit.and_then(|unit| unit.0).map_or(&b"float_second"[..], |unit| vm.symbols.text(unit.0)) {
         b"float_second" => vm.float(nanos as f64 / 1e9),
         b"float_millisecond" => vm.float(nanos as f64 / 1e6),
         b"float_microsecond" => vm.float(nanos as f64 / 1e3),
-        b"second" => vm.int(time.tv_sec),
+        b"second" => vm.int(nanos / 1_000_000_000),
         b"millisecond" => vm.int(nanos / 1_000_000),
         b"microsecond" => vm.int(nanos / 1000),
         b"nanosecond" => vm.int(nanos),
@@ -46,13 +60,20 @@ fn read(vm: &mut Vm, query: Query, clock: Clock, unit: Option<Nilable<Symbol>>) 
 }
 
 #[method(Process, "clock_gettime", module_function)]
-fn clock_gettime(vm: &mut Vm, clock: Clock, unit: Option<Nilable<Symbol>>) -> Result<Value> {
-    read(vm, libc::clock_gettime, clock, unit)
+fn clock_gettime(vm: &mut Vm, name: Value, unit: Option<Nilable<Symbol>>) -> Result<Value> {
+    let clock = vm.convert(name)?;
+    let nanos = read(vm, libc::clock_gettime, clock)?;
+    in_unit(vm, emulated_tick(vm, name).map_or(nanos, |tick| nanos - nanos % tick), unit)
 }
 
 #[method(Process, "clock_getres", module_function)]
-fn clock_getres(vm: &mut Vm, clock: Clock, unit: Option<Nilable<Symbol>>) -> Result<Value> {
-    read(vm, libc::clock_getres, clock, unit)
+fn clock_getres(vm: &mut Vm, name: Value, unit: Option<Nilable<Symbol>>) -> Result<Value> {
+    let clock = vm.convert(name)?;
+    let tick = emulated_tick(vm, name).map_or_else(|| read(vm, libc::clock_getres, clock), Ok)?;
+    match unit.and_then(|unit| unit.0) {
+        Some(unit) if vm.symbols.text(unit.0) == b"hertz" => Ok(vm.float(1e9 / tick as f64)),
+        _ => in_unit(vm, tick, unit),
+    }
 }
 
 /// User and system time, ours and then our children's.

@@ -51,9 +51,10 @@ module Runtime
       # An executable with no #! line is a shell script.
       @program, @argv = "/bin/sh", ["sh", @program, *@argv.drop(1)]
       launch(replace)
-    rescue SystemCallError
+    rescue SystemCallError => error
       Primitive.set_last_status(Process::Status.allocate.__send__(:__fill, 0, 127 << 8))
-      raise
+      # A search of PATH passes over what cannot be run.
+      raise Errno::EACCES === error && !@program.include?("/") && !(@folder || @user || @user_group) ? Errno::ENOENT.new(@program) : error, cause: nil
     ensure
       opened.each_value(&:close)
     end
@@ -100,6 +101,8 @@ module Runtime
       when :umask then @umask = Primitive.to_int(value)
       when :unsetenv_others then @unset_others = Runtime.check_boolean(value || false, key)
       when :close_others then @close_others = Runtime.check_boolean(value || false, key)
+      when :uid then @user = Process::UID.from_name(value)
+      when :gid then @user_group = Process::GID.from_name(value)
       when :pgroup
         @group = value == true ? 0 : value ? Primitive.to_int(value) : nil
         raise ArgumentError, "negative process group ID : #{@group}" if @group&.negative?
@@ -109,7 +112,7 @@ module Runtime
         raise ArgumentError, "wrong exec option symbol: #{key}" unless key.start_with?("rlimit_")
 
         soft, hard = value
-        @limits << [Process.__send__(:__limit_name, key[7..].upcase, "RLIMIT_", "name"), soft, hard || soft]
+        @limits << [Runtime.resource_limit(key[7..].upcase, "RLIMIT_", "name"), soft, hard || soft]
       else
         raise ArgumentError, "wrong exec option" unless key.respond_to?(:to_io)
 

@@ -47,6 +47,10 @@ impl Setup {
                 .chain(self.copies.iter().copied())
             {
                 check(libc::dup2(source, target))?;
+                if target <= 2 {
+                    // Our pipes never block, but other programs expect their standard streams to.
+                    _ = rustix::io::ioctl_fionbio(descriptor(target), false);
+                }
             }
             self.closed.iter().for_each(|&fd| _ = libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC));
             self.umask.inspect(|&bits| _ = libc::umask(bits as _));
@@ -92,6 +96,9 @@ fn process_launch(vm: &mut Vm, this: Value, moves: Array, copies: Array, replace
     let folder: Option<Path> = field(vm, this, "folder")?;
     folder.inspect(|folder| _ = command.current_dir(folder.native()));
     field(vm, this, "group")?.inspect(|&group| _ = command.process_group(group));
+
+    field::<i64>(vm, this, "user")?.inspect(|&id| _ = command.uid(id as u32));
+    field::<i64>(vm, this, "user_group")?.inspect(|&id| _ = command.gid(id as u32));
 
     let (moves, copies) = (list(vm, Some(moves), pair)?, list(vm, Some(copies), pair)?);
     let (closed, limits) = (field(vm, this, "closed")?, field(vm, this, "limits")?);

@@ -1,6 +1,7 @@
 //! Process: identity, limits, forking and waiting.
 
 mod clock;
+mod credentials;
 mod launch;
 
 use std::mem::MaybeUninit;
@@ -22,63 +23,6 @@ fn pid() -> u32 {
 #[method(Process, "ppid", module_function)]
 fn ppid() -> u32 {
     std::os::unix::process::parent_id()
-}
-
-#[method(Process, "uid", module_function)]
-fn uid() -> u32 {
-    sys::getuid().as_raw()
-}
-
-#[method(Process, "euid", module_function)]
-fn euid() -> u32 {
-    sys::geteuid().as_raw()
-}
-
-#[method(Process, "gid", module_function)]
-fn gid() -> u32 {
-    sys::getgid().as_raw()
-}
-
-#[method(Process, "egid", module_function)]
-fn egid() -> u32 {
-    sys::getegid().as_raw()
-}
-
-// The C library's wrappers change every thread of the process, where the system calls change one.
-// SAFETY of the four: plain calls.
-
-#[method(Process, "uid=", module_function)]
-fn set_uid(vm: &mut Vm, id: i64) -> Result<i32> {
-    check(unsafe { libc::setresuid(id as u32, !0, !0) }).or_raise(vm)
-}
-
-#[method(Process, "euid=", module_function)]
-fn set_euid(vm: &mut Vm, id: i64) -> Result<i32> {
-    check(unsafe { libc::seteuid(id as u32) }).or_raise(vm)
-}
-
-#[method(Process, "gid=", module_function)]
-fn set_gid(vm: &mut Vm, id: i64) -> Result<i32> {
-    check(unsafe { libc::setresgid(id as u32, !0, !0) }).or_raise(vm)
-}
-
-#[method(Process, "egid=", module_function)]
-fn set_egid(vm: &mut Vm, id: i64) -> Result<i32> {
-    check(unsafe { libc::setegid(id as u32) }).or_raise(vm)
-}
-
-#[method(Process, "groups", module_function)]
-fn groups(vm: &mut Vm) -> Result<Array> {
-    let groups = sys::getgroups().or_raise(vm)?;
-    text::array(vm, groups.into_iter().map(|group| group.as_raw()))
-}
-
-#[method(Process, "groups=", module_function)]
-fn set_groups(vm: &mut Vm, ids: Array) -> Result<Array> {
-    let ids = ids.iter().map(|id| Ok(vm.convert::<i64>(id)? as u32)).collect::<Result<Vec<_>>>()?;
-    // SAFETY: the list has that many.
-    check(unsafe { libc::setgroups(ids.len(), ids.as_ptr()) }).or_raise(vm)?;
-    groups(vm)
 }
 
 /// A process, or zero for this one.
@@ -204,4 +148,22 @@ fn last_status(vm: &Vm) -> Value {
 #[primitive]
 fn set_last_status(vm: &mut Vm, status: Value) {
     thread::current(vm).edit(vm).last_status = status;
+}
+
+#[method(Kernel, "syscall", module_function)]
+fn system_call(vm: &mut Vm, number: i64, arguments: Rest) -> Result<i64> {
+    vm.warn_verbose("We plan to remove a syscall function at future release. DL (Fiddle) provides safer alternative for your situation")?;
+    let mut words = [0; 8];
+    if arguments.len() > words.len() {
+        return Err(vm.error(Builtin::ArgumentError, "too many arguments for syscall"));
+    }
+    for (word, &argument) in words.iter_mut().zip(arguments.iter()) {
+        *word = match argument.cast::<Str>() {
+            Some(text) => vm.check_frozen(text).map(|()| text.bytes_mut(vm).as_mut_ptr() as i64)?,
+            None => vm.convert(argument)?,
+        };
+    }
+    let [a, b, c, d, e, f, g, h] = words;
+    // SAFETY: as safe as the call that the program chose.
+    check(unsafe { libc::syscall(number, a, b, c, d, e, f, g, h) }).or_raise(vm)
 }

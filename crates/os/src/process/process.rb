@@ -35,7 +35,7 @@ module Process
   RLIMIT_RTPRIO = 14
   RLIMIT_RTTIME = 15
 
-  Tms = Struct.new(:utime, :stime, :cutime, :cstime)
+  Tms = Primitive.rename_module(Struct.new(:utime, :stime, :cutime, :cstime), "Process::Tms")
 
   # The thread that `detach` leaves waiting for a child.
   class Waiter < Thread
@@ -59,96 +59,93 @@ module Process
       Primitive.process_finish_with(proc { yield }) if block_given?
     end
 
-    def wait(pid = -1, flags = 0)
-      child, bits = Primitive.process_wait(pid, flags || 0)
-      Primitive.set_last_status(child && Status.allocate.__send__(:__fill, child, bits))
-      child
-    end
-    alias waitpid wait
-
-    def wait2(pid = -1, flags = 0) = wait(pid, flags)&.then { |child| [child, $?] }
-    alias waitpid2 wait2
-
-    def waitall
-      all = []
-      all << wait2 while true
-    rescue Errno::ECHILD
-      all
-    end
-
-    def detach(pid)
-      pid = Primitive.to_int(pid)
-      waiter = Waiter.start do
-        wait2(pid)[1]
-      rescue Errno::ECHILD
-        Status.allocate.__send__(:__fill, pid, 0)
-      end
-      waiter[:pid] = pid
-      waiter
-    end
-
-    def daemon(keep_folder = nil, keep_streams = nil)
-      Runtime.check_boolean(keep_folder || false, "nochdir")
-      Runtime.check_boolean(keep_streams || false, "noclose")
-      exit!(true) if Primitive.process_fork != 0
-      setsid
-      exit!(true) if Primitive.process_fork != 0
-      Dir.chdir("/") unless keep_folder
-      File.open(File::NULL, "r+") { |null| 3.times { |fd| Primitive.io_dup2(null.fileno, fd) } } unless keep_streams
-      0
-    end
-
     def _fork = Primitive.process_fork
-    def times = Tms.new(*Primitive.process_times)
-    def getrlimit(resource) = Primitive.process_getrlimit(__limit_name(resource, "RLIMIT_", "name"))
-
-    def setrlimit(resource, soft, hard = soft)
-      soft, hard = [soft, hard].map { |limit| __limit_name(limit, "RLIM_", "value") }
-      Primitive.process_setrlimit(__limit_name(resource, "RLIMIT_", "name"), soft, hard)
-    end
-
-    def maxgroups = @maxgroups || 65_536
-
-    def maxgroups=(count)
-      count = Primitive.to_int(count)
-      raise ArgumentError, "maxgroups #{count} should be positive" if count <= 0
-
-      @maxgroups = [count, 65_536].min
-    end
-
-    def warmup
-      GC.start
-      true
-    end
-
-    private
-
-    def __limit_name(value, prefix, kind)
-      name = Symbol === value ? value.name : Primitive.try_string(value)
-      return Primitive.to_int(value) unless name
-      return const_get("#{prefix}#{name}") if name.match?(/\A[A-Z_]+\z/) && const_defined?("#{prefix}#{name}")
-
-      raise ArgumentError, "invalid resource #{kind}: #{name}"
-    end
   end
 
-  module UID
-    def rid = Process.uid
-    def eid = Process.euid
-    module_function :rid, :eid
+  module_function
+
+  def wait(pid = -1, flags = 0)
+    status = Runtime.wait_for_child(pid, flags || 0)
+    Primitive.set_last_status(status)
+    status&.pid
+  end
+  alias waitpid wait
+
+  def wait2(pid = -1, flags = 0) = Process.wait(pid, flags)&.then { |child| [child, $?] }
+  alias waitpid2 wait2
+  module_function :waitpid, :waitpid2
+
+  def waitall
+    all = []
+    all << wait2 while true
+  rescue Errno::ECHILD
+    all
   end
 
-  module GID
-    def rid = Process.gid
-    def eid = Process.egid
-    module_function :rid, :eid
+  def detach(pid)
+    pid = Primitive.to_int(pid)
+    waiter = Waiter.start do
+      wait2(pid)[1]
+    rescue Errno::ECHILD
+      Status.allocate.__send__(:__fill, pid, 0)
+    end
+    waiter[:pid] = pid
+    waiter
   end
 
-  module Sys
-    def getuid = Process.uid
-    def geteuid = Process.euid
-    def getgid = Process.gid
-    def getegid = Process.egid
-    module_function :getuid, :geteuid, :getgid, :getegid
+  def daemon(keep_folder = nil, keep_streams = nil)
+    Runtime.check_boolean(keep_folder || false, "nochdir")
+    Runtime.check_boolean(keep_streams || false, "noclose")
+    exit!(true) if Primitive.process_fork != 0
+    setsid
+    exit!(true) if Primitive.process_fork != 0
+    Dir.chdir("/") unless keep_folder
+    File.open(File::NULL, "r+") { |null| 3.times { |fd| Primitive.io_dup2(null.fileno, fd) } } unless keep_streams
+    0
+  end
+
+  def times = Tms.new(*Primitive.process_times)
+  def getrlimit(resource) = Primitive.process_getrlimit(Runtime.resource_limit(resource, "RLIMIT_", "name"))
+
+  def setrlimit(resource, soft, hard = soft)
+    soft, hard = [soft, hard].map { |limit| Runtime.resource_limit(limit, "RLIM_", "value") }
+    Primitive.process_setrlimit(Runtime.resource_limit(resource, "RLIMIT_", "name"), soft, hard)
+  end
+
+  def maxgroups = Runtime.max_groups || 65_536
+
+  def maxgroups=(count)
+    count = Primitive.to_int(count)
+    raise ArgumentError, "maxgroups #{count} should be positive" if count <= 0
+
+    Runtime.max_groups = [count, 65_536].min
+  end
+
+  def warmup
+    GC.start
+    true
+  end
+end
+
+module Runtime
+  class << self
+    attr_accessor :max_groups
+  end
+
+  def self.resource_limit(value, prefix, kind)
+    name = Symbol === value ? value.name : Primitive.try_string(value)
+    return Primitive.to_int(value) unless name
+    return Process.const_get("#{prefix}#{name}") if name.match?(/\A[A-Z_]+\z/) && Process.const_defined?("#{prefix}#{name}")
+
+    raise ArgumentError, "invalid resource #{kind}: #{name}"
+  end
+
+  # The status of a child, or nil if none has changed and the flags say not to wait.
+  def self.wait_for_child(pid, flags)
+    flags = Primitive.to_int(flags)
+    scheduler = Primitive.scheduler_with(:process_wait) if flags & Process::WNOHANG == 0
+    return scheduler.process_wait(Primitive.to_int(pid), flags).tap { raise Errno::ECHILD if it&.pid == -1 } if scheduler
+
+    Primitive.process_wait(pid, flags)&.then { |child, bits| Process::Status.allocate.__send__(:__fill, child, bits) }
   end
 end

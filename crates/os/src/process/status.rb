@@ -5,7 +5,7 @@ module Process
       undef new
 
       def wait(pid = -1, flags = 0)
-        Primitive.process_wait(pid, flags || 0)&.then { |child, bits| allocate.__send__(:__fill, child, bits) }
+        Runtime.wait_for_child(pid, flags || 0)
       rescue Errno::ECHILD
         allocate.__send__(:__fill, -1, 0)
       end

@@ -28,7 +28,11 @@ pub fn serve(vm: &mut Vm, moment: Moment) -> Result<()> {
     signal::run_handlers(vm)?;
     let Some(at) = next(vm, thread, moment) else { return Ok(()) };
     let interrupt = thread.edit(vm).pending.remove(at);
-    Err(if interrupt == thread.into() { die(vm, thread) } else { vm.raise(interrupt) })
+    if interrupt == thread.into() {
+        return Err(die(vm, thread));
+    }
+    let exception = balas_core::exception::from_arguments(vm, Args::new(&[interrupt]))?;
+    Err(vm.raise(exception))
 }
 
 /// Whether a thread that is about to block has something to serve first.

@@ -40,7 +40,7 @@ fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Resu
     arguments.unshift(vm, &[body.into()]);
     let masks = current(vm).masks.clone();
     let data = this.edit(vm);
-    (data.work, data.masks) = (arguments.into(), masks);
+    (data.work, data.masks, data.ractor) = (arguments.into(), masks, current(vm).ractor);
 
     let threads = vm.state::<Threads>().edit(vm);
     let lock = threads.lock.get_or_insert_with(|| Arc::new(VmLock::held(vm.interrupt_flag()))).clone();
@@ -68,13 +68,13 @@ fn run(Start(vm, thread): Start) {
     thread.edit(vm).native_id = Some(rustix::thread::gettid().as_raw_pid());
 
     let result = call_body(vm, thread);
+    let result = crate::scheduler::finish(vm, result);
     let result = vm.catch_tag(result, thread.into());
     if thread == super::main(vm) {
         // It forked, and this is the child.
         crate::exit::finish(vm, result.map(drop)).exit();
     }
     let data = thread.edit(vm);
-    data.dying = true;
     data.pending.clear();
     data.work = result.unwrap_or_else(|unwind| {
         let error = vm.catch(unwind);
@@ -83,8 +83,8 @@ fn run(Start(vm, thread): Start) {
             kept.map_or(Value::NIL, |kept| kept.unwrap_or_else(|unwind| (vm.catch(unwind), error).1));
         Value::NIL
     });
-    vm.heap.touch(thread.into());
-    bury(vm, thread);
+    thread.edit(vm).dying = true;
+    _ = bury(vm, thread).map_err(|unwind| vm.catch(unwind));
     thread.parker.retire();
     _ = wait::check_deadlock(vm).map_err(|unwind| vm.catch(unwind));
     fiber::end(vm, root);
@@ -99,16 +99,20 @@ fn call_body(vm: &mut Vm, thread: Thread) -> Result<Value> {
     vm.ensure(result, |vm| vm.emit(trace::Events::THREAD_END, Value::NIL))
 }
 
-fn bury(vm: &mut Vm, thread: Thread) {
+fn bury(vm: &mut Vm, thread: Thread) -> Result<()> {
+    let mut woken = Ok(());
+    while let Some(&held) = thread.held.last() {
+        woken = vm.ensure(woken, |vm| mutex::release(vm, held));
+    }
+    // Waking a fiber runs its scheduler's code, which may block, so the thread leaves the list last.
+    thread.edit(vm).ended = true;
+    woken = vm.ensure(woken, |vm| thread.joiners.wake_all(vm, thread));
     wait::set_status(vm, thread, Status::Dead);
     vm.state::<Threads>().edit(vm).living.retain(|&other| other != thread);
     let data = thread.edit(vm);
     data.native_id = None;
     data.pending.clear();
-    while let Some(&held) = thread.held.last() {
-        mutex::release(vm, held);
-    }
-    thread.joiners.wake_all(vm);
+    woken
 }
 
 /// Forgets the threads that a child process does not have.
@@ -117,11 +121,12 @@ pub fn after_fork(vm: &mut Vm) {
     survivor.parker.forget_timer();
     survivor.edit(vm).native_id = Some(rustix::thread::gettid().as_raw_pid());
     survivor.edit(vm).pending.clear();
+    survivor.edit(vm).scheduler = None;
     let lost: Vec<Thread> = threads.living.iter().copied().filter(|&thread| thread != survivor).collect();
     // None of them may be woken, so all are dead before any lock is released.
     lost.iter().for_each(|&thread| wait::set_status(vm, thread, Status::Dead));
     for thread in lost {
-        bury(vm, thread);
+        _ = bury(vm, thread).map_err(|unwind| vm.catch(unwind));
         thread.edit(vm).work = Value::NIL;
         thread.root.inspect(|&root| fiber::end(vm, root));
     }
@@ -135,7 +140,7 @@ pub fn end_others(vm: &mut Vm) -> Result<()> {
     while let Some(&last) = threads.living[1..].last() {
         threads.living[1..].iter().copied().try_for_each(|thread| interrupts::kill(vm, thread).map(drop))?;
         // One that sleeps in an `ensure` is killed again.
-        if !last.joiners.wait_for(vm, Deadline::after_seconds(Some(1.0)), || last.status == Status::Dead)? {
+        if !last.joiners.wait_for(vm, last, Deadline::after_seconds(Some(1.0)), || last.ended)? {
             last.edit(vm).dying = false;
         }
     }
@@ -159,7 +164,7 @@ fn join(vm: &mut Vm, this: Thread, limit: Option<Value>) -> Result<Option<Thread
     if deadline.has_passed() {
         wait::pass(vm)?;
     }
-    match this.joiners.wait_for(vm, deadline, || this.status == Status::Dead)? {
+    match this.joiners.wait_for(vm, this, deadline, || this.ended)? {
         true if !this.error.is_nil() => Err(vm.raise(this.error)),
         ended => Ok(ended.then_some(this)),
     }

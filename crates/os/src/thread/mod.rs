@@ -10,6 +10,7 @@ pub mod mutex;
 pub mod parker;
 mod queue;
 pub mod wait;
+pub mod waiters;
 
 use std::os::fd::RawFd;
 use std::sync::Arc;
@@ -46,17 +47,22 @@ pub struct ThreadData {
     pub fiber: Option<Fiber>,
     /// `$?`.
     pub last_status: Value,
+    pub scheduler: Option<Value>,
+    /// Nil in the main Ractor.
+    pub ractor: Value,
     /// The descriptor that it is blocked on.
     pub descriptor: Option<RawFd>,
     /// Whether [`wait::wake`] was called since it began to wait.
     woken: bool,
     dying: bool,
+    /// It has its value, and only has its joiners left to wake.
+    ended: bool,
     /// Exceptions to raise in it, and the thread itself for a request to die.
     pending: Vec<Value>,
     /// The hashes of `Thread.handle_interrupt`, innermost last.
     masks: Vec<Hash>,
     held: Vec<Mutex>,
-    joiners: wait::Waiters,
+    joiners: waiters::Waiters,
     /// Its block and arguments until it starts, and its value once it has ended.
     work: Value,
     error: Value,
@@ -68,6 +74,7 @@ impl Record for ThreadData {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all::<Value>(&[self.root.into(), self.fiber.into(), self.last_status, self.work, self.error]);
+        marker.mark_all(&[self.scheduler.into(), self.ractor]);
         marker.mark_all(&self.pending);
         marker.mark_all(&self.masks);
         marker.mark_all(&self.held);
@@ -111,21 +118,31 @@ pub fn current(vm: &Vm) -> Thread {
     unsafe { Gc::from_value_unchecked(vm.thread()) }
 }
 
-#[method(Thread, "main", singleton, leaf)]
 pub fn main(vm: &mut Vm) -> Thread {
     vm.state::<Threads>().living[0]
+}
+
+/// The threads of the running Ractor.
+fn neighbours(vm: &mut Vm) -> impl Iterator<Item = Thread> + use<> {
+    let ractor = current(vm).ractor;
+    vm.state::<Threads>().get().living.iter().copied().filter(move |thread| thread.ractor == ractor)
+}
+
+#[method(Thread, "main", singleton, leaf)]
+fn first_of_ractor(vm: &mut Vm) -> Option<Thread> {
+    neighbours(vm).next()
 }
 
 #[method(Thread, "list", singleton)]
 fn list(vm: &mut Vm) -> Array {
     let list = Array::new(vm);
-    vm.state::<Threads>().living.iter().for_each(|&thread| list.push(vm, thread));
+    neighbours(vm).for_each(|thread| list.push(vm, thread));
     list
 }
 
 #[method(Thread, "alive?", leaf)]
 fn is_alive(this: Thread) -> bool {
-    this.status != Status::Dead
+    !this.ended
 }
 
 #[method(Thread, "stop?", leaf)]

@@ -2,7 +2,8 @@
 
 use balas_vm::*;
 
-use super::wait::{self, Deadline, Waiters};
+use super::wait::{self, Deadline};
+use super::waiters::Waiters;
 use super::{Status, current, thread_error};
 use crate::fiber::{self, Fiber};
 
@@ -57,43 +58,49 @@ pub fn mutex_lock(vm: &mut Vm, this: Mutex) -> Result<Mutex> {
     acquire(vm, this).map(|()| this)
 }
 
+/// Whether the holder is a fiber of this thread, which cannot run while this one waits.
+fn is_held_by_sibling(vm: &Vm, mutex: Mutex) -> bool {
+    mutex.owner.is_some_and(|owner| owner.thread == Some(current(vm))) && crate::scheduler::current(vm).is_none()
+}
+
 fn acquire(vm: &mut Vm, mutex: Mutex) -> Result<()> {
     while !try_lock(vm, mutex) {
         if is_owned(vm, mutex) {
             return Err(thread_error(vm, "deadlock; recursive locking"));
         }
-        if mutex.owner.is_some_and(|owner| owner.thread == Some(current(vm))) {
+        if is_held_by_sibling(vm, mutex) {
             return Err(thread_error(vm, "deadlock; lock already owned by another fiber belonging to the same thread"));
         }
-        mutex.waiters.wait_for(vm, Deadline::NEVER, || mutex.owner.is_none())?;
+        mutex.waiters.wait_for(vm, mutex, Deadline::NEVER, || mutex.owner.is_none())?;
     }
     Ok(())
 }
 
-#[method(Thread::Mutex, "unlock", leaf)]
-#[primitive(leaf)]
+#[method(Thread::Mutex, "unlock")]
+#[primitive]
 pub fn mutex_unlock(vm: &mut Vm, this: Mutex) -> Result<Mutex> {
     match this.owner {
         None => return Err(thread_error(vm, "Attempt to unlock a mutex which is not locked")),
-        _ if is_owned(vm, this) => release(vm, this),
+        _ if is_owned(vm, this) => release(vm, this)?,
         _ => return Err(thread_error(vm, "Attempt to unlock a mutex which is locked by another thread/fiber")),
     }
     Ok(this)
 }
 
-pub(super) fn release(vm: &mut Vm, mutex: Mutex) {
+pub(super) fn release(vm: &mut Vm, mutex: Mutex) -> Result<()> {
     if let Some(thread) = mutex.edit(vm).owner.take().and_then(|owner| owner.thread)
         && let Some(at) = thread.held.iter().rposition(|&held| held == mutex)
     {
         thread.edit(vm).held.swap_remove(at);
     }
-    mutex.waiters.wake_one(vm);
+    mutex.waiters.wake_one(vm, mutex)
 }
 
 #[method(Thread::Mutex, "sleep")]
-fn sleep(vm: &mut Vm, this: Mutex, deadline: Option<Deadline>) -> Result<Option<u64>> {
+fn sleep(vm: &mut Vm, this: Mutex, duration: Option<Value>) -> Result<Option<u64>> {
+    vm.convert::<Deadline>(duration.into())?;
     mutex_unlock(vm, this)?;
-    let slept = wait::timed(|| wait::sleep(vm, deadline.unwrap_or(Deadline::NEVER), Status::Stuck));
+    let slept = wait::timed(|| wait::sleep_for(vm, Some(duration.into()), Status::Stuck));
     let (woken, seconds) = vm.ensure(slept, |vm| reacquire(vm, this))?;
     Ok(woken.then_some(seconds))
 }
@@ -104,7 +111,7 @@ fn reacquire(vm: &mut Vm, mutex: Mutex) -> Result<()> {
     while let Err(unwind) = acquire(vm, mutex) {
         let caught = vm.catch(unwind);
         first.get_or_insert(caught);
-        if mutex.owner.is_some_and(|owner| owner.thread == Some(current(vm))) {
+        if is_owned(vm, mutex) || is_held_by_sibling(vm, mutex) {
             break;
         }
     }
@@ -129,19 +136,17 @@ fn allocate_condition(vm: &mut Vm, this: Module) -> Condition {
     Gc::new(vm, this, ConditionData::default())
 }
 
-#[method(Thread::ConditionVariable, "wait")]
+#[method(Thread::ConditionVariable, "wait", arity = -2)]
 fn wait(vm: &mut Vm, this: Condition, mutex: Value, timeout: Option<Value>) -> Result<Value> {
-    this.0.among(vm, |vm| vm.call(mutex, "sleep", &[timeout.into()]))
+    this.0.among(vm, this, |vm| vm.call(mutex, "sleep", &[timeout.into()]))
 }
 
-#[method(Thread::ConditionVariable, "signal", leaf)]
-fn signal(vm: &mut Vm, this: Condition) -> Condition {
-    this.0.wake_one(vm);
-    this
+#[method(Thread::ConditionVariable, "signal")]
+fn signal(vm: &mut Vm, this: Condition) -> Result<Condition> {
+    this.0.wake_one(vm, this).map(|()| this)
 }
 
-#[method(Thread::ConditionVariable, "broadcast", leaf)]
-fn broadcast(vm: &mut Vm, this: Condition) -> Condition {
-    this.0.wake_all(vm);
-    this
+#[method(Thread::ConditionVariable, "broadcast")]
+fn broadcast(vm: &mut Vm, this: Condition) -> Result<Condition> {
+    this.0.wake_all(vm, this).map(|()| this)
 }

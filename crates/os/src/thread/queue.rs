@@ -3,7 +3,8 @@
 use balas_vm::*;
 
 use super::thread_error;
-use super::wait::{Deadline, Waiters};
+use super::wait::Deadline;
+use super::waiters::Waiters;
 
 type Queue = Gc<QueueData>;
 
@@ -53,8 +54,7 @@ fn push(vm: &mut Vm, this: Queue, item: Value) -> Result<Queue> {
         return Err(vm.error("ClosedQueueError", "queue closed"));
     }
     this.items.push(vm, item);
-    this.takers.wake_one(vm);
-    Ok(this)
+    this.takers.wake_one(vm, this).map(|()| this)
 }
 
 #[primitive]
@@ -63,7 +63,7 @@ fn queue_push(vm: &mut Vm, this: Queue, item: Value, non_block: bool, timeout: V
     if non_block && !ready() {
         return Err(thread_error(vm, "queue full"));
     }
-    this.givers.wait_for(vm, deadline, ready)?.then(|| push(vm, this, item)).transpose()
+    this.givers.wait_for(vm, this, deadline, ready)?.then(|| push(vm, this, item)).transpose()
 }
 
 #[primitive]
@@ -72,23 +72,21 @@ fn queue_pop(vm: &mut Vm, this: Queue, non_block: bool, timeout: Value) -> Resul
     if non_block && this.items.is_empty() {
         return Err(thread_error(vm, "queue empty"));
     }
-    this.takers.wait_for(vm, deadline, || !this.items.is_empty() || this.closed)?;
-    Ok(this.items.shift().inspect(|_| this.givers.wake_one(vm)))
+    this.takers.wait_for(vm, this, deadline, || !this.items.is_empty() || this.closed)?;
+    this.items.shift().map(|item| this.givers.wake_one(vm, this).map(|()| item)).transpose()
 }
 
-#[method(Thread::Queue, "close", leaf)]
-fn close(vm: &mut Vm, this: Queue) -> Queue {
+#[method(Thread::Queue, "close")]
+fn close(vm: &mut Vm, this: Queue) -> Result<Queue> {
     this.edit(vm).closed = true;
-    this.takers.wake_all(vm);
-    this.givers.wake_all(vm);
-    this
+    this.takers.wake_all(vm, this)?;
+    this.givers.wake_all(vm, this).map(|()| this)
 }
 
-#[method(Thread::Queue, "clear", leaf)]
-fn clear(vm: &mut Vm, this: Queue) -> Queue {
+#[method(Thread::Queue, "clear")]
+fn clear(vm: &mut Vm, this: Queue) -> Result<Queue> {
     this.items.truncate(0);
-    this.givers.wake_all(vm);
-    this
+    this.givers.wake_all(vm, this).map(|()| this)
 }
 
 #[method(Thread::Queue, "closed?", leaf)]
@@ -123,6 +121,5 @@ fn set_max(vm: &mut Vm, this: Queue, capacity: i64) -> Result<i64> {
         return Err(vm.error(Builtin::ArgumentError, "queue size must be positive"));
     }
     this.edit(vm).capacity = capacity as usize;
-    this.givers.wake_all(vm);
-    Ok(capacity)
+    this.givers.wake_all(vm, this).map(|()| capacity)
 }

@@ -128,7 +128,8 @@ class Thread
 
   def to_s
     state = Primitive.thread_is_stuck(self) ? "sleep_forever" : status || "dead"
-    "#{Primitive.default_to_s(self).chop}#{"@#{@name}" if @name}#{" #{@origin.join(":")}" if @origin} #{state}>"
+    text = "#{Primitive.default_to_s(self).chop}#{"@#{@name}" if @name}#{" #{@origin.join(":")}" if @origin} #{state}>"
+    text.ascii_only? ? text.b : text
   end
   alias inspect to_s
 
@@ -159,7 +160,8 @@ class Thread
   def __failed(error)
     exiting = SystemExit === error
     if report_on_exception && !exiting
-      $stderr.write("#{inspect} terminated with exception (report_on_exception is true):\n", error.full_message)
+      report = error.full_message(highlight: Exception.to_tty?)
+      $stderr.write("#{inspect} terminated with exception (report_on_exception is true):\n#{report}#{"\n" unless report.end_with?("\n")}")
     end
     Primitive.thread_post(Thread.main, error) if exiting || abort_on_exception || Thread.abort_on_exception || $DEBUG
     error
@@ -168,6 +170,8 @@ class Thread
   def __deadlock = (Primitive.rename_module(Runtime::Fatal, "fatal").new("No live threads left. Deadlock?") unless Thread.ignore_deadlock)
 
   class Mutex
+    def initialize = nil
+
     def synchronize
       raise ThreadError, "must be called with a block" unless block_given?
 
@@ -181,10 +185,15 @@ class Thread
   end
 
   class ConditionVariable
+    undef initialize_copy
+
+    def initialize = nil
     def marshal_dump = raise(TypeError, "can't dump #{self.class}")
   end
 
   class Queue
+    undef initialize_copy
+
     def pop(non_block = false, timeout: nil) = Primitive.queue_pop(non_block, timeout)
     alias shift pop
     alias deq pop
@@ -194,9 +203,14 @@ class Thread
   end
 
   class SizedQueue < Queue
-    def push(item, non_block = false, timeout: nil) = Primitive.queue_push(item, non_block, timeout)
+    def push(item, non_block = false, timeout: nil)
+      Primitive.attr! arity: -2
+      Primitive.queue_push(item, non_block, timeout)
+    end
     alias << push
     alias enq push
+
+    public :clear, :close, :num_waiting, :pop, :shift, :deq
   end
 end
 

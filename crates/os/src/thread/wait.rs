@@ -1,7 +1,5 @@
 //! The ways for a thread to block. Each gives up the VM meanwhile, and can be interrupted.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -9,6 +7,7 @@ use balas_vm::*;
 
 use super::interrupts::{self, Moment};
 use super::{Status, Thread, Threads, current, thread_error};
+use crate::scheduler;
 
 /// When to stop waiting, if ever.
 #[derive(Clone, Copy)]
@@ -115,7 +114,7 @@ pub(super) fn set_status(vm: &mut Vm, thread: Thread, status: Status) {
 }
 
 /// Sleeps once. It may return early, so callers check what they wait for and come back.
-fn pause(vm: &mut Vm, deadline: Deadline, endless: Status) -> Result<()> {
+pub(super) fn pause(vm: &mut Vm, deadline: Deadline, endless: Status) -> Result<()> {
     let thread = current(vm);
     if !interrupts::is_due(vm, thread) {
         let timeout = deadline.remaining();
@@ -164,57 +163,6 @@ pub(super) fn rouse(vm: &mut Vm, thread: Thread) {
     }
 }
 
-/// Threads that wait for one thing. Adding one needs no write barrier, because [`Threads`] roots it.
-#[derive(Default)]
-pub struct Waiters(RefCell<VecDeque<Thread>>);
-
-impl Waiters {
-    /// Waits until `ready`, and says whether that was before the deadline.
-    pub fn wait_for(&self, vm: &mut Vm, deadline: Deadline, ready: impl Fn() -> bool) -> Result<bool> {
-        while !ready() {
-            if deadline.has_passed() {
-                return Ok(false);
-            }
-            self.among(vm, |vm| pause(vm, deadline, Status::Stuck))?;
-        }
-        Ok(true)
-    }
-
-    /// Runs `wait` with the current thread in the list.
-    pub fn among<T>(&self, vm: &mut Vm, wait: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
-        let thread = current(vm);
-        self.0.borrow_mut().push_back(thread);
-        let result = wait(vm);
-        let place = self.0.borrow().iter().position(|&waiter| waiter == thread);
-        match place {
-            Some(place) => _ = self.0.borrow_mut().remove(place),
-            // It was chosen, but will not take its turn.
-            None if result.is_err() => self.wake_one(vm),
-            None => {}
-        }
-        result
-    }
-
-    #[inline]
-    pub fn wake_one(&self, vm: &mut Vm) {
-        // The dead are those that `fork` left behind.
-        let next = std::iter::from_fn(|| self.0.borrow_mut().pop_front()).find(|thread| thread.status != Status::Dead);
-        next.into_iter().for_each(|thread| wake(vm, thread));
-    }
-
-    pub fn wake_all(&self, vm: &mut Vm) {
-        self.0.take().into_iter().for_each(|thread| wake(vm, thread));
-    }
-
-    pub fn count(&self) -> usize {
-        self.0.borrow().iter().filter(|thread| thread.status != Status::Dead).count()
-    }
-
-    pub fn trace(&self, marker: &mut Marker) {
-        self.0.borrow().iter().for_each(|&thread| marker.mark(thread));
-    }
-}
-
 /// Runs `sleep` and returns how many seconds it took, as Ruby reports them.
 pub(super) fn timed<T>(sleep: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
     let start = Instant::now();
@@ -222,8 +170,17 @@ pub(super) fn timed<T>(sleep: impl FnOnce() -> Result<T>) -> Result<(T, u64)> {
 }
 
 #[method(Kernel, "sleep", module_function)]
-fn kernel_sleep(vm: &mut Vm, deadline: Option<Deadline>) -> Result<u64> {
-    Ok(timed(|| sleep(vm, deadline.unwrap_or(Deadline::NEVER), Status::Sleeping))?.1)
+fn kernel_sleep(vm: &mut Vm, duration: Option<Value>) -> Result<u64> {
+    Ok(timed(|| sleep_for(vm, duration, Status::Sleeping))?.1)
+}
+
+/// Sleeps, or has the scheduler do so, and says whether it was woken.
+pub(super) fn sleep_for(vm: &mut Vm, duration: Option<Value>, endless: Status) -> Result<bool> {
+    if let Some(scheduler) = scheduler::current(vm) {
+        return vm.call(scheduler, "kernel_sleep", duration.as_slice()).map(|_| true);
+    }
+    let deadline = vm.convert(duration.into())?;
+    sleep(vm, deadline, endless)
 }
 
 #[method(Thread, "pass", singleton)]

@@ -80,6 +80,7 @@ class Time
     def now(in: nil) = allocate.__send__(:__now, { in: }[:in])
 
     def at(time, subsecond = (whole = true), unit = :microsecond, in: nil)
+      Primitive.attr! arity: -2
       zone = { in: }[:in]
       zone = Runtime::TimeView.zone(self, zone) unless zone.nil?
       if whole && Time === time

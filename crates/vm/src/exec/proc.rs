@@ -80,6 +80,13 @@ impl Proc {
         self.code().map(|code| (code, unsafe { core::mem::transmute::<usize, Env>(self.raw().data.get().address()) }))
     }
 
+    /// Gives a Proc with code another environment, of the same code as its own.
+    pub fn move_into(self, vm: &mut Vm, env: Env) {
+        assert!(self.env().is_some_and(|own| own.code() == env.code()));
+        self.raw().data.set(env.into());
+        vm.heap.barrier(self.into(), env.into());
+    }
+
     pub fn env(self) -> Option<Env> {
         self.closure().map(|(_, env)| env)
     }

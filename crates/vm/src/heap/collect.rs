@@ -8,6 +8,7 @@ use crate::object::{Header, Type};
 use crate::{Array, Set, Value, Vm};
 use alloc::vec::Vec;
 use core::mem::take;
+use core::time::Duration;
 
 pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 4 << 20 } else { 8 * PAGE };
 const MAX_NURSERY: usize = 4 * MIN_NURSERY;
@@ -28,6 +29,7 @@ impl Vm {
                 self.symbols.mark_recent();
             }
             self.collect(major);
+            self.heap.stats.last_was_due = true;
         }
     }
 
@@ -48,7 +50,7 @@ impl Vm {
     #[inline(never)]
     fn collect_published(&mut self, major: bool) {
         let disabled = core::mem::replace(&mut self.heap.disabled, true);
-        let old_before = self.heap.space.old_bytes;
+        let (old_before, start) = (self.heap.space.old_bytes, self.platform.elapsed());
         self.heap.stats.allocated_bytes += self.heap.space.young_bytes as u64;
         let held_records = self.mark(major);
         if major {
@@ -59,6 +61,7 @@ impl Vm {
         // Rust code may be in the middle of editing a record that it has already touched.
         held_records.into_iter().for_each(|record| self.heap.touch(record));
         self.heap.resize(major, old_before);
+        self.heap.record(major, start, self.platform.elapsed());
         self.heap.disabled = disabled;
     }
 
@@ -156,6 +159,16 @@ impl Vm {
 }
 
 impl Heap {
+    fn record(&mut self, major: bool, start: Duration, end: Duration) {
+        let stats = &mut self.stats;
+        stats.time += end - start;
+        (stats.last_was_major, stats.last_was_due) = (major, false);
+        stats.old_objects = self.space.old_objects;
+        stats.freed_objects = self.space.allocated_objects() - stats.old_objects;
+        let stats = self.stats();
+        self.history.iter_mut().for_each(|history| history.push((start, stats)));
+    }
+
     fn drop_dead(&mut self, major: bool) {
         let live = Liveness(());
         self.unprotected.retain(|&object| live.is_live(object));

@@ -15,8 +15,8 @@ mod space;
 
 pub(crate) use mark::StackHits;
 pub use mark::{ForeignHooks, Liveness, Marker};
-pub(crate) use page::{Content, PAGE};
-pub use page::{MAX_CELL, cell_size};
+pub(crate) use page::Content;
+pub use page::{MAX_CELL, PAGE, cell_size};
 
 use crate::object::record::VTable;
 use crate::object::{Header, Type};
@@ -34,6 +34,20 @@ pub struct HeapStats {
     pub old_bytes: usize,
     /// The bytes handed to the allocator, up to the last collection.
     pub allocated_bytes: u64,
+    pub allocated_objects: u64,
+    /// The objects that survived the last collection.
+    pub old_objects: u64,
+    /// Those that collections have freed.
+    pub freed_objects: u64,
+    /// How many can be allocated without looking for room.
+    pub spare_objects: u64,
+    /// The pages in use or kept for reuse.
+    pub pages: usize,
+    /// Spent collecting.
+    pub time: core::time::Duration,
+    pub last_was_major: bool,
+    /// Whether allocation set off the last collection, rather than a request.
+    pub last_was_due: bool,
 }
 
 pub struct Heap {
@@ -57,6 +71,8 @@ pub struct Heap {
     /// What the last major collection left.
     live_bytes: usize,
     stats: HeapStats,
+    /// While profiling, the platform's time and the figures after each collection.
+    pub history: Option<Vec<(core::time::Duration, HeapStats)>>,
     /// Collect before every allocation.
     pub stress: bool,
     is_collecting: bool,
@@ -83,6 +99,7 @@ impl Heap {
             major_threshold: collect::MIN_MAJOR_THRESHOLD,
             live_bytes: 0,
             stats: HeapStats::default(),
+            history: None,
             stress: false,
             is_collecting: false,
             disabled: true,
@@ -94,7 +111,8 @@ impl Heap {
     }
 
     pub fn stats(&self) -> HeapStats {
-        self.stats
+        let (allocated_objects, spare_objects) = (self.space.allocated_objects(), self.space.spare_objects());
+        HeapStats { allocated_objects, spare_objects, pages: self.space.page_count(), ..self.stats }
     }
 
     /// The address of the cursor for objects of `size` bytes. The limit is the next word.

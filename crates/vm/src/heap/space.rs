@@ -49,6 +49,9 @@ pub struct Space {
     bounds: (usize, usize),
     pub young_bytes: usize,
     pub old_bytes: usize,
+    pub old_objects: u64,
+    /// The object cells in every run so far, less those that collections took back unused.
+    issued_objects: u64,
     platform: &'static dyn Platform,
 }
 
@@ -66,6 +69,8 @@ impl Space {
             bounds: (usize::MAX, 0),
             young_bytes: 0,
             old_bytes: 0,
+            old_objects: 0,
+            issued_objects: 0,
             platform,
         }
     }
@@ -105,8 +110,27 @@ impl Space {
         };
         let limit = if single { start + size } else { end };
         self.young_bytes = self.young_bytes.saturating_add(limit - start);
+        if content == Content::Objects {
+            self.issued_objects += ((limit - start) / size) as u64;
+        }
         self.runs[content as usize][class] = Run { cursor: start + size, limit };
         NonNull::new(start as *mut u8).expect("a page is not at zero")
+    }
+
+    /// How many more objects fit in the current runs.
+    pub fn spare_objects(&self) -> u64 {
+        let open = self.runs[Content::Objects as usize].iter().filter(|run| run.cursor != run.limit);
+        // SAFETY: a run that is not empty lies in a page.
+        open.map(|run| ((run.limit - run.cursor) / unsafe { Page::containing(run.cursor) }.cell_size as usize) as u64)
+            .sum()
+    }
+
+    pub fn allocated_objects(&self) -> u64 {
+        self.issued_objects - self.spare_objects()
+    }
+
+    pub fn page_count(&self) -> usize {
+        self.chunks.len() * (CHUNK / PAGE) - self.untouched.len()
     }
 
     fn fresh_page(&mut self, content: Content, cell_size: usize) -> NonNull<Page> {
@@ -192,11 +216,12 @@ impl Space {
         self.open.iter_mut().flatten().for_each(Vec::clear);
         self.large.values_mut().for_each(|large| large.marked = false);
         self.young_large = self.large.keys().copied().collect();
-        self.old_bytes = 0;
+        (self.old_bytes, self.old_objects) = (0, 0);
     }
 
     /// Makes unmarked memory available again.
     pub fn reclaim(&mut self) {
+        self.issued_objects = self.allocated_objects();
         self.runs = [[Run::default(); _]; _];
         self.young_bytes = 0;
         for mut pointer in self.entered.drain(..).rev() {
@@ -204,6 +229,9 @@ impl Space {
             let page = unsafe { pointer.as_mut() };
             let (live, size) = (page.count_marks(), page.cell_size as usize);
             self.old_bytes += (live - page.live as usize) * size;
+            if page.content == Content::Objects {
+                self.old_objects += (live - page.live as usize) as u64;
+            }
             (page.live, page.entered) = (live as u16, false);
             if live == 0 {
                 page.cell_size = 0;

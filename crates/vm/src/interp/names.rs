@@ -122,7 +122,9 @@ impl Vm {
         // SAFETY: stored below.
         unsafe { code.side(pc).record() }.unwrap_or_else(|| {
             let global = self.global(name);
-            self.cache_name(code, pc, name, Seen::FILLED.bits(), global.into());
+            if !self.is_guarded() {
+                self.cache_name(code, pc, name, Seen::FILLED.bits(), global.into());
+            }
             global
         })
     }
@@ -130,6 +132,7 @@ impl Vm {
     #[inline]
     pub fn read_global(&mut self, code: Code, pc: usize, name: Name) -> Result<Value> {
         let global = self.global_at(code, pc, name);
+        self.check_shared(crate::guard::SharedAccess::Global(name))?;
         if !global.is_defined() && !code.unit.is_core() {
             self.warn_verbose(alloc::format!("global variable '{}' not initialized", self.name_text(name)))?;
         }

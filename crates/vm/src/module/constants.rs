@@ -1,6 +1,7 @@
 //! Constant tables, the rules for searching them, and autoloading.
 
 use super::Module;
+use crate::guard::SharedAccess;
 use crate::tier::Dependency;
 use crate::*;
 use alloc::{format, string::String, vec::Vec};
@@ -132,6 +133,7 @@ impl Vm {
     pub fn set_constant(&mut self, module: Module, name: impl IntoName, value: Value) -> Result<()> {
         let name = name.into_name(self);
         self.check_frozen(module)?;
+        self.check_shared(SharedAccess::SetConstant(value))?;
         let old = self.own_constant(module, name)?;
         if let Some(Constant {
             state: ConstantState::Set(_) | ConstantState::Autoload { pending: Some(_), .. },
@@ -303,7 +305,8 @@ impl Vm {
             self.warn_deprecated(format!("constant {parent}::{} is deprecated", self.name_text(name)))?;
         }
         let is_settled = owner.settled_constant(name).is_some();
-        Ok((value, is_settled && !constant.deprecated))
+        let is_open = self.check_shared(SharedAccess::ReadConstant { owner, name, value })?;
+        Ok((value, is_settled && is_open && !constant.deprecated))
     }
 
     /// Empties the caches of every constant and global called `name`.

@@ -200,6 +200,9 @@ impl Vm {
         if self.warnings.verbose == Some(true) {
             self.warn_of_redefinition(&data)?;
         }
+        if self.warnings.performance {
+            self.warn_of_lost_operator(&data)?;
+        }
         let method = self.add_method(data);
         match data.owner.kind {
             ModuleKind::Singleton { attached } => {
@@ -257,5 +260,21 @@ impl Vm {
             self.define_method(MethodData { owner, origin: owner, visibility: Visibility::Public, ..data })?;
         }
         Ok(())
+    }
+
+    fn warn_of_lost_operator(&mut self, new: &MethodData) -> Result<()> {
+        use Builtin::{Array, Float, Hash, Integer, String, Symbol};
+        let is_fast = [Integer, Float, Symbol, String, Array, Hash]
+            .iter()
+            .any(|&class| self.existing_class(class) == Some(new.owner))
+            && crate::interp::operators::Operator::ALL.iter().any(|operator| operator.name() == new.name);
+        if !is_fast || !self.own_method(new.owner, new.name).is_some_and(|old| old.is_core) {
+            return Ok(());
+        }
+        let (class, name) = (self.module_name(new.owner), self.name_text(new.name));
+        self.warn_in(
+            Some("performance"),
+            &alloc::format!("Redefining '{class}#{name}' disables interpreter and JIT optimizations"),
+        )
     }
 }

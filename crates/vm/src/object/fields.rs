@@ -221,6 +221,9 @@ impl Vm {
 
     pub fn set_field(&mut self, owner: Value, name: Name, value: Value) -> Result<()> {
         self.check_frozen(owner)?;
+        if self.is_guarded() && owner.is::<Module>() {
+            self.check_shared(crate::guard::SharedAccess::SetModuleField)?;
+        }
         self.init_field(owner, name, value);
         Ok(())
     }

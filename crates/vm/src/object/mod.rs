@@ -62,6 +62,8 @@ impl Header {
     pub const WATCHED: u32 = 1 << 5;
     /// Has survived a collection.
     pub const OLD: u32 = 1 << 7;
+    /// Known to be safe to share between Ractors.
+    pub const SHAREABLE: u32 = 1 << 8;
     /// Has instance variables in the VM's side table.
     pub const SIDE_FIELDS: u32 = 1 << 9;
     /// A data object of the VM's own, not an extension's. Bits 12 and 13 then say which kind.

@@ -49,6 +49,8 @@ impl Str {
     pub const FROM_SYMBOL: u32 = 1 << 15;
     /// Cleared by every change, so that a cache of character positions knows it still holds.
     pub const BOOKMARKED: u32 = 1 << 16;
+    /// Beside [`CHILLED`](Str::CHILLED): something else is using the bytes, so a change raises.
+    pub const LOCKED: u32 = 1 << 19;
 
     #[inline]
     pub fn new(vm: &mut Vm, bytes: &[u8], encoding: Encoding) -> Str {

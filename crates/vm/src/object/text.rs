@@ -5,6 +5,15 @@ use alloc::format;
 use balas_encoding::{CharBytes, Chars};
 
 impl Str {
+    pub fn is_locked(self) -> bool {
+        Value::from(self).header().is_some_and(|header| header.has(Str::LOCKED))
+    }
+
+    /// Makes every method that would change it raise, or lets them again.
+    pub fn set_locked(self, locked: bool) {
+        Value::from(self).header().inspect(|header| header.set(Str::LOCKED | Str::CHILLED, locked));
+    }
+
     /// Whether each byte is a character.
     #[inline(always)]
     pub fn is_narrow(self) -> bool {
