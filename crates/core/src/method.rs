@@ -64,7 +64,12 @@ impl IntoValue for AnyMethod {
 
 /// Looks a method up as the caller would, through its refinements.
 pub fn search(vm: &mut Vm, class: Module, name: Name) -> Option<Method> {
-    match vm.caller().map(|caller| &caller.code.lexical.get().refinements[..]) {
+    match vm
+        .may_be_refined(name)
+        .then(|| vm.caller())
+        .flatten()
+        .map(|caller| &caller.code.lexical.get().refinements[..])
+    {
         None | Some([]) => vm.find_method(class, name),
         Some(refinements) => vm.search(class, 0, name, refinements),
     }

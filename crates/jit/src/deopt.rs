@@ -4,7 +4,7 @@
 use crate::layout::word;
 use crate::machine::{FrameMaps, Machine};
 use crate::runtime;
-use crate::site::{FrameSnapshot, Reason, Site, SiteKind, Snapshot, Val, VirtualKind};
+use crate::site::{FrameSnapshot, Located, Reason, Site, SiteKind, Spot, Val, VirtualKind};
 use balas_bytecode::Insn;
 use balas_vm::exec::frame::{Activation, Frame, FrameFlags, Link};
 use balas_vm::exec::walk::FrameBody;
@@ -22,7 +22,7 @@ pub struct Stopped<'a> {
     machine: Machine,
     maps: &'a FrameMaps,
     site: Site,
-    snapshot: &'a Snapshot,
+    snapshot: &'a Located,
 }
 
 /// The code that a link belongs to.
@@ -50,11 +50,12 @@ impl<'a> Stopped<'a> {
         unsafe { *self.area.add(index as usize) }
     }
 
-    fn bits(&self, ssa: crate::graph::Ssa) -> u64 {
-        let spilled = || Some(self.maps.layout.spills + self.snapshot.spilled.binary_search(&ssa).ok()? as u32);
-        self.maps.layout.homes[ssa.0 as usize]
-            .or_else(spilled)
-            .map_or_else(|| self.maps.constants[&ssa], |index| self.word(index))
+    #[inline]
+    fn bits(&self, spot: Spot) -> u64 {
+        match spot {
+            Spot::Word(index) => self.word(index),
+            Spot::Constant(index) => self.maps.constants[index as usize],
+        }
     }
 
     /// What has been made for the frame so far: each frame's environment, then each virtual object.
@@ -66,23 +67,28 @@ impl<'a> Stopped<'a> {
     }
 
     /// A value that exists without being made.
-    fn peek(&self, value: Val) -> Option<Value> {
+    #[inline]
+    fn peek(&self, value: Val<Spot>) -> Option<Value> {
         match value {
             Val::Const(constant) => Some(constant),
             // SAFETY: the code keeps a value there.
-            Val::Tagged(ssa) => Some(unsafe { Value::from_bits(self.bits(ssa)) }),
-            Val::Env(depth) => self
-                .peek(self.snapshot.frames[depth as usize].env)
-                .or_else(|| self.memo()?.get(depth.into())?.non_nil()),
+            Val::Tagged(spot) => Some(unsafe { Value::from_bits(self.bits(spot)) }),
             _ => None,
         }
     }
 
-    fn context(&self, frame: &FrameSnapshot) -> Context {
+    /// The environment of the frame at `depth`, if it has been made.
+    #[inline]
+    fn existing_env(&self, depth: usize) -> Option<Env> {
+        self.peek(self.snapshot.frames[depth].env).or_else(|| self.memo()?.get(depth))?.cast()
+    }
+
+    fn context(&self, frame: &FrameSnapshot<Spot>) -> Context {
         let context = match (frame.context, frame.outer) {
             (Val::Unset, Val::Env(depth)) => Some(self.context(&self.snapshot.frames[depth as usize])),
             (Val::Unset, outer) => self.peek(outer).and_then(Value::cast).map(Env::context),
-            (context, _) => self.peek(context).and_then(Value::cast),
+            // SAFETY: the builder keeps nothing else there.
+            (context, _) => self.peek(context).map(|context| unsafe { Gc::from_value_unchecked(context) }),
         };
         context.expect("a frame has a context, or an environment with one")
     }
@@ -102,7 +108,7 @@ impl<'a> Stopped<'a> {
                 None
             };
         };
-        let env = self.peek(Val::Env(depth as u16)).and_then(Value::cast);
+        let env = self.existing_env(depth);
         Some(FrameBody::Ruby { code: frame.code, pc: frame.pc as usize, context: self.context(frame), env })
     }
 
@@ -123,15 +129,16 @@ impl<'a> Stopped<'a> {
 
     /// Whether compiling again would give the call a handler that it lacks.
     fn is_newly_rescued(&self) -> bool {
-        let has_handler = |frame: &&FrameSnapshot| frame.code.unit.handlers_at(frame.pc as usize).next().is_some();
-        let is_noted = |frame: &FrameSnapshot| interp::Seen::has_raised(frame.code, frame.pc as usize);
+        let has_handler =
+            |frame: &&FrameSnapshot<Spot>| frame.code.unit.handlers_at(frame.pc as usize).next().is_some();
+        let is_noted = |frame: &FrameSnapshot<Spot>| interp::Seen::has_raised(frame.code, frame.pc as usize);
         matches!(self.site.kind, SiteKind::Call { catches: false, .. })
             && self.snapshot.frames.iter().rfind(has_handler).is_some_and(is_noted)
     }
 
     /// Whether unwinding passes through every logical frame without stopping.
     fn lets_unwinding_through(&self) -> bool {
-        let is_inert = |frame: &FrameSnapshot| {
+        let is_inert = |frame: &FrameSnapshot<Spot>| {
             frame.env == Val::Unset && frame.code.unit.handlers_at(frame.pc as usize).next().is_none()
         };
         self.memo().is_none() && self.snapshot.frames.iter().all(is_inert)
@@ -159,12 +166,12 @@ impl<'a> Thaw<'a> {
         self.memo.get(index)?.non_nil()
     }
 
-    fn value(&self, vm: &mut Vm, value: Val) -> Value {
+    fn value(&self, vm: &mut Vm, value: Val<Spot>) -> Value {
         match value {
-            Val::Float(ssa) => vm.float(f64::from_bits(self.frame.bits(ssa))),
-            Val::Bool(ssa) => Value::bool(self.frame.bits(ssa) as u8 != 0),
+            Val::Float(spot) => vm.float(f64::from_bits(self.frame.bits(spot))),
+            Val::Bool(spot) => Value::bool(self.frame.bits(spot) as u8 != 0),
             Val::Parked(place) => {
-                let word = self.frame.maps.layout.parking + 2 * place;
+                let word = self.frame.maps.parking + 2 * place;
                 runtime::unpark(vm, &[self.frame.word(word), self.frame.word(word + 1)])
             }
             Val::Env(depth) => self.env(vm, depth.into()).into(),
@@ -206,7 +213,7 @@ impl<'a> Thaw<'a> {
         self.frame.peek(self.frame.snapshot.frames[depth].env).or_else(|| self.made(depth))?.cast()
     }
 
-    fn activation(&self, vm: &mut Vm, frame: &FrameSnapshot) -> Activation {
+    fn activation(&self, vm: &mut Vm, frame: &FrameSnapshot<Spot>) -> Activation {
         let (outer, block) = (self.value(vm, frame.outer).cast(), self.value(vm, frame.block).cast());
         Activation { code: frame.code, context: self.frame.context(frame), outer, block, lambda: frame.lambda }
     }
@@ -267,7 +274,7 @@ impl<'a> Thaw<'a> {
 }
 
 fn unlink(vm: &mut Vm, frame: Stopped) {
-    if frame.maps.layout.makes_calls {
+    if frame.maps.makes_calls {
         vm.running.link = frame.word(word::PREVIOUS) as *const Link;
     }
 }

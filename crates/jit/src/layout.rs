@@ -31,6 +31,7 @@ const SHARED_BY: u32 = 3;
 #[derive(Default)]
 pub struct Layout {
     pub live: Vec<bool>,
+    pub used_snapshots: Vec<bool>,
     /// The word of each value that is stored where it is made.
     pub homes: Vec<Option<u32>>,
     /// Where parking places start. Each is a tagged value, or a marker and then a float.
@@ -65,7 +66,7 @@ impl Layout {
         };
         let homes: Vec<Option<u32>> = graph.nodes.iter().zip(&demand).map(home).collect();
         let mut most_spilled = 0;
-        for (snapshot, _) in graph.snapshots.iter_mut().zip(counted).filter(|entry| entry.1) {
+        for (snapshot, _) in graph.snapshots.iter_mut().zip(&counted).filter(|entry| *entry.1) {
             let is_loose =
                 |ssa: &Ssa| homes[ssa.0 as usize].is_none() && !matches!(graph.nodes[ssa.0 as usize].op, Op::Const(_));
             let mut spilled: Vec<Ssa> = snapshot.values().filter(is_loose).collect();
@@ -78,7 +79,16 @@ impl Layout {
         let makes_calls = has(|op| matches!(op, Op::Call(_)));
         let allocates =
             has(|op| matches!(op, Op::Allocate { .. } | Op::BoxFloat | Op::Unpark(_) | Op::Leaf(_) | Op::Rarely(_)));
-        Layout { live, homes, parking, spills: next, words: next + most_spilled, makes_calls, allocates }
+        Layout {
+            live,
+            used_snapshots: counted,
+            homes,
+            parking,
+            spills: next,
+            words: next + most_spilled,
+            makes_calls,
+            allocates,
+        }
     }
 }
 

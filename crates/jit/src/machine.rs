@@ -3,12 +3,12 @@
 
 use crate::Jit;
 use crate::build::Target;
-use crate::graph::Ssa;
+use crate::graph::Graph;
 use crate::layout::Layout;
 use crate::memory::CodeBlock;
-use crate::site::{Site, Snapshot};
+use crate::site::{Located, Site, Snapshot, Spot};
 use balas_vm::tier::Entry;
-use balas_vm::{Gc, Map, Marker, Record, Value};
+use balas_vm::{Gc, Marker, Record, Value};
 use std::cell::{Cell, OnceCell};
 use std::rc::Weak;
 
@@ -39,9 +39,30 @@ pub struct Product {
 #[derive(Default)]
 pub struct FrameMaps {
     pub sites: Vec<Site>,
-    pub snapshots: Vec<Snapshot>,
-    pub constants: Map<Ssa, u64>,
-    pub layout: Layout,
+    pub snapshots: Vec<Located>,
+    pub constants: Vec<u64>,
+    /// See [`Layout`].
+    pub parking: u32,
+    pub makes_calls: bool,
+}
+
+impl FrameMaps {
+    pub fn new(graph: Graph, layout: &Layout) -> FrameMaps {
+        let mut constants = Vec::new();
+        let mut locate = |snapshot: &Snapshot| {
+            snapshot.locate(|ssa| {
+                let spilled = || Some(layout.spills + snapshot.spilled.binary_search(&ssa).ok()? as u32);
+                layout.homes[ssa.0 as usize].or_else(spilled).map(Spot::Word).unwrap_or_else(|| {
+                    constants.push(graph.bits(ssa).expect("only a constant has no place"));
+                    Spot::Constant(constants.len() as u32 - 1)
+                })
+            })
+        };
+        let snapshots = graph.snapshots.iter().zip(&layout.used_snapshots);
+        let snapshots =
+            snapshots.map(|(snapshot, &used)| if used { locate(snapshot) } else { Located::default() }).collect();
+        FrameMaps { sites: graph.sites, snapshots, constants, parking: layout.parking, makes_calls: layout.makes_calls }
+    }
 }
 
 impl Record for MachineData {

@@ -103,6 +103,10 @@ pub extern "C" fn leave_block(vm: &mut Vm, code: Code, outer: Env, value: Value,
     Err(if is_break != 0 { vm.start_break(code, outer, value) } else { vm.start_return(outer, value) }).into()
 }
 
+pub extern "C" fn rethrow(vm: &mut Vm, thrown: Value) -> Outcome {
+    Err(vm.rethrow(thrown)).into()
+}
+
 pub extern "C" fn stack_overflow(vm: &mut Vm) -> Outcome {
     Err(vm.stack_overflow()).into()
 }

@@ -6,14 +6,14 @@ use balas_vm::{Code, Method, ShapeId, Value};
 
 /// What a register holds, as far as the compiler knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
-pub enum Val {
+pub enum Val<At = Ssa> {
     /// Nothing that will be read.
     #[default]
     Unset,
     Const(Value),
-    Tagged(Ssa),
-    Float(Ssa),
-    Bool(Ssa),
+    Tagged(At),
+    Float(At),
+    Bool(At),
     /// An object that has not been allocated.
     Virtual(u32),
     /// The environment of the frame at this depth, which may not have been allocated.
@@ -32,6 +32,29 @@ impl Val {
     pub fn ssa(self) -> Option<Ssa> {
         if let Val::Tagged(ssa) | Val::Float(ssa) | Val::Bool(ssa) = self { Some(ssa) } else { None }
     }
+
+    fn locate(self, spot: &mut impl FnMut(Ssa) -> Spot) -> Val<Spot> {
+        match self {
+            Val::Tagged(ssa) => Val::Tagged(spot(ssa)),
+            Val::Float(ssa) => Val::Float(spot(ssa)),
+            Val::Bool(ssa) => Val::Bool(spot(ssa)),
+            Val::Unset => Val::Unset,
+            Val::Const(value) => Val::Const(value),
+            Val::Virtual(id) => Val::Virtual(id),
+            Val::Env(depth) => Val::Env(depth),
+            Val::InEnv => Val::InEnv,
+            Val::Parked(place) => Val::Parked(place),
+        }
+    }
+}
+
+/// Where finished code has a value at a site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spot {
+    /// In this word of the frame.
+    Word(u32),
+    /// At this position among the code's constants.
+    Constant(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +82,7 @@ pub enum VirtualKind {
 }
 
 #[derive(Clone, Debug)]
-pub struct FrameSnapshot {
+pub struct FrameSnapshot<At = Ssa> {
     pub code: Code,
     pub pc: u32,
     pub lambda: bool,
@@ -67,13 +90,23 @@ pub struct FrameSnapshot {
     /// The caller's register for the result.
     pub result: Reg,
     /// Unset for a block that has its environment's.
-    pub context: Val,
-    pub outer: Val,
-    pub block: Val,
+    pub context: Val<At>,
+    pub outer: Val<At>,
+    pub block: Val<At>,
     /// If this is set, the locals are in it.
-    pub env: Val,
-    pub registers: Vec<(Reg, Val)>,
+    pub env: Val<At>,
+    pub registers: Box<[(Reg, Val<At>)]>,
 }
+
+/// A snapshot as finished code keeps it.
+#[derive(Default)]
+pub struct Located {
+    pub frames: Box<[FrameSnapshot<Spot>]>,
+    pub virtuals: Box<[LocatedObject]>,
+    pub constructed: Val<Spot>,
+}
+
+pub type LocatedObject = (u32, VirtualKind, Box<[Val<Spot>]>);
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -87,6 +120,22 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    pub fn locate(&self, mut spot: impl FnMut(Ssa) -> Spot) -> Located {
+        let mut locate = |value: Val| value.locate(&mut spot);
+        let frames = self.frames.iter().map(|frame| {
+            let FrameSnapshot { code, pc, lambda, constructor, result, .. } = *frame;
+            let [context, outer, block, env] = [frame.context, frame.outer, frame.block, frame.env].map(&mut locate);
+            let registers = frame.registers.iter().map(|&(register, value)| (register, locate(value))).collect();
+            FrameSnapshot { code, pc, lambda, constructor, result, context, outer, block, env, registers }
+        });
+        let frames = frames.collect();
+        let virtuals = self
+            .virtuals
+            .iter()
+            .map(|(id, kind, fields)| (*id, *kind, fields.iter().map(|&field| locate(field)).collect()));
+        Located { frames, virtuals: virtuals.collect(), constructed: locate(self.constructed) }
+    }
+
     pub fn values(&self) -> impl Iterator<Item = Ssa> {
         let frames = self.frames.iter().flat_map(|frame| {
             [frame.context, frame.outer, frame.block, frame.env]

@@ -386,8 +386,7 @@ impl Tier for Jit {
         let Some(machine) = installed.find(|&machine| offset(machine) < machine.finished().size) else {
             return running.inspect(|machine| visit(machine.target.code, 0)).is_some();
         };
-        let is_linked =
-            if self.options.profiled { running.is_some() } else { machine.finished().frames.layout.makes_calls };
+        let is_linked = if self.options.profiled { running.is_some() } else { machine.finished().frames.makes_calls };
         let Product { positions, frames, .. } = machine.finished();
         let nearest = positions.iter().rfind(|entry| entry.0 as usize <= offset(machine)).or(positions.first());
         let Some(site) = nearest.map(|entry| frames.sites[entry.1.0 as usize]) else {

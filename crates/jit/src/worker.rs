@@ -1,7 +1,7 @@
 //! The compiler thread. It turns graphs into code, and never touches the VM.
 
 use crate::backend::{Addresses, Backend};
-use crate::graph::{Graph, Op, Ssa};
+use crate::graph::Graph;
 use crate::layout::Layout;
 use crate::machine::FrameMaps;
 use std::collections::VecDeque;
@@ -29,13 +29,9 @@ unsafe impl Send for Finished {}
 impl Job {
     pub fn run(self, backend: &mut Backend) -> Finished {
         let (Job { mut graph, addresses }, start) = (self, Instant::now());
-        let mut layout = Layout::plan(&mut graph);
+        let layout = Layout::plan(&mut graph);
         let code = backend.compile(&graph, &layout, addresses);
-        layout.live = Vec::new();
-        let described = graph.snapshots.iter().flat_map(|snapshot| snapshot.values());
-        let constant = |ssa: Ssa| if let Op::Const(bits) = graph[ssa].op { Some((ssa, bits)) } else { None };
-        let constants = described.filter_map(constant).collect();
-        let frames = FrameMaps { sites: graph.sites, snapshots: graph.snapshots, constants, layout };
+        let frames = FrameMaps::new(graph, &layout);
         Finished { machine: addresses.machine, code, frames, time: start.elapsed() }
     }
 }

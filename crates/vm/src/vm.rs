@@ -197,7 +197,8 @@ impl Vm {
     /// The one frozen String with these bytes and this encoding.
     pub fn frozen_string(&mut self, bytes: &[u8], encoding: Encoding) -> Str {
         let hash = self.hash_bytes(bytes);
-        let same = |string: &Str| string.encoding() == encoding && string.bytes() == bytes;
+        let same =
+            |string: &Str| string.encoding() == encoding && crate::object::string::same_bytes(string.bytes(), bytes);
         if let Some(&(_, string)) = self.caches.strings.find(hash, |(_, string)| same(string)) {
             return string;
         }

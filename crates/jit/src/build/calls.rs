@@ -347,6 +347,12 @@ impl Builder<'_> {
                             .then(|| self.call_native(native, receiver, &arguments.positional, block, around))
                     })?
                 }
+                None if arguments.splat.is_none() && !arguments.keywords.is_empty() && !is_unreached => {
+                    native.accepts(arguments.positional.len() + usize::from(!native.keywords)).then_some(())?;
+                    let values = [&arguments.positional[..], &[self.virtual_hash(&arguments.keywords, false)]].concat();
+                    let around = Around { result: call.result, native: Some(method), constructed };
+                    self.call_native_with(native, receiver, (&values, true), block, around)
+                }
                 _ => return None,
             },
             _ if is_unreached => return None,
@@ -386,9 +392,21 @@ impl Builder<'_> {
         block: Val,
         around: Around,
     ) -> Val {
+        self.call_native_with(native, receiver, (arguments, false), block, around)
+    }
+
+    /// With `keywords`, the last argument is a Hash of them.
+    fn call_native_with(
+        &mut self,
+        native: &Native,
+        receiver: Val,
+        (arguments, keywords): (&[Val], bool),
+        block: Val,
+        around: Around,
+    ) -> Val {
         self.provide_env();
         let (receiver, block) = (self.tagged(receiver), self.tagged(block));
-        let inputs = [receiver, self.buffer(arguments), ArgInfo::new(arguments.len(), false).0.ssa(self), block];
+        let inputs = [receiver, self.buffer(arguments), ArgInfo::new(arguments.len(), keywords).0.ssa(self), block];
         self.call_out(native.call as usize, &inputs, around)
     }
 

@@ -1,7 +1,6 @@
 //! Instance variables and attributes.
 
 use super::Builder;
-use super::calls::Arguments;
 use super::emit::Test;
 use super::emit::{Around, Operand};
 use super::state::Fact;
@@ -12,7 +11,7 @@ use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
 use balas_vm::field_cache::FieldHint;
 use balas_vm::shape::Place;
-use balas_vm::{Header, Name, Native, Object, ShapeId, Value};
+use balas_vm::{Header, Name, Object, ShapeId, Value};
 use std::mem::offset_of;
 
 const SLOT: usize = size_of::<Value>();
@@ -132,37 +131,6 @@ impl Builder<'_> {
             this.call_out(runtime::set_field as *const () as usize, &[word, name, stored], around);
             Val::NIL
         })
-    }
-
-    /// `initialize` of a Struct, or `new` of a Data, given a value for each member.
-    pub(super) fn record_constructor(&mut self, native: &Native, receiver: Val, arguments: &Arguments) -> Option<Val> {
-        let class = match (native.name, receiver) {
-            ("Struct#initialize", _) if arguments.constructs => {
-                self.shape(receiver).map(|shape| self.vm.shapes.class(shape))?
-            }
-            ("Runtime#data_new", Val::Const(class)) => class.cast()?,
-            _ => return None,
-        };
-        let (members, (shape, type_code)) = (class.fixed_fields(), class.plain_instances()?);
-        let style =
-            class.lineage().find_map(|class| self.vm.field(class.into(), Name::KEYWORD_INIT)).and_then(Value::non_nil);
-        let named = |&member: &Name| arguments.keywords.iter().find(|given| given.0 == member).map(|given| given.1);
-        let values: Vec<Val> = match (&arguments.positional[..], arguments.keywords.len()) {
-            (given, 0) if given.len() == members.len() && style != Some(Value::TRUE) => given.to_vec(),
-            ([], count) if count == members.len() && style != Some(Value::FALSE) => {
-                members.iter().map(named).collect::<Option<_>>()?
-            }
-            _ => return None,
-        };
-        (arguments.splat.is_none() && values.len() == self.vm.shapes.count(shape)).then_some(())?;
-        if arguments.constructs {
-            let id = self.as_virtual(receiver).filter(|object| object.fields.len() == values.len())?.id;
-            self.state.object_mut(id).fields = values;
-            return Some(receiver);
-        }
-        self.find_method(shape, Name::INITIALIZE, None).filter(|initialize| initialize.is_core)?;
-        self.depend(balas_vm::tier::Dependency::InstanceShape(class));
-        Some(self.new_virtual(VirtualKind::Object { shape, flags: type_code as u32 | Header::FROZEN }, values))
     }
 
     /// Reads a field of an object with a known shape, or writes `value` to it, if that can be inline.

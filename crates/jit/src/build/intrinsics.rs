@@ -50,6 +50,7 @@ impl Builder<'_> {
             ("Array", _) => self.array_method(name, this, args),
             ("Hash", _) => self.hash_method(name, this, args),
             ("String", shape) => self.string_method(name, shape, this, args),
+            ("Struct" | "Data", shape) => self.record_method(name, shape, this, args),
             ("Runtime", _) => self.runtime_method(name, args),
             ("Module", _) if name == "===" => self.is_a(args[0], this).map(Val::from),
             ("BasicObject" | "Kernel" | "NilClass" | "Symbol", shape) => self.object_method(name, shape, this, args),
@@ -321,6 +322,10 @@ impl Builder<'_> {
                 let block = self.method_block(self.depth());
                 self.is_truthy(block).into()
             }
+            ("frozen?", []) if self.as_virtual(this).is_none() => {
+                let is_open = self.has_flags(this, Header::FROZEN, 0);
+                self.not(is_open).into()
+            }
             ("freeze", []) => self.freeze(this)?,
             _ => return None,
         })
@@ -413,6 +418,20 @@ impl Builder<'_> {
             }
             ("array_push", &[array, value]) => {
                 self.any_array(array).and_then(|array| self.array_method("<<", array, &[value]))?
+            }
+            ("compare", &[a, b]) if self.may_guess() => {
+                let shape = self.shape(a).or(self.shape(b)).unwrap_or(ShapeId::SMALL_INTEGER);
+                matches!(shape, ShapeId::SMALL_INTEGER | ShapeId::FLOAT).then_some(())?;
+                let a = self.guess(a, shape)?;
+                if shape == ShapeId::FLOAT {
+                    self.float_method("<=>", None, a, &[b])
+                } else {
+                    self.integer_method("<=>", None, a, &[b])
+                }?
+            }
+            ("order_of", &[result, _, _]) => {
+                let result = self.guess(result, ShapeId::SMALL_INTEGER)?;
+                self.integer_method("<=>", None, result, &[int(0)])?
             }
             ("identical", &[a, b]) => self.is_identical(a, b).into(),
             ("is_a", &[value, module]) => self.is_a(value, module)?.into(),

@@ -95,7 +95,11 @@ impl Builder<'_> {
             Some((VirtualKind::Jump { is_break }, &[Val::Env(target), value])) => {
                 self.unwind_to(target.into(), value, is_break)
             }
-            _ => self.exit(Reason::Unsupported),
+            _ => {
+                let thrown = self.tagged(thrown);
+                self.call_out(runtime::rethrow as *const () as usize, &[thrown], Around::default());
+                self.exit(Reason::Unsupported)
+            }
         }
     }
 

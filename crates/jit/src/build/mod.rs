@@ -19,6 +19,7 @@ mod jumps;
 mod loops;
 mod merge;
 mod operators;
+mod records;
 mod state;
 mod values;
 mod virtuals;

@@ -5,7 +5,7 @@ use super::Builder;
 use super::calls::Call;
 use super::emit::{Around, Operand, Test};
 use super::state::{Fact, State};
-use crate::graph::{Arith, Cond, Op, Ssa, Ty};
+use crate::graph::{Arith, Cond, Op, Ssa, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val};
 use balas_bytecode::Reg;
@@ -183,9 +183,14 @@ impl Builder<'_> {
             }
             (Seen::HASH, _) => self.index_hash(&call.window, Around { result: call.result, ..Around::default() }),
             (Seen::STRINGS, _) => {
-                let arguments = [self.tagged(a), self.tagged(b)];
-                let equal = self.call_leaf(runtime::strings_equal as _, Ty::Word, &arguments);
-                self.compare(if operator == Operator::Ne { Cond::Eq } else { Cond::Ne }, equal, 0i64).into()
+                let strings = [self.tagged(a), self.tagged(b)];
+                let [x, y] = strings.map(|string| self.load(Width::Word, Ty::Word, string, balas_vm::Str::LEN));
+                let by_bytes = |this: &mut Self| {
+                    let equal = this.call_leaf(runtime::strings_equal as _, Ty::Word, &strings);
+                    this.compare(if operator == Operator::Ne { Cond::Eq } else { Cond::Ne }, equal, 0i64).into()
+                };
+                let same_length = self.compare(Cond::Eq, x, y);
+                self.either(same_length, by_bytes, |_| Val::Const((operator == Operator::Ne).into()))
             }
             _ => self.float_operator(operator, a, b, escape),
         }

@@ -60,8 +60,11 @@ impl Seen {
     /// The profile of a call. Other instructions keep other things in its place.
     fn of_call<'a>(code: Code, pc: usize) -> Option<&'a Side> {
         use balas_bytecode::Insn;
-        matches!(code.unit.insns[pc], Insn::Call { .. } | Insn::Super { .. } | Insn::Yield { .. })
-            .then(|| code.side(pc))
+        matches!(
+            code.unit.insns[pc],
+            Insn::Call { .. } | Insn::Super { .. } | Insn::Yield { .. } | Insn::Rethrow { .. }
+        )
+        .then(|| code.side(pc))
     }
 
     pub fn has_raised(code: Code, pc: usize) -> bool {

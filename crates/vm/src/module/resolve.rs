@@ -38,6 +38,8 @@ pub(crate) struct Caches {
     recent: Box<[(ShapeId, Name, Option<Resolution>); RECENT]>,
     /// Names that have ever been resolved. Defining any other has nothing to invalidate.
     resolved_names: Set<Name>,
+    /// Names that a refinement has defined.
+    refined_names: Set<Name>,
     /// The instructions that have cached a constant or a global, by its name.
     pub name_sites: Map<Name, Set<(Code, u32)>>,
     pub strings: HashTable<(u64, Str)>,
@@ -46,11 +48,19 @@ pub(crate) struct Caches {
 impl Caches {
     pub fn new() -> Caches {
         let recent = Box::new([(ShapeId::NONE, Name(0), None); _]);
-        Caches { recent, resolved_names: Set::default(), name_sites: Map::default(), strings: HashTable::new() }
+        Caches {
+            recent,
+            resolved_names: Set::default(),
+            refined_names: Set::default(),
+            name_sites: Map::default(),
+            strings: HashTable::new(),
+        }
     }
 
     pub fn prune(&mut self, live: &Liveness, symbols: &crate::symbol::Symbols) {
-        self.resolved_names.retain(|&name| symbols.exists(name));
+        [&mut self.resolved_names, &mut self.refined_names]
+            .into_iter()
+            .for_each(|names| names.retain(|&name| symbols.exists(name)));
         self.recent.fill((ShapeId::NONE, Name(0), None));
         self.name_sites.values_mut().for_each(|sites| sites.retain(|&(code, _)| live.is_live(code)));
         self.name_sites.retain(|_, sites| !sites.is_empty());
@@ -63,6 +73,12 @@ impl Vm {
     #[inline]
     pub fn method_of(&mut self, receiver: Value, name: Name) -> Option<Method> {
         self.resolve_shape(receiver.shape(), name).method
+    }
+
+    /// Whether the caller's refinements could matter to looking `name` up.
+    #[inline]
+    pub fn may_be_refined(&self, name: Name) -> bool {
+        !self.caches.refined_names.is_empty() && self.caches.refined_names.contains(&name)
     }
 
     /// The instance method `name` of a class or module.
@@ -139,6 +155,7 @@ impl Vm {
     /// Invalidates every answer that a change to `name` in `module` could affect.
     pub(super) fn method_changed(&mut self, module: Module, name: Name) {
         let root = module.refined().unwrap_or(module);
+        self.caches.refined_names.extend(module.refined().map(|_| name));
         let mut pending = if self.caches.resolved_names.contains(&name) { alloc::vec![root] } else { Vec::new() };
         if name == Name::ALLOCATOR && pending.is_empty() {
             pending.push(root);

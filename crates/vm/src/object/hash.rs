@@ -129,7 +129,14 @@ impl Hash {
         if self.capacity() < other.len() {
             self.rebuild(vm, other.len());
         }
-        other.live().for_each(|&entry| self.link(entry));
+        if self.capacity() == other.capacity() && other.len() == other.entries().len() {
+            let raw = self.raw();
+            [&raw.len, &raw.used].into_iter().for_each(|count| count.set(other.len() as u32));
+            self.entries().copy_from_slice(other.entries());
+            self.index().iter_mut().zip(other.index()).for_each(|(own, slot)| *own = *slot);
+        } else {
+            other.live().for_each(|&entry| self.link(entry));
+        }
         vm.heap.touch(self.into());
     }
 
@@ -353,7 +360,9 @@ impl Hash {
     pub fn clear(self) {
         let raw = self.raw();
         [&raw.len, &raw.used, &raw.first].into_iter().for_each(|count| count.set(0));
-        self.index().fill(0);
+        if self.capacity() > LINEAR {
+            self.index().fill(0);
+        }
     }
 
     /// The position of the first entry at or after `from`. Positions hold until a key is added.

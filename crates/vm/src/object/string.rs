@@ -243,7 +243,7 @@ impl Str {
     /// `String#==`: the same bytes in comparable encodings.
     #[inline]
     pub fn equals(self, other: Str) -> bool {
-        self.bytes() == other.bytes()
+        same_bytes(self.bytes(), other.bytes())
             && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
     }
 
@@ -281,7 +281,10 @@ impl Str {
     pub fn append(self, vm: &mut Vm, other: Str) -> Result<()> {
         let (mine, theirs) = (self.raw().header.flags(), other.raw().header.flags());
         let is_sound = |flags: u32| matches!(flags >> RANGE_SHIFT & 3, 1 | 2);
-        if (mine ^ theirs) & ENCODING_MASK != 0 || !is_sound(theirs) || !self.has_room(other.len()) {
+        // Binary, UTF-8 and US-ASCII come first, and each takes ASCII text as it is.
+        let joins = (mine ^ theirs) & ENCODING_MASK == 0
+            || mine & ENCODING_MASK <= 2 << ENCODING_SHIFT && other.known_code_range() == CodeRange::Ascii;
+        if !joins || !is_sound(theirs) || !self.has_room(other.len()) {
             return self.append_any(vm, other);
         }
         let range = match (mine & RANGE_MASK, self.is_empty()) {
@@ -444,6 +447,23 @@ impl Str {
     pub(crate) fn trace(self, marker: &mut Marker) {
         marker.mark_buffer(self.into(), self.pointer() as usize);
     }
+}
+
+/// `a == b` without a call for short ones. The C library is also slow on an empty slice that points nowhere.
+#[inline(always)]
+pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn both_ends<const SIZE: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<SIZE>() == b.first_chunk() && a.last_chunk::<SIZE>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            17.. => a == b,
+            8.. => both_ends::<8>(a, b),
+            4.. => both_ends::<4>(a, b),
+            2.. => both_ends::<2>(a, b),
+            _ => a.first() == b.first(),
+        }
 }
 
 /// Most strings are a few bytes, for which two moves that may overlap beat a call.
