@@ -56,6 +56,7 @@ fn compile(
     file: Option<Nilable<Str>>,
     _path: Option<Value>,
     line: Option<Nilable<i32>>,
+    _options: Option<Value>,
 ) -> Result<Gc<Sequence>> {
     let source = Source::new(text, file, line);
     let file = source.file.unwrap_or_else(|| Str::utf8(vm, "<compiled>"));
@@ -102,6 +103,26 @@ fn trace_points(vm: &mut Vm, this: Gc<Sequence>) -> Array {
         points.push(vm, point);
     }
     points
+}
+
+/// Its type, as CRuby names it, how many of its variables are parameters, and their names.
+#[primitive]
+fn sequence_outline(vm: &mut Vm, this: Gc<Sequence>) -> Array {
+    let kind = vm.intern(match this.0.kind {
+        UnitKind::Main => "main",
+        UnitKind::File => "top",
+        UnitKind::Eval => "eval",
+        UnitKind::Method => "method",
+        UnitKind::Block => "block",
+        UnitKind::Class | UnitKind::Module | UnitKind::SingletonClass => "class",
+    });
+    let (params, locals) = (&this.0.params, Array::new(vm));
+    let parameters = usize::from(params.required + params.optional + params.post)
+        + usize::from(params.rest)
+        + params.keywords.len()
+        + usize::from(params.block.is_some());
+    this.0.locals.iter().filter(|&&name| name != Name::EMPTY).for_each(|&name| locals.push(vm, name));
+    Array::from_slice(vm, &[kind.into(), Value::small(parameters as i64), locals.into()])
 }
 
 #[method(RubyVM::InstructionSequence, "label")]

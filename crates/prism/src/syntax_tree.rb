@@ -14,7 +14,7 @@ class RubyVM
 
       path = location.absolute_path
       kind, name = Primitive.location_subject(location)
-      return unless defined?(Ractor) && path && name && File.file?(path)
+      return unless path && name && File.file?(path)
 
       Runtime::LOADER.require("prism")
       nodes = [Prism.parse_file(path).value]

@@ -16,6 +16,24 @@ impl Record for Place {
     }
 }
 
+/// For a debugger: the location, `self`, binding, bytecode and class of each frame of the program's own code.
+#[primitive(reads_caller)]
+fn inspected_frames(vm: &mut Vm) -> Array {
+    let (frames, class) = (Array::new(vm), vm.class(Place::NAME));
+    for frame in vm.frames().ruby().filter(|frame| !frame.code.unit.is_core()) {
+        let (code, method, env) = (frame.code, frame.context.method, frame.env(vm));
+        let location =
+            Gc::new(vm, class, Place(Location { place: Some((code, frame.pc as u32)), method, is_core: false }));
+        let binding = crate::binding::new(vm, env, code.unit.file, frame.line());
+        let sequence = crate::ruby_vm::sequence(vm, code.unit.clone());
+        let owner = method.map(|method| method.origin);
+        let facts =
+            Array::from_slice(vm, &[location.into(), env.this(), binding.into(), sequence.into(), owner.into()]);
+        frames.push(vm, facts);
+    }
+    frames
+}
+
 /// What the location's instruction is about: `[:call, name]`, `[:constant, name]` or `[:definition, name]`.
 #[primitive]
 fn location_subject(vm: &mut Vm, location: Gc<Place>) -> Option<(Name, Name)> {

@@ -96,3 +96,8 @@ fn count_objects(vm: &mut Vm, into: Option<Value>) -> Result<Hash> {
     }
     Ok(counts)
 }
+
+#[primitive]
+fn footprint(vm: &mut Vm, object: Value) -> usize {
+    vm.footprint(object)
+}

@@ -12,6 +12,8 @@ module Runtime
       "enc/trans/transdb.so" => nil,
       "coverage.so" => -> { Coverage.install },
       "prism/prism.so" => -> { PrismExtension.install },
+      "objspace.so" => -> { ObjectSpace.extend(ObjectSpaceExtension) },
+      "debug/debug.so" => -> { DebugExtension.install },
       "ripper.so" => -> { RipperExtension.install }
     }.freeze
 
@@ -29,6 +31,7 @@ module Runtime
 
     # The replaced file that `name` stands for, unless a gem or the program has its own at `path`.
     def self.replaced(name, path)
+      return "debug/debug.so" if path&.end_with?("/debug/debug.so")
       return if path && !include?(path)
 
       file = path ? path.delete_prefix(FOLDER).delete_prefix("#{RUBY_PLATFORM}/") : name

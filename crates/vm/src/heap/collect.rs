@@ -142,6 +142,20 @@ impl Vm {
         }
     }
 
+    /// The bytes of an object's cell and of the buffers that it points to.
+    pub fn footprint(&self, object: Value) -> usize {
+        let space = &self.heap.space;
+        let Some(cell) = space.find(object.address()).filter(|_| object.is_heap()) else { return 0 };
+        // Past its first words, a string's cell holds text.
+        let words = if object.is::<crate::Str>() { 4 } else { cell.size / size_of::<usize>() };
+        // SAFETY: the words are inside the cell.
+        let words = unsafe { core::slice::from_raw_parts(cell.start as *const usize, words) };
+        let mut buffers: Vec<_> = words.iter().filter_map(|&word| space.find(word)).collect();
+        buffers.retain(|hit| hit.content != Content::Objects);
+        buffers.dedup_by_key(|hit| hit.start);
+        cell.size + buffers.iter().map(|hit| hit.size).sum::<usize>()
+    }
+
     /// Every object that Ruby code can see and `wanted` accepts.
     pub fn all_objects(&mut self, wanted: impl Fn(Value) -> bool) -> Array {
         self.collect(true);
