@@ -17,5 +17,5 @@ error = begin
 rescue => caught
   caught
 end
-puts error.full_message(highlight: false)
+puts error.full_message(highlight: false, error_highlight: false)
 p error, error.cause.key, error.backtrace_locations.first.lineno
