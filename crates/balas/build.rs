@@ -1,23 +1,47 @@
-//! Compiles the core library into the image that this crate links.
+//! Compiles the core library into the images that this crate links.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+/// The parts of the `os` crate that a sandbox has. None of them may reach outside the process.
+const HARMLESS: [&str; 4] = ["os/src/errno.rb", "os/src/error.rs", "os/src/fiber", "os/src/time"];
+/// What stored bytecode relies on.
+const BYTECODE: [&str; 3] = ["bytecode/src", "compiler/src", "core/src/runtime"];
 
 fn main() {
-    let host = env::var_os("CARGO_FEATURE_HOST").is_some();
-    let mut crates = vec!["vm", "core"];
-    if host {
+    let has = |feature| env::var_os(format!("CARGO_FEATURE_{feature}")).is_some();
+    let mut common = vec!["vm/src", "core/src", "balas/src/console"];
+    common.extend(has("REGEXP").then_some("regexp/src"));
+    let harmless = if has("STD") { &HARMLESS[..] } else { &[] };
+    build_image("sandbox", &[&common, harmless, &["os/src/exit.rb", "balas/src/sandbox.rb"]].concat());
+    if has("HOST") {
         stand_in_for_libruby();
-        crates.extend(["regexp", "os", "prism"]);
+        build_image("host", &[&common[..], &["os/src", "prism/src"]].concat());
     }
-    let sources: Vec<PathBuf> = crates.iter().map(|name| Path::new("..").join(name).join("src")).collect();
-    for folder in &sources {
-        println!("cargo::rerun-if-changed={}", folder.display());
-    }
+    let mut hasher = crc32fast::Hasher::new();
+    BYTECODE.iter().for_each(|folder| hash_files(&watched(folder), &mut hasher));
+    println!("cargo::rustc-env=BALAS_BYTECODE={:08x}", hasher.finalize());
+}
+
+fn watched(source: &str) -> PathBuf {
+    println!("cargo::rerun-if-changed=../{source}");
+    Path::new("..").join(source)
+}
+
+fn build_image(name: &str, sources: &[&str]) {
+    let sources: Vec<PathBuf> = sources.iter().copied().map(watched).collect();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    if let Err(faults) = balas_image::build(&sources, &out) {
-        faults.lines().for_each(|fault| println!("cargo::error={fault}"));
+    if let Err(faults) = balas_image::build(&sources, &out.join(name)) {
+        faults.lines().for_each(|fault| println!("cargo::error={fault}, in the {name} image"));
     }
+}
+
+fn hash_files(path: &Path, hasher: &mut crc32fast::Hasher) {
+    let Ok(entries) = fs::read_dir(path) else { return hasher.update(&fs::read(path).expect("a source is readable")) };
+    let mut paths: Vec<_> = entries.map(|entry| entry.expect("a source is listed").path()).collect();
+    paths.retain(|path| path.is_dir() || path.extension().is_some_and(|kind| kind == "rs" || kind == "rb"));
+    paths.sort();
+    paths.iter().for_each(|path| hash_files(path, hasher));
 }
 
 /// Extensions name libruby as a dependency, which an executable with its SONAME satisfies.

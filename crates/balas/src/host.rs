@@ -1,18 +1,18 @@
 //! A complete Ruby on an operating system.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::path::PathBuf;
 
-use balas_bytecode::UnitKind;
+use balas_bytecode::image::Image;
 use balas_os::exit::{self, Ending};
 use balas_os::load;
 // Only the core image refers to it.
 use balas_prism as _;
-use balas_vm::{Builtin, Config, Str, Value, Vm};
+use balas_vm::Config;
 
-/// The main thread's room for interpreted frames.
+use crate::{Result, Vm, host_image};
 
+/// The settings of a VM that has the [operating system](crate::Builder::os).
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// The folders that `require` searches first.
@@ -21,6 +21,7 @@ pub struct Options {
     pub stdlib: Option<PathBuf>,
     /// What holds in a file with no `frozen_string_literal` comment.
     pub frozen_string_literal: Option<bool>,
+    /// Only interpret.
     pub disable_jit: bool,
     /// Report the JIT's exits when the program ends.
     pub jit_stats: bool,
@@ -49,115 +50,61 @@ impl Options {
     }
 }
 
-/// One Ruby world. It stays on the thread that made it, and a process may have many.
-pub struct Ruby {
-    vm: Box<Vm>,
-    finished: bool,
+pub(crate) fn open(config: Config, options: Options) -> Box<balas_vm::Vm> {
+    // SAFETY: the build wrote these bytes as an image.
+    let config = Config { image: unsafe { Image::new(host_image::IMAGE) }, natives: host_image::NATIVES, ..config };
+    #[cfg(feature = "jit")]
+    let config = Config { tier: config.tier.and_then(|_| options.tier()), ..config };
+    let mut vm = balas_vm::Vm::new(config);
+    balas_os::start(&mut vm);
+    let Options { load_path, stdlib, frozen_string_literal, .. } = options;
+    *vm.state::<load::Settings>().edit(&mut vm) = load::Settings { load_path, stdlib, extensions: None };
+    vm.frozen_string_literal = frozen_string_literal;
+    vm.heap.stress = options.stress_gc;
+    vm.stress_arguments = options.stress_args;
+    vm
 }
 
-/// An exception that Ruby code did not rescue.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error {
-    pub class: String,
-    pub message: String,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} ({})", self.message, self.class)
-    }
-}
-
-impl std::error::Error for Error {}
-
-/// A Rust type that a Ruby value can be copied out as.
-pub trait Output: Sized {
-    fn copy_out(vm: &mut Vm, value: Value) -> balas_vm::Result<Self>;
-}
-
-macro_rules! outputs {
-    ($($type:ty => |$vm:pat_param, $value:pat_param| $body:expr;)*) => {$(
-        impl Output for $type {
-            fn copy_out($vm: &mut Vm, $value: Value) -> balas_vm::Result<Self> {
-                $body
-            }
-        }
-    )*};
-}
-
-outputs! {
-    () => |_, _| Ok(());
-    bool => |vm, value| vm.convert(value);
-    i64 => |vm, value| vm.convert(value);
-    f64 => |vm, value| vm.convert(value);
-    String => |vm, value| Ok(vm.convert::<Str>(value)?.lossy().into());
-}
-
-impl Ruby {
-    pub fn new(options: Options) -> Ruby {
-        let config = Config {
-            compiler: Some(balas_compiler::compile),
-            patterns: Some(&balas_regexp::Regexps),
-            ..crate::config(&balas_os::Host, balas_os::stacks::THREAD.for_frames())
-        };
-        #[cfg(feature = "jit")]
-        let config = Config { tier: options.tier(), ..config };
-        let mut vm = Vm::new(config);
-        balas_os::start(&mut vm);
-        let Options { load_path, stdlib, frozen_string_literal, .. } = options;
-        *vm.state::<load::Settings>().edit(&mut vm) = load::Settings { load_path, stdlib, extensions: None };
-        vm.frozen_string_literal = frozen_string_literal;
-        vm.heap.stress = options.stress_gc;
-        vm.stress_arguments = options.stress_args;
-        Ruby { vm, finished: false }
+impl Vm {
+    /// # Safety
+    /// The caller keeps to the rules of the `vm` crate.
+    #[doc(hidden)]
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn insides(&self) -> &mut balas_vm::Vm {
+        self.inner()
     }
 
-    /// Makes this the Ruby that receives the process's signals and loads its C extensions.
-    pub fn own_process(&mut self) {
-        balas_os::signal::take_over(&mut self.vm);
+    /// Runs `main` as the process's whole program: it receives the signals and may load C extensions.
+    /// Then runs `at_exit` blocks, ends other threads, prints an exception and flushes streams.
+    ///
+    /// # Safety
+    /// The VM has the operating system, and `main` keeps to the rules of its insides.
+    #[doc(hidden)]
+    pub unsafe fn run_program(&self, main: impl FnOnce(&mut balas_vm::Vm) -> balas_vm::Result<()>) -> Result<Ending> {
+        let vm = self.inner();
+        balas_os::signal::take_over(vm);
         #[cfg(target_arch = "x86_64")]
         {
-            self.vm.state::<load::Settings>().edit(&mut self.vm).extensions = Some(balas_cext::load);
+            vm.state::<load::Settings>().edit(vm).extensions = Some(balas_cext::load);
         }
+        self.finish(main)
     }
 
-    /// Runs `source` as a file of its own, and converts its value.
-    pub fn eval<T: Output>(&mut self, source: &str) -> Result<T, Error> {
-        let vm = self.vm();
-        let request = load::request(vm, UnitKind::File, b"(eval)", source.as_bytes());
-        let value = vm.compile(&request).and_then(|compiled| {
-            let env = vm.file_env(compiled.unit, None);
-            vm.run_in(env)
-        });
-        value.and_then(|value| T::copy_out(vm, value)).map_err(|unwind| {
-            let error = vm.catch(unwind);
-            if !error.shape().is_visible() {
-                return Error { class: Builtin::LocalJumpError.name().into(), message: "unexpected jump".into() };
-            }
-            let message = vm.call(error, "message", &[]).and_then(|message| String::copy_out(vm, message));
-            let message = message.map_err(|unwind| vm.catch(unwind)).unwrap_or_default();
-            Error { class: vm.class_name_of(error), message }
+    fn finish(&self, main: impl FnOnce(&mut balas_vm::Vm) -> balas_vm::Result<()>) -> Result<Ending> {
+        self.enter(|vm| {
+            let result = main(vm);
+            self.shared.has_os.set(false);
+            Ok(exit::finish(vm, result))
         })
     }
 
-    /// The VM itself. Its values are kept alive only by stacks and by other values.
-    pub fn vm(&mut self) -> &mut Vm {
-        &mut self.vm
-    }
-
-    /// Ends the program as if its main script had ended with `result`: runs `at_exit` blocks, ends
-    /// other threads, prints an exception and flushes streams. Dropping a Ruby does so too.
-    pub fn finish(&mut self, result: balas_vm::Result<()>) -> Ending {
-        self.finished = true;
-        exit::finish(&mut self.vm, result)
-    }
-}
-
-impl Drop for Ruby {
-    fn drop(&mut self) {
-        if !self.finished {
-            self.finish(Ok(()));
+    /// Ends the program, and says whether the VM can go: not if its threads may still be running.
+    pub(crate) fn leave_os(&self) -> bool {
+        if self.shared.has_os.get() {
+            // There is nobody left to tell of a halt.
+            _ = self.finish(|_| Ok(()));
         }
-        balas_os::signal::release(&self.vm);
+        balas_os::signal::release(self.inner());
+        !self.shared.has_os.get()
     }
 }

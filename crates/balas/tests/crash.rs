@@ -91,8 +91,9 @@ fn a_panic_names_the_ruby_line() {
         assert!(crash("twice").contains("(another fault: Segmentation fault"));
         return;
     };
-    let mut ruby = balas::Ruby::new(balas::Options::default());
-    let vm = ruby.vm();
+    let ruby = balas::Vm::builder().os(balas::Options::default()).build();
+    // SAFETY: none, since this test is meant to crash.
+    let vm = unsafe { ruby.insides() };
     balas_os::crash::install(vm, None, b"test");
     assert!(fault != "with no frame", "no frame");
     if fault == "twice" {

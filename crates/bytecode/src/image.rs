@@ -3,6 +3,7 @@
 //! The image is a [`Header`] followed by arrays of 32-bit little-endian words. It holds indices and
 //! no pointers, so one written on the build machine runs on any little-endian target.
 
+pub mod file;
 mod stored;
 mod writer;
 
@@ -239,7 +240,7 @@ impl Image {
     /// Decodes a unit. Its instructions stay in the image.
     pub fn unit(self, id: UnitId) -> Unit {
         let bytes = self.read(&self.read(&self.0.units)[id.0 as usize]);
-        stored::decode(bytes, self.read(&self.0.insns))
+        stored::Stored::take(&mut stored::Decoder { bytes, source: stored::Source::Image(self.read(&self.0.insns)) })
     }
 }
 

@@ -21,6 +21,15 @@ pub enum Flow {
     Leaves,
 }
 
+macro_rules! renamed {
+    (Name, $operand:ident, $rename:ident) => {
+        $rename($operand)
+    };
+    ($other:ident, $operand:ident, $rename:ident) => {
+        $operand
+    };
+}
+
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident $mnemonic:literal $flow:ident { $($field:ident: $kind:ident),* })*) => {
         /// One instruction. The layout is fixed so that the core image can be run in place.
@@ -40,6 +49,12 @@ macro_rules! instructions {
             pub fn flow(&self) -> Flow {
                 match self {
                     $(Insn::$name { .. } => Flow::$flow,)*
+                }
+            }
+
+            pub(crate) fn renamed(self, rename: &mut dyn FnMut(Name) -> Name) -> Insn {
+                match self {
+                    $(Insn::$name { $($field),* } => Insn::$name { $($field: renamed!($kind, $field, rename)),* },)*
                 }
             }
 

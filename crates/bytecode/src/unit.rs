@@ -264,6 +264,15 @@ impl Unit {
         self.statements[first..].iter().take_while(move |statement| statement.position as usize == pc)
     }
 
+    /// Roughly the memory of this unit, and of those inside it that nothing else holds.
+    pub fn share_of_bytes(&self) -> usize {
+        let text = |literal: &Literal| if let Literal::String { bytes, .. } = literal { bytes.len() } else { 0 };
+        let tables = size_of_val(&*self.insns) * 2 + size_of_val(&*self.sites) + size_of_val(&*self.literals);
+        let inner = self.children.iter().filter(|child| Rc::strong_count(child) == 1);
+        let held = inner.map(|child| child.share_of_bytes()).chain(self.literals.iter().map(text));
+        2 * size_of::<Unit>() + tables + held.sum::<usize>()
+    }
+
     /// The handlers that cover `pc`, innermost first.
     pub fn handlers_at(&self, pc: usize) -> impl Iterator<Item = &Handler> {
         self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&(pc as u32)))

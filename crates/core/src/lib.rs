@@ -17,6 +17,7 @@ mod gc;
 mod hash;
 mod identifier;
 mod kernel;
+pub mod lines;
 mod marshal;
 mod method;
 mod module;
@@ -38,6 +39,9 @@ mod structure;
 mod support;
 mod symbol;
 mod warning;
+
+/// The release of CRuby whose language and libraries Balas follows.
+pub const RUBY_VERSION: &str = "4.0.6";
 
 pub use method::AnyMethod;
 pub use parameters::Parameters;

@@ -17,9 +17,6 @@ class RubyVM
     def absolute_path = (File.realpath(path) if File.file?(path))
     def script_lines = nil
 
-    # A TypeError is how CRuby refuses code that it cannot store, so caches such as bootsnap's pass it by.
-    def to_binary(*) = raise(TypeError, "Balas does not store RubyVM::InstructionSequence")
-
     # CRuby's layout, with the lines and their events but no instructions.
     def to_a
       type, parameters, locals = Primitive.sequence_outline

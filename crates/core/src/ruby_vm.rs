@@ -6,7 +6,7 @@ use alloc::{rc::Rc, string::String, string::ToString};
 use balas_bytecode::{Listing, Unit, UnitKind};
 use balas_vm::*;
 
-pub struct Sequence(Rc<Unit>);
+pub struct Sequence(pub Rc<Unit>);
 
 impl Record for Sequence {
     const NAME: &'static str = "RubyVM::InstructionSequence";
@@ -75,11 +75,23 @@ fn disasm(vm: &mut Vm, this: Gc<Sequence>) -> String {
     disassemble(vm, &this.0)
 }
 
+fn check_script(vm: &mut Vm, sequence: Gc<Sequence>, verb: &str) -> Result<()> {
+    if matches!(sequence.0.kind, UnitKind::Main | UnitKind::File) {
+        return Ok(());
+    }
+    Err(vm.error(Builtin::TypeError, alloc::format!("only a compiled script can be {verb}")))
+}
+
+#[method(RubyVM::InstructionSequence, "to_binary")]
+fn to_binary(vm: &mut Vm, this: Gc<Sequence>) -> Result<Str> {
+    check_script(vm, this, "stored")?;
+    let bytes = vm.write_bytecode(&this.0);
+    Ok(Str::new(vm, &bytes, Encoding::BINARY))
+}
+
 #[method(RubyVM::InstructionSequence, "eval")]
 fn eval(vm: &mut Vm, this: Gc<Sequence>) -> Result<Value> {
-    if this.0.kind != UnitKind::File {
-        return Err(vm.error(Builtin::TypeError, "only a compiled script can be evaluated"));
-    }
+    check_script(vm, this, "evaluated")?;
     vm.check_stack()?;
     let env = vm.file_env(this.0.clone(), None);
     vm.run_in(env)

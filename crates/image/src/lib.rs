@@ -17,18 +17,22 @@ use std::{
     rc::Rc,
 };
 
-/// Reads every `.rb` and `.rs` file under `source_dirs`, and writes `image.bin` and `natives.rs`.
+/// Reads every `.rb` and `.rs` file at or under `paths`, and writes `image.bin` and `natives.rs`.
+/// The last name of `out_dir` tells this image from others in the same program.
 ///
 /// `natives.rs` defines `IMAGE` and `NATIVES`. The crate that includes it must depend on `balas-vm`
 /// and `balas-macros`, and link every crate whose sources were read.
 ///
 /// The error lists every fault found, each with its file and line.
-pub fn build(source_dirs: &[PathBuf], out_dir: &Path) -> Result<(), String> {
+pub fn build(paths: &[PathBuf], out_dir: &Path) -> Result<(), String> {
     let mut sources = Vec::new();
-    for dir in source_dirs {
-        find_sources(dir, None, &mut sources).map_err(|error| format!("{}: {error}", dir.display()))?;
+    for path in paths {
+        let found =
+            if path.is_dir() { find_sources(path, None, &mut sources) } else { add_source(path, None, &mut sources) };
+        found.map_err(|error| format!("{}: {error}", path.display()))?;
     }
-    let (image, natives) = assemble(&sources)?;
+    let (image, natives) = assemble(&sources, &out_dir.file_name().unwrap_or_default().to_string_lossy())?;
+    fs::create_dir_all(out_dir).map_err(|error| format!("{}: {error}", out_dir.display()))?;
     for (name, contents) in [("image.bin", &image[..]), ("natives.rs", natives.as_bytes())] {
         fs::write(out_dir.join(name), contents).map_err(|error| format!("{name}: {error}"))?;
     }
@@ -45,21 +49,23 @@ struct Source {
 fn find_sources(dir: &Path, topic: Option<&str>, sources: &mut Vec<Source>) -> std::io::Result<()> {
     let mut paths = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
     paths.sort();
-    for path in paths {
-        let topic = topic.map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy(), Into::into);
-        if path.is_dir() {
-            find_sources(&path, Some(&topic), sources)?;
-        } else if path.extension().is_some_and(|extension| extension == "rb" || extension == "rs") {
-            let text = fs::read_to_string(&path)?;
-            sources.push(Source { path: path.to_string_lossy().into(), topic: topic.into_owned(), text });
-        }
+    paths.iter().try_for_each(|path| add_source(path, topic, sources))
+}
+
+fn add_source(path: &Path, topic: Option<&str>, sources: &mut Vec<Source>) -> std::io::Result<()> {
+    let topic = topic.map_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy(), Into::into);
+    if path.is_dir() {
+        find_sources(path, Some(&topic), sources)?;
+    } else if path.extension().is_some_and(|extension| extension == "rb" || extension == "rs") {
+        let text = fs::read_to_string(path)?;
+        sources.push(Source { path: path.to_string_lossy().into(), topic: topic.into_owned(), text });
     }
     Ok(())
 }
 
 /// The image's bytes and the text of `natives.rs`.
-fn assemble(sources: &[Source]) -> Result<(Vec<u8>, String), String> {
-    let mut builder = Builder { library: Library::new(), ..Builder::default() };
+fn assemble(sources: &[Source], name: &str) -> Result<(Vec<u8>, String), String> {
+    let mut builder = Builder { library: Library::new(), natives: Natives::of_image(name), ..Builder::default() };
     let (rust, ruby): (Vec<_>, Vec<_>) = sources.iter().partition(|source| source.path.ends_with(".rs"));
     rust.into_iter().for_each(|source| builder.read_rust(source));
     ruby.into_iter().for_each(|source| builder.read_ruby(source));

@@ -11,6 +11,7 @@ use std::{collections::HashMap, fmt::Write, ops::RangeInclusive};
 
 #[derive(Default)]
 pub struct Natives {
+    image: String,
     /// The label of each native, by id.
     labels: Vec<String>,
     primitives: HashMap<String, (NativeId, RangeInclusive<usize>)>,
@@ -19,6 +20,10 @@ pub struct Natives {
 }
 
 impl Natives {
+    pub fn of_image(name: &str) -> Natives {
+        Natives { image: name.into(), ..Natives::default() }
+    }
+
     fn add(&mut self, label: String) -> NativeId {
         self.labels.push(label);
         NativeId(self.labels.len() as u32 - 1)
@@ -48,7 +53,7 @@ impl Primitives for Natives {
     }
 
     fn inline(&mut self, expression: &str, parameters: &[&str]) -> NativeId {
-        let name = format!("inline_rust_{}", self.labels.len());
+        let name = format!("inline_{}_{}", self.image, self.labels.len());
         let parameters: String = parameters.iter().map(|name| format!(", {name}: Value")).collect();
         let _ = writeln!(
             self.inline_functions,

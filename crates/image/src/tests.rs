@@ -19,7 +19,7 @@ pub fn pick(
 fn build(ruby: &str) -> Result<Image, String> {
     let sources = [("a.rb", ruby), ("b.rs", RUST)];
     let sources = sources.map(|(path, text)| Source { path: path.into(), topic: "a".into(), text: text.into() });
-    let (bytes, _) = assemble(&sources)?;
+    let (bytes, _) = assemble(&sources, "rust")?;
     let words = vec![0_u32; bytes.len().div_ceil(4)].leak();
     // SAFETY: the words are aligned, leaked, and cover the bytes that the writer made.
     unsafe {

@@ -7,8 +7,7 @@ use balas_vm::*;
 
 use crate::text::CText;
 
-/// The release of CRuby whose language and libraries Balas follows.
-pub const RUBY_VERSION: &str = "4.0.6";
+pub use balas_core::RUBY_VERSION;
 pub const COPYRIGHT: &str = "balas - Copyright (C) the Balas authors";
 
 pub fn platform() -> String {

@@ -2,7 +2,7 @@
 
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::SeqCst};
 
 use balas_vm::*;
 
@@ -16,7 +16,7 @@ const COUNT: usize = 65;
 static PENDING: AtomicU64 = AtomicU64::new(0);
 static ARRIVALS: [AtomicU32; COUNT] = [const { AtomicU32::new(0) }; COUNT];
 /// The owning VM's interrupt flag and main thread.
-static INTERRUPT: AtomicPtr<AtomicBool> = AtomicPtr::new(ptr::null_mut());
+static INTERRUPT: AtomicPtr<Interrupt> = AtomicPtr::new(ptr::null_mut());
 static MAIN: AtomicPtr<Parker> = AtomicPtr::new(ptr::null_mut());
 
 /// The signals that raise an exception unless they are trapped.
@@ -43,7 +43,7 @@ extern "C" fn note(number: i32) {
     // SAFETY: both are cleared before the VM goes, and `errno` is this thread's own.
     unsafe {
         let errno = *libc::__errno_location();
-        INTERRUPT.load(SeqCst).as_ref().inspect(|flag| flag.store(true, SeqCst));
+        INTERRUPT.load(SeqCst).as_ref().inspect(|flag| flag.raise());
         MAIN.load(SeqCst).as_ref().inspect(|parker| parker.wake());
         *libc::__errno_location() = errno;
     }
@@ -74,12 +74,12 @@ pub fn take_over(vm: &mut Vm) {
 }
 
 fn direct_to(vm: &mut Vm) {
-    INTERRUPT.store(vm.interrupt_flag().cast_mut(), SeqCst);
+    INTERRUPT.store(ptr::from_ref(vm.interrupt()).cast_mut(), SeqCst);
     MAIN.store(Arc::into_raw(thread::main(vm).parker.clone()).cast_mut(), SeqCst);
 }
 
 fn is_owner(vm: &Vm) -> bool {
-    INTERRUPT.load(SeqCst).cast_const() == vm.interrupt_flag()
+    ptr::eq(INTERRUPT.load(SeqCst), vm.interrupt())
 }
 
 /// Stops signals from reaching a VM that is about to go.

@@ -31,6 +31,8 @@ pub enum JumpTarget {
     Return(Env),
     /// Goes to Rust code that waits for this very value: `catch`, or the root of a killed thread.
     Tag(Value),
+    /// Goes to the host, because of a [`Halt`].
+    Halt,
 }
 
 impl Record for Jump {
@@ -41,6 +43,7 @@ impl Record for Jump {
         match self.target {
             JumpTarget::Break(env) | JumpTarget::Return(env) => marker.mark(env),
             JumpTarget::Tag(tag) => marker.mark(tag),
+            JumpTarget::Halt => {}
         }
     }
 }

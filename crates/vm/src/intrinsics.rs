@@ -20,9 +20,8 @@ fn array_store(vm: &mut Vm, this: Array, index: usize, value: Value) -> Result<V
 
 /// Appends to an array that the caller knows is not frozen.
 #[primitive(leaf)]
-fn array_push(vm: &mut Vm, array: Array, value: Value) -> Array {
-    array.push(vm, value);
-    array
+fn array_push(vm: &mut Vm, array: Array, value: Value) -> Result<Array> {
+    array.try_push(vm, value).map(|()| array)
 }
 
 #[primitive(leaf)]

@@ -22,6 +22,7 @@ pub mod guard;
 pub mod heap;
 pub mod interp;
 mod intrinsics;
+mod limits;
 pub mod module;
 pub mod native;
 pub mod object;
@@ -48,6 +49,7 @@ pub use exec::scope::{Context, ContextData, DefaultVisibility, Definee, Lexical,
 pub use exec::stack::Stack;
 pub use globals::Global;
 pub use heap::{Liveness, Marker};
+pub use limits::{Halt, Interrupt, Limits};
 pub use module::method::{Body, Method, MethodData};
 pub use module::{Module, ModuleData, ModuleKind};
 pub use native::{ArgInfo, Effects, Keywords, Native, NativeCall, Outcome, Rest};

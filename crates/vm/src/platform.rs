@@ -24,7 +24,7 @@ pub trait Platform {
         core::time::Duration::ZERO
     }
 
-    /// Runs at a safe point after the [interrupt flag](Vm::interrupt_flag) was raised: the place to
+    /// Runs at a safe point after the [interrupt](Vm::interrupt) was raised: the place to
     /// switch threads, run signal handlers and raise what another thread asked for.
     fn interrupted(&self, _vm: &mut Vm) -> Result<()> {
         Ok(())

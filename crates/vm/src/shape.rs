@@ -98,6 +98,10 @@ impl Shapes {
     const MAX_FIELDS: usize = 512;
     const MAX_CHILDREN: usize = 64;
 
+    pub(crate) fn footprint(&self) -> usize {
+        size_of_val(&*self.all)
+    }
+
     pub(crate) fn new() -> Shapes {
         Shapes {
             all: alloc::vec![Shape::root(None, 0); ShapeId::PROC.0 as usize + 1],

@@ -48,6 +48,7 @@ pub struct Symbols {
     allowance: usize,
     /// The text of the names freed last, which Rust code may still be reading.
     retired: Vec<Box<[u8]>>,
+    text_bytes: usize,
 }
 
 const MIN_ALLOWANCE: usize = 50_000;
@@ -55,7 +56,14 @@ const MIN_ALLOWANCE: usize = 50_000;
 impl Symbols {
     pub(crate) fn new(image: Image, seed: u64) -> Symbols {
         let (hasher, (own, vacant, index, retired)) = (foldhash::fast::FixedState::with_seed(seed), Default::default());
-        Symbols { image, own, vacant, index, hasher, allowance: MIN_ALLOWANCE, retired }
+        Symbols { image, own, vacant, index, hasher, allowance: MIN_ALLOWANCE, retired, text_bytes: 0 }
+    }
+
+    pub(crate) fn footprint(&self) -> usize {
+        /// What an allocator adds to each text.
+        const OVERHEAD: usize = 24;
+        let texts = self.text_bytes + (self.index.len() + self.retired.len()) * OVERHEAD;
+        texts + size_of_val(&*self.own) + size_of_val(&*self.retired) + self.index.allocation_size()
     }
 
     fn canonical(bytes: &[u8], encoding: Encoding) -> Encoding {
@@ -92,6 +100,7 @@ impl Symbols {
             let hash =
                 |&index: &u32| self.own[index as usize].as_ref().map_or(0, |own| self.hasher.hash_one(&*own.text));
             self.index.insert_unique(hash(&index), index, hash);
+            self.text_bytes += bytes.len();
             self.allowance = self.allowance.saturating_sub(1 + bytes.len() / 128);
             Name(self.image.symbol_count() + index)
         })
@@ -144,7 +153,7 @@ impl Symbols {
     }
 
     pub(crate) fn sweep(&mut self) {
-        self.retired.clear();
+        self.text_bytes -= self.retired.drain(..).map(|text| text.len()).sum::<usize>();
         self.index.retain(|&mut index| {
             let dead = self.own[index as usize].take_if(|own| !own.marked.take() && !own.pinned);
             self.vacant.extend(dead.is_some().then_some(index));

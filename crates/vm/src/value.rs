@@ -108,7 +108,7 @@ impl Value {
 
     /// NaN is never immediate, because two of them are not the same object.
     #[inline(always)]
-    pub(crate) fn immediate_float(value: f64) -> Option<Value> {
+    pub fn immediate_float(value: f64) -> Option<Value> {
         let bits = value.to_bits().wrapping_add(Value::FLOAT_BIAS).rotate_left(Value::FLOAT_ROTATION);
         (bits & 3 == 2 && !value.is_nan()).then_some(Value(bits))
     }

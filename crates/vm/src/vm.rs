@@ -12,12 +12,13 @@ use crate::*;
 use alloc::{boxed::Box, rc::Rc, vec::Vec};
 use balas_bytecode::image::Image;
 use core::any::TypeId;
-use core::sync::atomic::{AtomicBool, Ordering};
 
 pub struct Config {
     pub image: Image,
     /// The Rust functions that the image refers to by number.
     pub natives: &'static [&'static Native],
+    /// What stored bytecode must be from.
+    pub version: &'static str,
     pub platform: &'static dyn Platform,
     pub compiler: Option<Compiler>,
     pub patterns: Option<&'static dyn Patterns>,
@@ -31,7 +32,8 @@ pub struct Config {
 pub struct Vm {
     pub running: Running,
     pub intact: Intact,
-    pub(crate) interrupt: Rc<AtomicBool>,
+    pub(crate) interrupt: Rc<Interrupt>,
+    pub limits: Limits,
     pub heap: Heap,
     pub shapes: Shapes,
     pub symbols: Symbols,
@@ -59,6 +61,7 @@ pub struct Vm {
     pub(crate) guard: Option<crate::guard::Guard>,
     pub image: Image,
     pub natives: &'static [&'static Native],
+    pub(crate) version: &'static str,
     pub platform: &'static dyn Platform,
     pub compiler: Option<Compiler>,
     pub patterns: Option<&'static dyn Patterns>,
@@ -95,12 +98,13 @@ impl Roots {
 impl Vm {
     /// A VM that runs on the calling thread's stack.
     pub fn new(config: Config) -> Box<Vm> {
-        let Config { image, natives, platform, compiler, patterns, tier, stack_bytes } = config;
+        let Config { image, natives, version, platform, compiler, patterns, tier, stack_bytes } = config;
         let hash_seed = platform.entropy();
         let mut vm = Box::new(Vm {
             running: Running::DETACHED,
             intact: Intact::all(),
             interrupt: Rc::default(),
+            limits: Limits::default(),
             heap: Heap::new(platform),
             shapes: Shapes::new(),
             symbols: Symbols::new(image, hash_seed),
@@ -121,6 +125,7 @@ impl Vm {
             locate_literals: false,
             image,
             natives,
+            version,
             platform,
             compiler,
             patterns,
@@ -157,29 +162,6 @@ impl Vm {
         let state = Gc::hidden(self, T::default());
         self.roots.states.push((TypeId::of::<T>(), state.into()));
         state
-    }
-
-    /// Any thread or signal handler may set this while the VM lives, to have it [poll](Vm::poll) soon.
-    pub fn interrupt_flag(&self) -> *const AtomicBool {
-        Rc::as_ptr(&self.interrupt)
-    }
-
-    /// Serves interrupts. Long loops in Rust call it, and must expect any Ruby code to run.
-    #[inline(always)]
-    pub fn poll(&mut self) -> Result<()> {
-        if self.is_interrupted() { self.serve_interrupt() } else { Ok(()) }
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_interrupted(&self) -> bool {
-        self.interrupt.load(Ordering::Relaxed)
-    }
-
-    #[cold]
-    fn serve_interrupt(&mut self) -> Result<()> {
-        self.interrupt.store(false, Ordering::SeqCst);
-        self.after_collection.map_or(Ok(()), |hook| hook(self))?;
-        self.platform.interrupted(self)
     }
 
     pub fn freeze(&mut self, value: impl Into<Value>) {

@@ -1,7 +1,9 @@
 //! The `balas` command, which stands in for `ruby`.
 
+mod bytecode;
 mod options;
 mod profile;
+mod sandbox;
 mod script;
 mod session;
 
@@ -11,7 +13,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitCode;
 
-use balas::Ruby;
+use balas::Vm;
 use balas_os::identity;
 
 use options::{Action, Options};
@@ -56,16 +58,19 @@ fn run() -> Result<ExitCode, Refusal> {
         env::set_current_dir(OsStr::from_bytes(folder)).map_err(refusal)?;
     }
     let script = Script::read(&mut options)?;
+    if options.confinement.sandbox {
+        return sandbox::run(options, script);
+    }
 
-    let mut ruby = Ruby::new(ruby_options(&options));
-    ruby.own_process();
+    let ruby = Vm::builder().limits(options.confinement.limits).os(ruby_options(&options)).build();
     let template = options.crash_report.clone().map(Into::into).or_else(|| env::var_os("RUBY_CRASH_REPORT"));
-    balas_os::crash::install(ruby.vm(), template.map(|template| template.as_bytes().to_vec()), &script.name);
-    let profile = options.profile.clone().map(|path| profile::start(ruby.vm(), path)).transpose()?;
-    let result = session::run(ruby.vm(), options, script);
-    let ending = ruby.finish(result);
-    profile.map_or(Ok(()), |profile| profile.write(ruby.vm()))?;
-    ending.exit()
+    // SAFETY: the command keeps to the rules of the VM's insides, and this VM has the operating system.
+    let vm = || unsafe { ruby.insides() };
+    balas_os::crash::install(vm(), template.map(|template| template.as_bytes().to_vec()), &script.name);
+    let profile = options.profile.clone().map(|path| profile::start(vm(), path)).transpose()?;
+    let ending = unsafe { ruby.run_program(|vm| session::run(vm, options, script)) };
+    profile.map_or(Ok(()), |profile| profile.write(vm()))?;
+    ending.map_or_else(|error| Ok(sandbox::stopped(&error)), |ending| ending.exit())
 }
 
 fn ruby_options(options: &Options) -> balas::Options {

@@ -6,6 +6,8 @@ use std::os::unix::ffi::OsStringExt;
 
 use bstr::ByteSlice;
 
+use crate::sandbox::Confinement;
+
 pub type Bytes = Vec<u8>;
 
 #[derive(Clone, Copy, Default, PartialEq, Debug)]
@@ -14,6 +16,8 @@ pub enum Action {
     Run,
     CheckSyntax,
     DumpInstructions,
+    /// Writes bytecode to [`Options::bytecode_path`].
+    Compile,
     Version,
     Copyright,
     Help,
@@ -79,6 +83,8 @@ pub struct Options {
     pub stress_args: bool,
     pub crash_report: Option<String>,
     pub stress_jit: bool,
+    pub confinement: Confinement,
+    pub bytecode_path: Bytes,
     pub complaints: Vec<String>,
 }
 
@@ -112,7 +118,11 @@ impl Options {
             return Ok(());
         };
         let words = after.find(" -").map_or(&b""[..], |at| &after[at..]);
-        self.read(words.fields_with(char::is_whitespace).map(Vec::from).collect(), Origin::CommandLine).map(drop)
+        let confinement = self.confinement;
+        if !confinement.sandbox {
+            self.read(words.fields_with(char::is_whitespace).map(Vec::from).collect(), Origin::CommandLine)?;
+        }
+        if self.confinement == confinement { Ok(()) } else { Err("a #! line cannot set the sandbox or limits".into()) }
     }
 
     pub fn has(&self, switch: char) -> bool {
@@ -222,7 +232,10 @@ impl Options {
             Some((name, value)) => (name, Some(value)),
             None => (word, None),
         };
-        if origin == Origin::Rubyopt && ["copyright", "version", "help", "dump", "yydebug"].contains(&name) {
+        let is_for_one_run = ["compile", "sandbox"].contains(&name) || name.starts_with("max-");
+        if origin == Origin::Rubyopt
+            && (is_for_one_run || ["copyright", "version", "help", "dump", "yydebug"].contains(&name))
+        {
             return Err(format!("invalid switch in RUBYOPT: --{name}"));
         }
         let mut value = || {
@@ -257,6 +270,9 @@ impl Options {
                 other => return Err(format!("cannot dump '{other}': choose insns or syntax")),
             },
             "jit" | "yjit" | "zjit" => self.disable_jit = false,
+            "sandbox" if attached.is_none() => self.confinement.sandbox = true,
+            "max-memory" | "max-time" | "max-steps" => self.confinement.set_limit(name, &value()?)?,
+            "compile" => (self.action, self.bytecode_path) = (Action::Compile, value()?.into()),
             "jit-stats" => self.jit_stats = true,
             "crash-report" => self.crash_report = Some(value()?),
             "profile" => self.profile = Some(value()?),

@@ -26,6 +26,10 @@ pub struct Script {
 }
 
 impl Script {
+    pub fn is_bytecode(&self) -> bool {
+        self.origin != Origin::Inline && balas_bytecode::image::file::is_bytecode(&self.text)
+    }
+
     /// Takes the script's name out of the arguments, and adds the switches on its `#!` line.
     pub fn read(options: &mut Options) -> Result<Script, Refusal> {
         if let Some(text) = options.inline.take() {
@@ -41,6 +45,9 @@ impl Script {
         };
         read.map_err(|error| Refusal::on_path(error, &name, "LoadError"))?;
 
+        if balas_bytecode::image::file::is_bytecode(&text) {
+            return Ok(Script { name, origin, text, start: 0 });
+        }
         let is_ruby = |line: &[u8]| line.starts_with(b"#!") && line.contains_str("ruby");
         let first = text.lines().next().unwrap_or_default();
         let mut start = 0;

@@ -9,6 +9,7 @@ use balas_os::identity::{self, Program};
 use balas_os::{load, text};
 use bstr::ByteSlice;
 
+use crate::bytecode;
 use crate::options::{Action, Options, Prelude, Verbosity};
 use crate::script::{Origin, Script};
 
@@ -33,8 +34,9 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
         switches: &options.switches.replace('x', "").replace('p', "np"),
         ..load::request(vm, UnitKind::Main, &script.name, &script.text[script.start..])
     };
-    let compiled = vm.compile(&request)?;
+    let compiled = if script.is_bytecode() { bytecode::read(vm, &script) } else { vm.compile(&request) }?;
     let report = match options.action {
+        Action::Compile => return bytecode::write(vm, &compiled, &script, &options.bytecode_path),
         Action::CheckSyntax => "Syntax OK".into(),
         Action::DumpInstructions => balas_core::ruby_vm::disassemble(vm, &compiled.unit),
         _ => {

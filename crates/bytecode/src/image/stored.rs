@@ -6,27 +6,33 @@ use super::InsnRange;
 use crate::*;
 use alloc::{borrow::Cow, boxed::Box, rc::Rc, vec::Vec};
 
-struct Encoder<'a> {
+pub(super) struct Encoder<'a> {
     bytes: Vec<u8>,
     insns: &'a mut Vec<Insn>,
+    rename: &'a mut dyn FnMut(Name) -> Name,
 }
 
-struct Decoder {
-    bytes: &'static [u8],
-    insns: &'static [Insn],
+pub(super) struct Decoder<'a> {
+    pub bytes: &'a [u8],
+    pub source: Source<'a>,
 }
 
-pub(super) fn encode(unit: &Unit, insns: &mut Vec<Insn>) -> Vec<u8> {
-    let mut encoder = Encoder { bytes: Vec::new(), insns };
-    unit.put(&mut encoder);
-    encoder.bytes
+pub(super) enum Source<'a> {
+    /// Its names are the VM's own, so its instructions run in place.
+    Image(&'static [Insn]),
+    /// Its names are positions in `names`.
+    File { insns: &'a [[u8; size_of::<Insn>()]], names: &'a [Name] },
 }
 
-pub(super) fn decode(bytes: &'static [u8], insns: &'static [Insn]) -> Unit {
-    Unit::take(&mut Decoder { bytes, insns })
+impl Encoder<'_> {
+    pub fn encode(value: &impl Stored, insns: &mut Vec<Insn>, rename: &mut dyn FnMut(Name) -> Name) -> Vec<u8> {
+        let mut encoder = Encoder { bytes: Vec::new(), insns, rename };
+        value.put(&mut encoder);
+        encoder.bytes
+    }
 }
 
-trait Stored {
+pub(super) trait Stored {
     fn put(&self, out: &mut Encoder);
     fn take(from: &mut Decoder) -> Self;
 }
@@ -51,6 +57,19 @@ impl Stored for u64 {
             }
         }
         value
+    }
+}
+
+impl Stored for Name {
+    fn put(&self, out: &mut Encoder) {
+        (out.rename)(*self).0.put(out);
+    }
+
+    fn take(from: &mut Decoder) -> Name {
+        match (u32::take(from), &from.source) {
+            (number, Source::Image(_)) => Name(number),
+            (position, Source::File { names, .. }) => names[position as usize],
+        }
     }
 }
 
@@ -80,11 +99,16 @@ converted! {
     i16: |value| *value as u16, |raw: u16| raw as i16;
     i32: |value| *value as u32, |raw: u32| raw as i32;
     f64: |value| value.to_bits(), |raw: u64| f64::from_bits(raw);
-    Name: |value| value.0, |raw: u32| Name(raw);
     Reg: |value| value.0, |raw: u16| Reg(raw);
     Offset: |value| value.0, |raw: i32| Offset(raw);
     ChildId: |value| value.0, |raw: u32| ChildId(raw);
     UnitFlags: |value| value.bits(), |raw: u16| UnitFlags::from_bits_retain(raw);
+    SwitchTable: |value| (value.cases.clone(), value.otherwise), |raw: (Vec<(SwitchKey, Offset)>, Offset)| {
+        // Names may have got other numbers.
+        let (mut cases, otherwise) = raw;
+        cases.sort_unstable_by_key(|&(key, _)| key);
+        SwitchTable { cases, otherwise }
+    };
     LineTable: |value| value.runs().to_vec(), |runs: Vec<(u32, i32)>| {
         let mut table = LineTable::default();
         runs.into_iter().for_each(|(pc, line)| table.push(pc as usize, line));
@@ -115,7 +139,6 @@ structs! {
     Keyword { name required }
     Statement { position line rescues }
     CallSite { name style positional splat keywords block }
-    SwitchTable { cases otherwise }
     Handler { kind start end target caught }
     InsnRange { start end }
 }
@@ -216,12 +239,19 @@ impl<A: Stored, B: Stored> Stored for (A, B) {
 impl Stored for Cow<'static, [Insn]> {
     fn put(&self, out: &mut Encoder) {
         let start = out.insns.len();
-        out.insns.extend_from_slice(self);
+        out.insns.extend(self.iter().map(|insn| insn.renamed(out.rename)));
         (start..out.insns.len()).put(out);
     }
 
     fn take(from: &mut Decoder) -> Self {
         let range: InsnRange = Stored::take(from);
-        Cow::Borrowed(&from.insns[range])
+        match from.source {
+            Source::Image(insns) => Cow::Borrowed(&insns[range]),
+            Source::File { insns, names } => {
+                // SAFETY: the writer laid each out as an `Insn`.
+                let insns = insns[range].iter().map(|&bytes| unsafe { core::mem::transmute::<[u8; _], Insn>(bytes) });
+                insns.map(|insn| insn.renamed(&mut |position| names[position.0 as usize])).collect()
+            }
+        }
     }
 }

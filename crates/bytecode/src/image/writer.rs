@@ -57,7 +57,7 @@ impl ImageWriter {
     }
 
     pub fn add_unit(&mut self, unit: &Unit) -> UnitId {
-        self.units.push(stored::encode(unit, &mut self.insns));
+        self.units.push(stored::Encoder::encode(unit, &mut self.insns, &mut |name| name));
         UnitId(self.units.len() as u32 - 1)
     }
 
@@ -110,7 +110,7 @@ fn bytes_of<T: Plain>(items: &[T]) -> &[u8] {
     unsafe { slice::from_raw_parts(items.as_ptr().cast(), size_of_val(items)) }
 }
 
-struct Output(Vec<u8>);
+pub(super) struct Output(pub Vec<u8>);
 
 impl Output {
     fn align(&mut self, to: usize) {
@@ -145,7 +145,7 @@ impl Output {
     }
 
     /// Instructions have padding, so they are laid out field by field, as `repr(u16)` does.
-    fn insns(&mut self, insns: &[Insn]) -> Section<Insn> {
+    pub fn insns(&mut self, insns: &[Insn]) -> Section<Insn> {
         let section = self.start(insns.len());
         for insn in insns {
             let end = self.0.len() + size_of::<Insn>();

@@ -8,15 +8,13 @@ use balas_vm::*;
 #[method(Array, "<<", leaf)]
 fn append(vm: &mut Vm, this: Array, value: Value) -> Result<Array> {
     vm.check_frozen(this)?;
-    this.push(vm, value);
-    Ok(this)
+    this.try_push(vm, value).map(|()| this)
 }
 
 #[method(Array, "push" | "append", leaf)]
 fn push(vm: &mut Vm, this: Array, values: Rest) -> Result<Array> {
     vm.check_frozen(this)?;
-    values.iter().for_each(|&value| this.push(vm, value));
-    Ok(this)
+    values.iter().try_for_each(|&value| this.try_push(vm, value)).map(|()| this)
 }
 
 #[method(Array, "unshift" | "prepend", leaf)]

@@ -115,6 +115,7 @@ impl Formatter<'_> {
             Some(whole) => (whole, UBig::ONE),
             None => (part("numerator")?, part("denominator")?.unsigned_abs().max(UBig::ONE)),
         };
+        crate::numeric::integer::check_digits(vm, precision as u64, 10)?;
         let negative = numerator < IBig::ZERO;
         let scaled = (numerator.unsigned_abs() * UBig::from(10u8).pow(precision) + (&denominator >> 1)) / denominator;
         let mut digits = scaled.to_string();

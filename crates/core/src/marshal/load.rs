@@ -264,6 +264,7 @@ impl Loader<'_> {
         } else {
             let (sign, pairs) = (self.source.byte(self.vm)?, self.source.count(self.vm)?);
             let bytes = self.source.bytes(self.vm, pairs.saturating_mul(2))?;
+            crate::numeric::integer::check_bits(self.vm, bytes.len() as u64 * 8)?;
             let magnitude = IBig::from(UBig::from_le_bytes(bytes.bytes()));
             self.vm.big(&if sign == b'-' { -magnitude } else { magnitude })
         };

@@ -1,6 +1,6 @@
 //! Integers as endless strings of two's complement bits.
 
-use super::integer::{MAX_BITS, big, is_negative};
+use super::integer::{MAX_BITS, big, check_bits, is_negative};
 use balas_vm::interp::operators::Operator;
 use balas_vm::*;
 use dashu_int::ops::{BitTest, UnsignedAbs};
@@ -45,6 +45,7 @@ fn shifted(vm: &mut Vm, number: IBig, left: IBig) -> Result<IBig> {
     if distance as u64 >= MAX_BITS {
         return Err(vm.error(Builtin::RangeError, "shift width too big"));
     }
+    check_bits(vm, (distance + size_of_val(number.as_sign_words().1) * 8) as u64)?;
     Ok(number << distance)
 }
 

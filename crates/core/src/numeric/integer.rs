@@ -9,6 +9,23 @@ use dashu_int::{IBig, Sign, UBig, fast_div::ConstDivisor};
 /// The most bits that a product, a power or a shift may give. The bignum library aborts when memory runs out.
 pub const MAX_BITS: u64 = if usize::BITS == 64 { 1 << 30 } else { 1 << 24 };
 
+/// The same in a bounded VM, where no operation on such numbers may take long.
+const BOUNDED_BITS: u64 = 1 << 18;
+
+/// Refuses to make an Integer of `bits` if the VM's limits could not hold meanwhile.
+pub fn check_bits(vm: &mut Vm, bits: u64) -> Result<()> {
+    if vm.limits.bounded && bits > BOUNDED_BITS {
+        return Err(vm.error(Builtin::RangeError, format!("integer would be over the limit of {BOUNDED_BITS} bits")));
+    }
+    // The operands are copied, and multiplying takes scratch space.
+    vm.check_memory(usize::try_from(bits / 2).unwrap_or(usize::MAX))
+}
+
+/// As [`check_bits`], for a number of digits.
+pub fn check_digits(vm: &mut Vm, digits: u64, radix: u32) -> Result<()> {
+    check_bits(vm, digits.saturating_mul(u64::from(radix).pow(10).ilog2().into()) / 10)
+}
+
 const ZERO: Value = Value::small(0);
 
 #[inline(always)]
@@ -68,7 +85,10 @@ fn multiply(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
         None if stored_bits(this) + stored_bits(other) > MAX_BITS => {
             Err(vm.error(Builtin::RangeError, "product is too large"))
         }
-        None => widely(vm, (this, Name::STAR, other), |a, b| a * b, |a, b| a * b),
+        None => {
+            check_bits(vm, stored_bits(this) + stored_bits(other))?;
+            widely(vm, (this, Name::STAR, other), |a, b| a * b, |a, b| a * b)
+        }
     }
 }
 
@@ -193,7 +213,7 @@ fn power(vm: &mut Vm, this: Value, exponent: Value) -> Result<Value> {
     let base = big(this);
     let bits = (&base).unsigned_abs().bit_len() as u64;
     match exponent.as_small().filter(|&times| bits.saturating_mul(times as u64) <= MAX_BITS) {
-        Some(times) => Ok(vm.big(&base.pow(times as usize))),
+        Some(times) => check_bits(vm, (bits - 1) * times as u64).map(|()| vm.big(&base.pow(times as usize))),
         None => Err(vm.error(Builtin::ArgumentError, "exponent is too large")),
     }
 }
@@ -213,6 +233,11 @@ fn pow(vm: &mut Vm, this: Value, exponent: Value, modulus: Option<Value>) -> Res
         return Err(vm.error(Builtin::TypeError, format!("{refusal} all arguments are integers")));
     }
     check_divisor(vm, modulus)?;
+    // It multiplies once or twice for each bit of the exponent.
+    let (words, rounds) = (stored_bits(modulus) / 64 + 1, stored_bits(exponent) + 64);
+    if vm.limits.bounded && words * words * rounds > 1 << 25 {
+        return Err(vm.error(Builtin::RangeError, "modular power would take too long for the limits"));
+    }
     let ring = ConstDivisor::new(big(modulus).unsigned_abs());
     let residue = ring.reduce(big(this)).pow(&big(exponent).unsigned_abs()).residue();
     Ok(vm.big(&floored(residue.into(), &big(modulus)).1))

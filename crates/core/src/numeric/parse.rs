@@ -1,6 +1,7 @@
 //! Reading numbers from text. Each reader takes as much as makes a number; the strict conversions then insist that
 //! only spaces follow.
 
+use super::integer::check_digits;
 use super::{complex, rational};
 use alloc::format;
 use balas_vm::*;
@@ -59,7 +60,7 @@ impl Reader<'_> {
     }
 
     /// A `radix` that is not positive lets a prefix choose, and is the negated default.
-    fn integer(&mut self, radix: i32) -> Option<IBig> {
+    fn integer(&mut self, vm: &mut Vm, radix: i32) -> Option<Result<IBig>> {
         self.skip_spaces();
         let is_negative = self.is_negative();
         let prefixed = match *self.0 {
@@ -78,15 +79,15 @@ impl Reader<'_> {
             (None, 0 | -1) => 10,
             (None, _) => radix.abs(),
         };
-        let magnitude = value_of(&self.digits(radix as u32)?, radix as u32);
-        Some(if is_negative { -magnitude } else { magnitude })
+        let magnitude = value_of(vm, &self.digits(radix as u32)?, radix as u32);
+        Some(magnitude.map(|magnitude| if is_negative { -magnitude } else { magnitude }))
     }
 
     fn exponent(&mut self, markers: &[u8]) -> Option<i64> {
         self.attempt(|ahead| {
             ahead.take(markers)?;
             let is_negative = ahead.is_negative();
-            let size = i32::try_from(value_of(&ahead.digits(10)?, 10)).unwrap_or(i32::MAX);
+            let size = str::from_utf8(&ahead.digits(10)?).ok()?.parse().unwrap_or(i32::MAX);
             Some(i64::from(if is_negative { -size } else { size }))
         })
     }
@@ -127,7 +128,7 @@ impl Reader<'_> {
             self.0 = rest;
             let hex = self.positional(16, b"pP").filter(|_| rest.first() != Some(&b'.'))?;
             let exponent = (hex.exponent - 4 * hex.places).clamp(-99_999, 99_999) as i32;
-            return Some(sign * libm::scalbn(value_of(&hex.digits, 16).to_f64().value(), exponent));
+            return Some(sign * libm::scalbn(unchecked_value_of(&hex.digits, 16).to_f64().value(), exponent));
         }
         Some(sign * self.decimal()?.to_float())
     }
@@ -143,16 +144,16 @@ impl Reader<'_> {
         let whole =
             self.attempt(|ahead| Some((ahead.is_negative(), ahead.digits(10)?)).filter(|_| ahead.is_at_bare_point()));
         if let Some((is_negative, digits)) = whole {
-            return Ok(Some(vm.big(&(value_of(&digits, 10) * if is_negative { -1 } else { 1 }))));
+            return (value_of(vm, &digits, 10)? * if is_negative { -1i32 } else { 1 }).into_value(vm).map(Some);
         }
         let Some((is_negative, dividend, divisor)) = self.attempt(Reader::ratio) else {
             let unit = self.attempt(|it| Some(it.is_negative()).filter(|_| { *it }.take(b"ijIJ").is_some()));
             return Ok(unit.map(|is_negative| Value::small(if is_negative { -1 } else { 1 })));
         };
-        let sign = if is_negative { -1 } else { 1 };
+        let sign: i32 = if is_negative { -1 } else { 1 };
         Ok(Some(match divisor {
             Some(_) => exact_ratio(vm, (is_negative, dividend, divisor))?,
-            None if dividend.is_integer => vm.big(&(value_of(&dividend.digits, 10) * sign)),
+            None if dividend.is_integer => (value_of(vm, &dividend.digits, 10)? * sign).into_value(vm)?,
             None => vm.float(dividend.to_float() * f64::from(sign)),
         }))
     }
@@ -199,7 +200,11 @@ impl Positional {
     }
 }
 
-fn value_of(digits: &[u8], radix: u32) -> IBig {
+fn value_of(vm: &mut Vm, digits: &[u8], radix: u32) -> Result<IBig> {
+    check_digits(vm, digits.len() as u64, radix).map(|()| unchecked_value_of(digits, radix))
+}
+
+fn unchecked_value_of(digits: &[u8], radix: u32) -> IBig {
     let text = str::from_utf8(digits).unwrap_or_default();
     u64::from_str_radix(text, radix)
         .map_or_else(|_| UBig::from_str_radix(text, radix).unwrap_or_default(), UBig::from)
@@ -212,9 +217,10 @@ fn exact_ratio(vm: &mut Vm, (is_negative, dividend, divisor): (bool, Positional,
     if scale.unsigned_abs() > MAX_SCALE {
         return Err(vm.error(Builtin::ArgumentError, "exponent is too large"));
     }
+    check_digits(vm, scale.unsigned_abs(), 10)?;
     let ten_to = |power: i64| IBig::from(10).pow(power.max(0) as usize);
-    let numerator = value_of(&dividend.digits, 10) * ten_to(scale) * if is_negative { -1 } else { 1 };
-    let denominator = divisor.map_or(IBig::ONE, |divisor| value_of(&divisor.digits, 10)) * ten_to(-scale);
+    let numerator = value_of(vm, &dividend.digits, 10)? * ten_to(scale) * if is_negative { -1 } else { 1 };
+    let denominator = divisor.map_or(Ok(IBig::ONE), |divisor| value_of(vm, &divisor.digits, 10))? * ten_to(-scale);
     let terms = (vm.big(&numerator), vm.big(&denominator));
     rational(vm, terms.0, terms.1)
 }
@@ -234,7 +240,7 @@ fn check_radix(vm: &mut Vm, radix: i32) -> Result<i32> {
 }
 
 fn leading_integer(vm: &mut Vm, text: Str, radix: i32) -> Result<IBig> {
-    Ok(reader(vm, text)?.integer(radix).unwrap_or_default())
+    reader(vm, text)?.integer(vm, radix).unwrap_or(Ok(IBig::ZERO))
 }
 
 #[method(String, "to_i", leaf)]
@@ -306,7 +312,7 @@ fn strictly<T>(
 #[primitive]
 pub fn parse_integer(vm: &mut Vm, text: Str, radix: i32) -> Result<IBig> {
     let radix = check_radix(vm, radix)?;
-    strictly(vm, text, "Integer", |_, reader| Ok(reader.integer(radix)))
+    strictly(vm, text, "Integer", |vm, reader| reader.integer(vm, radix).transpose())
 }
 
 #[primitive]

@@ -81,6 +81,7 @@ fn to_multiple(vm: &mut Vm, numerator: IBig, denominator: IBig, digits: i32, mod
     if is_dwarfed && digits < -MAX_DIGITS {
         return Err(vm.error(Builtin::ArgumentError, "exponent is too large"));
     }
+    super::integer::check_digits(vm, digits.unsigned_abs().into(), 10)?;
     let unit = power_of_ten(digits);
     Ok(vm.big(&(mode.divide(numerator, &(denominator * &unit)) * unit)))
 }

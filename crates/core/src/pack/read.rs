@@ -174,6 +174,7 @@ impl<'a> Unpacker<'a> {
                     .take(len)
                     .filter(|groups| groups.last().is_some_and(u8::is_ascii))
                 {
+                    crate::numeric::integer::check_bits(vm, groups.len() as u64 * 7)?;
                     let groups: Vec<_> =
                         self.take(groups.len()).iter().rev().map(|byte| UBig::from(byte & 0x7f)).collect();
                     let number = vm.big(&UBig::from_chunks(groups.iter(), 7).into());

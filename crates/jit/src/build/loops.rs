@@ -3,7 +3,7 @@
 use super::Builder;
 use super::merge::Carrier;
 use super::state::{Fact, Slot, State};
-use crate::graph::{BlockId, Cond, End, Ssa, Ty, Width};
+use crate::graph::{Arith, BlockId, Cond, End, Ssa, Ty, Width};
 use crate::site::{Reason, Val};
 use balas_bytecode::UnitFlags;
 use balas_vm::{Map, Set, ShapeId};
@@ -98,8 +98,16 @@ impl Builder<'_> {
 
     pub(super) fn poll(&mut self) {
         if !self.code().unit.flags.contains(UnitFlags::ATOMIC) {
-            let flag = self.load(Width::U8, Ty::Word, self.vm.interrupt_flag() as usize, 0);
-            self.guard_compare(Cond::Eq, flag, 0i64, Reason::Interrupt);
+            let flag = self.load(Width::U8, Ty::Word, std::ptr::from_ref(self.vm.interrupt()) as usize, 0);
+            let Some(counter) = self.vm.limits.step_counter() else {
+                return self.guard_compare(Cond::Eq, flag, 0i64, Reason::Interrupt);
+            };
+            let is_quiet = self.has_bits(flag, balas_vm::Interrupt::REQUESTED.into(), 0);
+            self.guard(is_quiet, Reason::Interrupt);
+            let steps = self.load(Width::Word, Ty::Word, counter as usize, 0);
+            self.guard_compare(Cond::Gt, steps, 0i64, Reason::Interrupt);
+            let left = self.arith(Arith::Sub, steps, 1i64);
+            self.initialize(Width::Word, counter as usize, 0, left);
         }
     }
 

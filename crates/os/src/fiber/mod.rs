@@ -47,6 +47,7 @@ impl Record for FiberData {
         marker.mark_all::<Value>(&[self.thread.into(), self.body.into(), self.stack.into()]);
         marker.mark_all(&[self.resumer, self.resuming]);
         marker.mark_all(&[self.locals, self.storage]);
+        marker.count(self.machine.charge.get());
     }
 }
 

@@ -15,7 +15,10 @@ use super::{Fiber, current, end, stack_of};
 use crate::stacks::FIBER;
 use crate::thread;
 
-const POOL_SIZE: usize = 512;
+/// Spare stacks count against no budget, so under one few are kept.
+fn pool_size(charge: usize) -> usize {
+    if charge == 0 { 512 } else { 1 }
+}
 
 /// Only the VM crosses a switch, since one word travels in a register.
 type Runner = Coroutine<*mut Vm, *mut Vm, *mut Vm>;
@@ -28,6 +31,8 @@ pub struct Machine {
     yielder: Cell<Option<NonNull<Yielder<*mut Vm, *mut Vm>>>>,
     /// The [`Outcome`] that it wakes up to. Nothing is collected while one is on its way.
     message: Cell<u64>,
+    /// The bytes that it counts for while it has stacks.
+    pub charge: Cell<usize>,
 }
 
 impl Machine {
@@ -46,7 +51,7 @@ impl Machine {
         // Unwinding could cross compiled or C frames, so what the stack owned is leaked.
         unsafe { coroutine.force_reset() };
         let mut spares = spares.borrow_mut();
-        if spares.len() < POOL_SIZE {
+        if spares.len() < pool_size(self.charge.take()) {
             spares.push(coroutine.into_stack());
         }
     }
@@ -76,9 +81,16 @@ impl Record for Pool {
 /// Gets a fiber's first message, and says where its last one goes.
 type Life = fn(&mut Vm, Fiber, Result<Value>) -> (Fiber, Result<Value>);
 
+/// What a fiber counts for against a budget: all of its stacks, since it may touch them unseen.
+fn charge(vm: &Vm) -> usize {
+    if vm.heap.budget == heap::Budget::Unlimited { 0 } else { FIBER.native() + FIBER.for_frames() }
+}
+
 /// Gives `fiber` its stacks.
 #[cold]
 pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
+    vm.heap.add_pressure(charge(vm));
+    vm.check_memory(charge(vm))?;
     let pool = vm.state::<Pool>();
     let find_native = || pool.native.borrow_mut().pop().map_or_else(|| DefaultStack::new(FIBER.native()), Ok);
     let native = find_native().or_else(|_| {
@@ -102,6 +114,7 @@ pub fn prepare(vm: &mut Vm, fiber: Fiber, run: Life) -> Result<Stack> {
         successor.machine.send(message);
         vm as *mut Vm
     });
+    fiber.machine.charge.set(charge(vm));
     // SAFETY: the fiber has not run, so nothing else refers to its coroutine.
     unsafe { *fiber.machine.coroutine.get() = Some((coroutine, pool.native.clone())) };
     Ok(stack)
@@ -156,7 +169,7 @@ pub fn switch(vm: &mut Vm, target: Fiber, message: Result<Value>) -> Result<Valu
 fn recycle(vm: &mut Vm, fiber: Fiber) {
     let (stack, pool) = (stack_of(fiber), vm.state::<Pool>().edit(vm));
     end(vm, fiber);
-    pool.stacks.extend((pool.stacks.len() < POOL_SIZE).then_some(stack));
+    pool.stacks.extend((pool.stacks.len() < pool_size(fiber.machine.charge.get())).then_some(stack));
     // SAFETY: its coroutine has returned.
     unsafe { fiber.machine.release() };
 }

@@ -30,36 +30,13 @@ fn write_line(vm: &mut Vm, target: Value, line: Str) -> Result<()> {
     }
 }
 
-/// The arrays that `puts` is inside of.
-struct Nesting<'a>(Array, Option<&'a Nesting<'a>>);
-
-fn put(vm: &mut Vm, target: Value, value: Value, outer: Option<&Nesting>) -> Result<()> {
-    if let Some(number) = value.as_small().filter(|_| vm.intact.contains(interp::operators::Intact::TO_S)) {
-        let digits = Str::ascii(vm, itoa::Buffer::new().format(number));
-        return write_line(vm, target, digits);
-    }
-    let line = match if value.is::<Str>() { None } else { vm.try_convert::<Array>(value)? } {
-        None => vm.to_s(value)?,
-        Some(array) if std::iter::successors(outer, |it| it.1).any(|it| it.0 == array) => Str::ascii(vm, "[...]"),
-        Some(array) => {
-            vm.check_stack()?;
-            return array.iter().try_for_each(|item| put(vm, target, item, Some(&Nesting(array, outer))));
-        }
-    };
-    write_line(vm, target, line)
-}
-
 #[method(IO, "puts")]
 fn puts(vm: &mut Vm, this: Value, values: Rest) -> Result<()> {
     write_lines(vm, this, &values)
 }
 
 pub fn write_lines(vm: &mut Vm, this: Value, values: &[Value]) -> Result<()> {
-    if values.is_empty() {
-        let empty = Str::ascii(vm, "");
-        return write_line(vm, this, empty);
-    }
-    values.iter().try_for_each(|&value| put(vm, this, value, None))
+    balas_core::lines::each(vm, values, &mut |vm, line| write_line(vm, this, line))
 }
 
 #[method(IO, "print", reads_caller)]

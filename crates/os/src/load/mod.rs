@@ -4,6 +4,8 @@ mod index;
 pub mod library;
 mod prelude;
 
+mod bytecode;
+
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;

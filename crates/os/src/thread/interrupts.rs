@@ -25,6 +25,9 @@ pub fn poll(vm: &mut Vm) -> Result<()> {
 /// Runs signal handlers, and raises what `Thread.handle_interrupt` lets through.
 pub fn serve(vm: &mut Vm, moment: Moment) -> Result<()> {
     let thread = current(vm);
+    if vm.is_halt_due() {
+        vm.check_limits()?;
+    }
     signal::run_handlers(vm)?;
     let Some(at) = next(vm, thread, moment) else { return Ok(()) };
     let interrupt = thread.edit(vm).pending.remove(at);
@@ -37,7 +40,7 @@ pub fn serve(vm: &mut Vm, moment: Moment) -> Result<()> {
 
 /// Whether a thread that is about to block has something to serve first.
 pub(super) fn is_due(vm: &mut Vm, thread: Thread) -> bool {
-    signal::is_due(vm) || next(vm, thread, Moment::Blocked).is_some()
+    vm.is_halt_due() || signal::is_due(vm) || next(vm, thread, Moment::Blocked).is_some()
 }
 
 fn next(vm: &mut Vm, thread: Thread, moment: Moment) -> Option<usize> {

@@ -43,7 +43,7 @@ fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Resu
     (data.work, data.masks, data.ractor) = (arguments.into(), masks, current(vm).ractor);
 
     let threads = vm.state::<Threads>().edit(vm);
-    let lock = threads.lock.get_or_insert_with(|| Arc::new(VmLock::held(vm.interrupt_flag()))).clone();
+    let lock = threads.lock.get_or_insert_with(|| Arc::new(VmLock::held(vm.interrupt()))).clone();
     let (start, turn) = (Start(vm, this), lock.clone());
     let spawned = std::thread::Builder::new().stack_size(crate::stacks::THREAD.native()).spawn(move || {
         let _signal_stack = crate::crash::SignalStack::new();
@@ -136,6 +136,16 @@ pub fn after_fork(vm: &mut Vm) {
 
 /// Kills every other thread, and waits for them to finish.
 pub fn end_others(vm: &mut Vm) -> Result<()> {
+    let (result, threads) = (kill_others(vm), vm.state::<Threads>());
+    // A halting VM cannot wait as usual, but each thread ends as soon as it runs.
+    while vm.limits.halt().is_some() && threads.living.len() > 1 {
+        threads.living[1..].iter().for_each(|&thread| wait::rouse(vm, thread));
+        wait::unlocked(vm, std::thread::yield_now);
+    }
+    result
+}
+
+fn kill_others(vm: &mut Vm) -> Result<()> {
     let threads = vm.state::<Threads>();
     while let Some(&last) = threads.living[1..].last() {
         threads.living[1..].iter().copied().try_for_each(|thread| interrupts::kill(vm, thread).map(drop))?;

@@ -6,6 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use balas_vm::Interrupt;
+
 /// How long a thread may keep the lock from one that wants it.
 const TIME_SLICE: Duration = Duration::from_millis(50);
 
@@ -13,7 +15,7 @@ pub struct VmLock {
     /// The holder, then those who wait.
     line: Mutex<VecDeque<Thread>>,
     slice_over: AtomicBool,
-    interrupt: *const AtomicBool,
+    interrupt: *const Interrupt,
 }
 
 // SAFETY: the pointer is to an atomic, which lives as long as the VM and so outlives its threads.
@@ -22,7 +24,7 @@ unsafe impl Sync for VmLock {}
 
 impl VmLock {
     /// A lock held by the calling thread.
-    pub fn held(interrupt: *const AtomicBool) -> VmLock {
+    pub fn held(interrupt: *const Interrupt) -> VmLock {
         VmLock { line: Mutex::new([thread::current()].into()), slice_over: false.into(), interrupt }
     }
 
@@ -83,6 +85,6 @@ impl VmLock {
     /// Makes the holder poll.
     pub fn interrupt(&self) {
         // SAFETY: see above.
-        unsafe { &*self.interrupt }.store(true, Relaxed);
+        unsafe { &*self.interrupt }.raise();
     }
 }

@@ -111,7 +111,7 @@ fn reacquire(vm: &mut Vm, mutex: Mutex) -> Result<()> {
     while let Err(unwind) = acquire(vm, mutex) {
         let caught = vm.catch(unwind);
         first.get_or_insert(caught);
-        if is_owned(vm, mutex) || is_held_by_sibling(vm, mutex) {
+        if vm.is_halt_due() || is_owned(vm, mutex) || is_held_by_sibling(vm, mutex) {
             break;
         }
     }

@@ -3,7 +3,7 @@
 use super::class::is_self_synchronizing;
 use super::program::{Backref, CALL_REGISTERS, Insn, Pc, Program, Register, Run};
 use super::text::Text;
-use super::{Poll, UNSET};
+use super::{Interrupted, Poll, UNSET};
 
 /// How much work is done between polls.
 const FUEL: isize = 1 << 14;
@@ -94,9 +94,12 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    pub fn memoize(&mut self, program: &'a Program) {
+    pub fn memoize(&mut self, program: &'a Program) -> Result<(), Interrupted> {
+        let words = program.memo_points * (self.text.bytes.len() + 1) / 32 + 1;
+        (self.poll)(words * size_of::<u64>())?;
         self.load(program);
-        self.memo = vec![0; program.memo_points * (self.text.bytes.len() + 1) / 32 + 1];
+        self.memo = vec![0; words];
+        Ok(())
     }
 
     /// Counts one step. Gives an outcome if the attempt must stop.
@@ -111,7 +114,8 @@ impl<'a> Matcher<'a> {
         self.work = self.work.saturating_add((FUEL - self.fuel) as usize);
         self.fuel = FUEL;
         let points = self.program.memo_points;
-        if (self.poll)().is_err() {
+        let Scratch { stack, records, .. } = &*self.scratch;
+        if (self.poll)(size_of_val(&**stack) + size_of_val(&**records) + size_of_val(&*self.memo)).is_err() {
             return Some(Outcome::Interrupted);
         }
         // The memo is slower by about this factor, so it has to save at least as much.

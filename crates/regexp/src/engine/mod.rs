@@ -49,8 +49,8 @@ pub enum Start {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Interrupted;
 
-/// Called every so often during a long search.
-pub type Poll<'a> = &'a mut dyn FnMut() -> Result<(), Interrupted>;
+/// Called every so often during a long search, with the bytes that it holds or is about to.
+pub type Poll<'a> = &'a mut dyn FnMut(usize) -> Result<(), Interrupted>;
 
 impl Pattern {
     /// `tree` must have been parsed for `encoding`.
@@ -92,7 +92,7 @@ impl Pattern {
                 Outcome::Interrupted => return Err(Interrupted),
                 Outcome::TooSlow => matcher.memoize(
                     self.memoizing.get_or_init(|| compile::compile(&self.tree, self.encoding(), Style::Memoizing)),
-                ),
+                )?,
                 Outcome::Failed => {
                     candidate = match start {
                         Start::From(_) => self.prefilter.after(subject, at),

@@ -11,7 +11,7 @@ fn compile(pattern: &str) -> Result<Pattern, syntax::Error> {
 /// The groups of the first match joined by commas, with a dash for one that is unset.
 fn groups(pattern: &str, text: &str) -> Option<String> {
     let mut scratch = Scratch::default();
-    let found = compile(pattern).unwrap().search(text.as_bytes(), Start::From(0), &mut scratch, &mut || Ok(()));
+    let found = compile(pattern).unwrap().search(text.as_bytes(), Start::From(0), &mut scratch, &mut |_| Ok(()));
     let groups: Vec<_> = found.unwrap()?.chunks(2).map(|span| text.get(span[0]..span[1]).unwrap_or("-")).collect();
     Some(groups.join(","))
 }
@@ -51,7 +51,7 @@ fn refuses() {
 
 /// Runs a search that must fail, and gives it up after `limit` polls.
 fn fail_within(pattern: &str, text: &str, mut limit: u32) -> Result<(), Interrupted> {
-    let mut poll = || limit.checked_sub(1).map(|left| limit = left).ok_or(Interrupted);
+    let mut poll = |_| limit.checked_sub(1).map(|left| limit = left).ok_or(Interrupted);
     let mut scratch = Scratch::default();
     assert_eq!(compile(pattern).unwrap().search(text.as_bytes(), Start::From(0), &mut scratch, &mut poll)?, None);
     Ok(())

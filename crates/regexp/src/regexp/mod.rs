@@ -31,6 +31,7 @@ impl Record for RegexpData {
 
     fn trace(&self, marker: &mut Marker) {
         marker.mark(self.source);
+        marker.count(self.compiled.as_ref().map_or(0, Compiled::share_of_bytes));
     }
 }
 
@@ -41,6 +42,8 @@ pub struct Compiled {
     encoding: Encoding,
     pub names: Vec<GroupName>,
     is_linear: bool,
+    /// What it counts for against a budget.
+    bytes: usize,
     /// The pattern as parsed for `encoding`, until a matcher is made of it.
     tree: Cell<Option<Tree>>,
     /// A matcher for each encoding that subjects have had.
@@ -57,12 +60,26 @@ struct Recent(std::collections::HashMap<Key, Rc<Compiled>>);
 impl Record for Recent {
     const NAME: &'static str = "regexps";
 
-    fn trace(&self, _: &mut Marker) {}
+    fn trace(&self, marker: &mut Marker) {
+        marker.count(self.0.values().map(Compiled::share_of_bytes).sum());
+    }
 }
 
 const MAX_RECENT: usize = 256;
+/// The biggest pattern that a bounded VM takes, since compiling cannot be interrupted.
+const BOUNDED_BYTES: usize = 4 << 20;
+
+/// Roughly the memory that a pattern takes. A named class is a long list of ranges.
+fn estimate_bytes(source: &[u8]) -> usize {
+    let classes = source.windows(2).filter(|pair| matches!(*pair, b"\\p" | b"\\P" | b"\\X" | b"[:"));
+    1024 + 128 * source.len() + (16 << 10) * classes.count()
+}
 
 impl Compiled {
+    fn share_of_bytes(self: &Rc<Self>) -> usize {
+        self.bytes / Rc::strong_count(self)
+    }
+
     fn new(
         bytes: &[u8],
         given: Encoding,
@@ -92,7 +109,16 @@ impl Compiled {
         let tree = syntax::parse(&source, encoding, options)?;
         let (is_linear, names, warnings) = (tree.is_linear(), tree.names.clone(), tree.warnings.clone());
         Ok((
-            Self { source, options, encoding, names, is_linear, tree: Some(tree).into(), patterns: RefCell::default() },
+            Self {
+                source,
+                options,
+                encoding,
+                names,
+                is_linear,
+                bytes: estimate_bytes(bytes),
+                tree: Some(tree).into(),
+                patterns: RefCell::default(),
+            },
             warnings,
         ))
     }
@@ -102,10 +128,15 @@ impl Compiled {
         if let Some(compiled) = recent.get().0.get(&key) {
             return Ok(compiled.clone());
         }
+        let bytes = estimate_bytes(source.bytes());
+        if vm.limits.bounded && bytes > BOUNDED_BYTES {
+            return Err(vm.error(Builtin::RegexpError, "pattern is too big for the limits"));
+        }
+        vm.check_memory(bytes)?;
         let (compiled, warnings) =
             Self::new(&key.0, key.1, options).map_err(|error| refusal(vm, &error, source, options))?;
         let compiled = Rc::new(compiled);
-        vm.heap.add_pressure(1024 + 64 * source.len());
+        vm.heap.add_pressure(bytes);
         if warnings.is_empty() {
             let recent = &mut recent.edit(vm).0;
             if recent.len() == MAX_RECENT {

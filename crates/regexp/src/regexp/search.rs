@@ -79,7 +79,8 @@ fn search<T>(
     let (pattern, searches) = (pattern_for(vm, regexp, subject)?, vm.state::<Searches>());
     let mut scratch = searches.scratch.take().unwrap_or_default();
     let (bytes, mut started, mut failure) = (subject.bytes(), None, None);
-    let mut check = |vm: &mut Vm| {
+    let mut check = |vm: &mut Vm, held| {
+        vm.check_memory(held)?;
         if regexp
             .timeout
             .or(searches.timeout)
@@ -96,13 +97,13 @@ fn search<T>(
             Err(vm.error(Builtin::RuntimeError, "string modified"))
         }
     };
-    let mut poll = || {
-        failure = check(vm).err();
+    let mut poll = |held| {
+        failure = check(vm, held).err();
         if failure.is_some() { Err(Interrupted) } else { Ok(()) }
     };
     let offsets = pattern.search(bytes, start, &mut scratch, &mut poll);
     let result = offsets.unwrap_or_default().map(|offsets| found(vm, offsets));
-    searches.scratch.set(Some(scratch));
+    searches.scratch.set(failure.is_none().then_some(scratch));
     failure.map_or(Ok(result), Err)
 }
 

@@ -23,6 +23,7 @@ impl Record for Backtrace {
 
     fn trace(&self, marker: &mut Marker) {
         self.0.iter().for_each(|location| location.trace(marker));
+        marker.count(self.0.capacity() * size_of::<Location>());
     }
 }
 
@@ -144,6 +145,7 @@ impl Vm {
         }
         locations.drain(..skip.min(locations.len()));
         locations.truncate(limit);
+        self.heap.add_pressure(locations.capacity() * size_of::<Location>());
         Gc::hidden(self, Backtrace(locations))
     }
 

@@ -99,6 +99,7 @@ impl Record for CodeData {
     fn trace(&self, marker: &mut Marker) {
         marker.mark_all::<Value>(&[self.lexical.into(), self.parent.into(), self.mandatory_only.into()]);
         marker.mark_unit(&self.unit);
+        marker.count(size_of_val(&*self.sides));
         marker.mark_all(&self.children);
         marker.mark_all(&self.machines);
         self.field_shapes.values().flatten().for_each(|&shape| marker.mark_shape(shape));

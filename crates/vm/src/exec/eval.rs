@@ -6,6 +6,9 @@ use crate::*;
 use alloc::{rc::Rc, vec::Vec};
 use balas_bytecode::{CompileRequest, Compiled, Unit};
 
+/// Half the memory that compiling a byte of dense source takes. The budget keeps room for the rest.
+const COMPILING_BYTES: usize = 50;
+
 impl Env {
     /// The units of this environment and those around it, for [`CompileRequest::scopes`].
     pub fn scopes(self) -> Vec<Rc<Unit>> {
@@ -26,6 +29,11 @@ impl Vm {
         let Some(compiler) = self.compiler else {
             return Err(self.error(Builtin::NotImplementedError, "this build of Balas has no compiler"));
         };
+        if self.limits.bounded && request.source.len() > Limits::MAX_SOURCE_BYTES {
+            let message = alloc::format!("source is over the limit of {} bytes", Limits::MAX_SOURCE_BYTES);
+            return Err(self.error(Builtin::SyntaxError, message));
+        }
+        self.check_memory(request.source.len().saturating_mul(COMPILING_BYTES))?;
         let file = self.symbols.add(request.file, Encoding::UTF_8);
         let probing = self.coverage.and_then(|coverage| (coverage.plan)(self, request));
         let compiled = compiler(request, probing, &mut self.symbols).map_err(|error| {
@@ -33,7 +41,7 @@ impl Vm {
             let (message, path) = (Str::new(self, &error.message, Encoding::UTF_8), self.name_string(file));
             self.raise_new(class, message, &[(Name::PATH, path.into())])
         })?;
-        self.roots.fresh_units.push(Rc::downgrade(&compiled.unit));
+        self.adopt(&compiled.unit);
         if let Some(coverage) = self.coverage.filter(|_| probing.is_some()) {
             (coverage.record)(self, request, &compiled.probes);
         }
@@ -52,6 +60,13 @@ impl Vm {
         }
         let compiled = Array::from_slice(self, &[source.into(), code.into()]);
         self.emit(Events::SCRIPT_COMPILED, compiled.into())
+    }
+
+    /// Keeps the names of a new unit until it has code.
+    pub(super) fn adopt(&mut self, unit: &Rc<Unit>) {
+        self.heap.add_pressure(unit.share_of_bytes());
+        self.roots.fresh_units.retain(|unit| unit.strong_count() > 0);
+        self.roots.fresh_units.push(Rc::downgrade(unit));
     }
 
     /// A new environment for a file's code, with `main` as `self`. [`run_in`](Vm::run_in) runs it.

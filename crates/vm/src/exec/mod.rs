@@ -8,4 +8,5 @@ pub mod frame;
 pub mod proc;
 pub mod scope;
 pub mod stack;
+mod stored;
 pub mod walk;

@@ -233,11 +233,24 @@ impl Vm {
         result
     }
 
-    /// Raises SystemStackError if the native stack is nearly full. Rust code that recurses calls it.
+    /// Whether the caller is on the native stack that the running stack is paired with.
+    #[inline]
+    pub fn is_on_own_stack(&self) -> bool {
+        let marker = 0u8;
+        let start = self.running.native_limit.saturating_sub(Vm::NATIVE_RESERVE);
+        (start..self.running.native_base).contains(&(&raw const marker as usize))
+    }
+
+    /// Raises SystemStackError if the native stack is nearly full, and [checks limits](Vm::check_limits).
+    /// Rust code that recurses calls it.
     #[inline(always)]
     pub fn check_stack(&mut self) -> Result<()> {
         let marker = 0u8;
-        if (&raw const marker as usize) < self.running.native_limit { Err(self.stack_overflow()) } else { Ok(()) }
+        if (&raw const marker as usize) < self.running.native_limit {
+            Err(self.stack_overflow())
+        } else {
+            self.check_limits()
+        }
     }
 
     /// Clears the unused ends of both stacks, if they are shallower than when that was last done.

@@ -43,7 +43,7 @@ impl Vm {
             self.running.scrubbed_to = 0;
         }
         if major && self.after_collection.is_some() {
-            self.interrupt.store(true, core::sync::atomic::Ordering::SeqCst);
+            self.interrupt.raise();
         }
     }
 

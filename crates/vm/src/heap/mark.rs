@@ -39,10 +39,19 @@ impl Marker<'_> {
         }
     }
 
+    /// Counts against the budget what the object being traced holds outside the heap.
+    #[inline]
+    pub fn count(&mut self, bytes: usize) {
+        if self.major {
+            self.space.outside_bytes += bytes;
+        }
+    }
+
     /// Marks every name that `unit`, or one inside it, has.
     pub fn mark_unit(&mut self, unit: &balas_bytecode::Unit) {
         if self.major && !unit.is_core() {
             unit.visit_names(&mut |name| self.symbols.mark(name));
+            self.count(unit.share_of_bytes());
         }
     }
 

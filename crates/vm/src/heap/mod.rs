@@ -8,11 +8,13 @@
 //! buffer it owned, cost nothing. Stacks are scanned conservatively, and a hit counts only if the
 //! cell is allocated.
 
+mod budget;
 mod collect;
 mod mark;
 mod page;
 mod space;
 
+pub use budget::Budget;
 pub(crate) use mark::StackHits;
 pub use mark::{ForeignHooks, Liveness, Marker};
 pub(crate) use page::Content;
@@ -20,7 +22,7 @@ pub use page::{MAX_CELL, PAGE, cell_size};
 
 use crate::object::record::VTable;
 use crate::object::{Header, Type};
-use crate::{Builtin, Module, Platform, Result, Value, Vm};
+use crate::{Module, Platform, Result, Value, Vm};
 use alloc::vec::Vec;
 use core::ptr::NonNull;
 use space::Space;
@@ -73,6 +75,9 @@ pub struct Heap {
     stats: HeapStats,
     /// While profiling, the platform's time and the figures after each collection.
     pub history: Option<Vec<(core::time::Duration, HeapStats)>>,
+    pub budget: Budget,
+    /// The budget has run out, and there has not been room since.
+    overdrawn: bool,
     /// Collect before every allocation.
     pub stress: bool,
     is_collecting: bool,
@@ -100,6 +105,8 @@ impl Heap {
             live_bytes: 0,
             stats: HeapStats::default(),
             history: None,
+            budget: Budget::Unlimited,
+            overdrawn: false,
             stress: false,
             is_collecting: false,
             disabled: true,
@@ -113,6 +120,12 @@ impl Heap {
     pub fn stats(&self) -> HeapStats {
         let (allocated_objects, spare_objects) = (self.space.allocated_objects(), self.space.spare_objects());
         HeapStats { allocated_objects, spare_objects, pages: self.space.page_count(), ..self.stats }
+    }
+
+    /// What the collector's own lists take.
+    fn list_bytes(&self) -> usize {
+        let lists = [&self.remembered, &self.tenured, &self.droppable, &self.weak_records];
+        lists.iter().map(|list| size_of_val(&list[..])).sum::<usize>() + size_of_val(&self.logged_slots[..])
     }
 
     /// The address of the cursor for objects of `size` bytes. The limit is the next word.
@@ -175,8 +188,10 @@ impl Heap {
         self.unprotected.push(object);
     }
 
-    /// Counts memory that an object holds outside the heap towards the next collection.
+    /// Counts memory that an object holds outside the heap towards the next collection, and against the
+    /// budget until a major one, which asks the object to [count](Marker::count) it again.
     pub fn add_pressure(&mut self, bytes: usize) {
+        self.space.outside_bytes = self.space.outside_bytes.saturating_add(bytes);
         self.space.young_bytes = self.space.young_bytes.saturating_add(bytes);
     }
 
@@ -229,6 +244,9 @@ impl Vm {
     #[inline(never)]
     fn refill(&mut self, content: Content, size: usize) -> NonNull<u8> {
         self.collect_if_due();
+        if !self.find_room(0) {
+            self.overdraw();
+        }
         self.heap.space.refill(content, size, self.heap.stress)
     }
 
@@ -238,6 +256,9 @@ impl Vm {
         if size <= MAX_CELL {
             return (self.allocate_small(content, size), cell_size(size));
         }
+        if !self.find_room(size) {
+            self.overdraw();
+        }
         self.allocate_large(content, size).unwrap_or_else(|| panic!("failed to allocate {size} bytes"))
     }
 
@@ -246,8 +267,8 @@ impl Vm {
         if size <= MAX_CELL {
             return Ok(self.allocate_buffer(content, size));
         }
-        self.allocate_large(content, size)
-            .ok_or_else(|| self.error(Builtin::NoMemoryError, "failed to allocate memory"))
+        self.check_memory(size)?;
+        self.allocate_large(content, size).ok_or_else(|| self.no_memory())
     }
 
     #[inline(never)]

@@ -52,6 +52,11 @@ pub struct Space {
     pub old_objects: u64,
     /// The object cells in every run so far, less those that collections took back unused.
     issued_objects: u64,
+    large_bytes: usize,
+    /// No large buffer is bigger.
+    pub biggest: usize,
+    /// What objects say they hold outside the heap.
+    pub outside_bytes: usize,
     platform: &'static dyn Platform,
 }
 
@@ -71,8 +76,16 @@ impl Space {
             old_bytes: 0,
             old_objects: 0,
             issued_objects: 0,
+            large_bytes: 0,
+            biggest: 0,
+            outside_bytes: 0,
             platform,
         }
+    }
+
+    /// The memory that is in use, or free but not given back.
+    pub fn footprint(&self) -> usize {
+        (self.chunks.len() * CHUNK - self.untouched.len() * PAGE + self.large_bytes).saturating_add(self.outside_bytes)
     }
 
     pub fn cursor_address(&self, size: usize) -> *const usize {
@@ -160,6 +173,7 @@ impl Space {
         let start = buffer.addr().get();
         self.large.insert(start, Large { size, content, marked: false });
         self.young_large.push(start);
+        (self.large_bytes, self.biggest) = (self.large_bytes + size, self.biggest.max(size));
         self.young_bytes = self.young_bytes.saturating_add(size);
         self.widen(start, size);
         Some(buffer)
@@ -216,7 +230,7 @@ impl Space {
         self.open.iter_mut().flatten().for_each(Vec::clear);
         self.large.values_mut().for_each(|large| large.marked = false);
         self.young_large = self.large.keys().copied().collect();
-        (self.old_bytes, self.old_objects) = (0, 0);
+        (self.old_bytes, self.old_objects, self.outside_bytes, self.biggest) = (0, 0, 0, 0);
     }
 
     /// Makes unmarked memory available again.
@@ -242,14 +256,16 @@ impl Space {
             }
         }
         for start in core::mem::take(&mut self.young_large) {
-            if !self.large[&start].marked {
-                self.free_large(start);
+            match self.large[&start] {
+                Large { marked: true, size, .. } => self.biggest = self.biggest.max(size),
+                _ => self.free_large(start),
             }
         }
     }
 
     fn free_large(&mut self, start: usize) {
         if let Some(Large { size, .. }) = self.large.remove(&start) {
+            self.large_bytes -= size;
             // SAFETY: `allocate_large` made it with this layout, and nothing points into it.
             unsafe { alloc::alloc::dealloc(start as *mut u8, Layout::from_size_align_unchecked(size, 8)) }
         }
@@ -259,9 +275,14 @@ impl Space {
     pub fn trim(&mut self, keep: usize) {
         let excess = self.free.len().saturating_sub(keep / PAGE);
         for page in self.free.drain(..excess) {
-            // SAFETY: nothing lives in a free page.
-            unsafe { self.platform.discard_heap(page.cast(), PAGE) };
-            self.untouched.push(page);
+            // SAFETY of both: nothing lives in a free page.
+            if CHUNK == PAGE {
+                self.chunks.remove(&page.addr().get());
+                unsafe { self.platform.unmap_heap(page.cast(), CHUNK_LAYOUT) };
+            } else {
+                unsafe { self.platform.discard_heap(page.cast(), PAGE) };
+                self.untouched.push(page);
+            }
         }
     }
 }

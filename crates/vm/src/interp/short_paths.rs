@@ -45,7 +45,10 @@ pub fn operate(vm: &mut Vm, at: Cursor, operator: Operator, operands: &[Value]) 
             Some(noted(Seen::ARRAY, Value::NIL))
         }
         (Operator::Shl, Some(array), _) if !a.is_frozen() => {
-            array.push(vm, b);
+            if array.is_full() {
+                at.save();
+            }
+            array.try_push(vm, b)?;
             Some(noted(Seen::ARRAY, a))
         }
         (Operator::Index | Operator::SetIndex, None, _) if operator == Operator::Index || !a.is_frozen() => {

@@ -60,7 +60,10 @@ impl Vm {
                 }
                 let (returning, mut handlers) =
                     (arrives(JumpTarget::Return), frame.code.get().unit.handlers_at(frame.position()));
-                if let Some(handler) = handlers.find(|handler| jump.is_none() || handler.kind == HandlerKind::Ensure) {
+                let may_handle = self.limits.halt().is_none() || frame.code.unit.is_core();
+                if let Some(handler) =
+                    handlers.find(|handler| may_handle && (jump.is_none() || handler.kind == HandlerKind::Ensure))
+                {
                     super::Seen::of_call(frame.code, frame.position())
                         .filter(|_| jump.is_none())
                         .inspect(|side| super::Seen::RAISED.note(side));

@@ -47,6 +47,10 @@ impl Vm {
         self.roots.core[class as usize]
     }
 
+    pub fn is_core_module(&self, module: Module) -> bool {
+        self.roots.core.contains(&Some(module))
+    }
+
     /// Makes every core class, for the few methods that list classes.
     pub fn load_core_modules(&mut self) {
         (0..self.roots.core.len()).for_each(|id| _ = self.core_module(ModuleId(id as u32)));

@@ -71,6 +71,8 @@ impl Record for ModuleData {
             ModuleKind::Refinement { refined, holder } => marker.mark_all(&[refined, holder]),
             ModuleKind::Class | ModuleKind::Module => {}
         }
+        let entries = self.methods.capacity() + self.class_variables.capacity() + self.resolved.capacity();
+        marker.count(entries * 32 + self.constants.capacity() * 96 + size_of_val(&*self.chain));
         marker.mark(self.name);
         marker.mark(self.superclass);
         marker.mark_all(&self.chain);

@@ -171,6 +171,21 @@ impl Array {
         self.set(vm, len, value.into());
     }
 
+    #[inline(always)]
+    pub fn is_full(self) -> bool {
+        self.len() == self.capacity()
+    }
+
+    /// As `push`, for an array whose length the program decides.
+    #[inline(always)]
+    pub fn try_push(self, vm: &mut Vm, value: impl Into<Value>) -> Result<()> {
+        if self.is_full() {
+            self.reserve(vm, 1)?;
+        }
+        self.push(vm, value);
+        Ok(())
+    }
+
     /// `values` may be this array's own.
     pub fn extend(self, vm: &mut Vm, values: &[Value]) {
         let len = self.len();

@@ -288,6 +288,10 @@ impl Hash {
             key = text.copy(vm).into();
             vm.freeze(key);
         }
+        if self.entries().len() == self.capacity() {
+            // The entries at most double, and so does their index.
+            vm.check_memory(2 * self.capacity() * (size_of::<Entry>() + 2 * size_of::<u32>()))?;
+        }
         self.append(vm, Entry { hash, key, value });
         Ok(())
     }

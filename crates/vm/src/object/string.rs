@@ -315,7 +315,10 @@ impl Str {
                 _ => CodeRange::Unknown,
             },
         };
-        self.extend(vm, other.bytes());
+        if !self.has_room(other.len()) {
+            self.reserve(vm, other.len())?;
+        }
+        self.write_at(self.len(), other.bytes());
         let bits = (encoding.index() as u32) << ENCODING_SHIFT | (range as u32) << RANGE_SHIFT;
         self.raw().header.replace(ENCODING_MASK | RANGE_MASK | Str::BOOKMARKED, bits);
         Ok(())
@@ -499,6 +502,7 @@ impl Vm {
     /// The result of `"#{a}#{b}"`, from strings and values that `to_text` let through.
     pub fn interpolate(&mut self, parts: &[Value], encoding: Encoding) -> Result<Str> {
         let size = parts.iter().map(|part| part.cast::<Str>().map_or(12, Str::len)).sum();
+        self.check_memory(size)?;
         let result = Str::with_capacity(self, size, encoding);
         for &part in parts {
             if let Some(text) = part.cast::<Str>() {
