@@ -71,23 +71,42 @@ module Runtime
     private
 
     def __scan
-      result = Prism.lex_compat(@source, filepath: @filename, line: @first_line, version: "current")
-      starts = @source.b.each_line.each_with_object([0]) { |line, all| all << all.last + line.bytesize }
-      source = Prism::Source.for(@source.dup, @first_line, starts)
+      options = { filepath: @filename, line: @first_line, version: "current", partial_script: true }
+      result = Prism.lex(@source, **options)
+      source = result.source
       @failed = result.failure?
       offset = @source.b.start_with?("\xEF\xBB\xBF".b) ? 3 : 0
-      result.value.each do |(line, column), event, text, state|
-        start = starts[line - @first_line] + column
+      (@failed ? __raw_tokens(result) : Prism.lex_compat(@source, **options).value).each do |(line, column), event, text, state|
+        start = source.offsets[line - @first_line] + column
         __spaces(source, offset, start)
         __token(event, line, column, text, state.to_int)
         offset = [offset, start + text.bytesize].max
       end
-      __spaces(source, offset, source.source.bytesize) unless @end_seen
-      result.errors.each do |error|
+      __spaces(source, offset, @source.bytesize) unless @end_seen
+      __complain(result.errors.first, source) if @failed
+      nil
+    end
+
+    # `lex_compat` loses tokens of unfinished source, which irb lexes at every key.
+    def __raw_tokens(result)
+      events = Prism.module_eval("LexCompat::RIPPER")
+      tokens = result.value.reject { |token, _| token.type == :EOF || token.value.empty? }
+      tokens.uniq { |token, _| token.location.start_offset }.sort_by { |token, _| token.location.start_offset }.map do |token, state|
+        [[token.location.start_line, token.location.start_column], events[token.type], token.value, state]
+      end
+    end
+
+    # Programs know unfinished source by parse.y's words for it. Errors after the first mostly follow from that one.
+    def __complain(error, source)
+      at_end = error.location.end_offset >= @source.b.rstrip.size && !error.message.start_with?("unexpected")
+      if at_end || error.message.match?(/\Aunexpected end-of-input|end of file|\Aunterminated|\Aexpected (?:an? )?(?:`|matching|closing)/)
+        @token = ""
+        size = @source.bytesize
+        __event(:compile_error, source.line(size), source.column(size), ["unexpected end-of-input; #{error.message}"])
+      else
         @token = error.location.slice
         __event(:on_parse_error, error.location.start_line, error.location.start_column, [error.message])
       end
-      nil
     end
 
     # Prism has no tokens for what lies between the others.

@@ -15,3 +15,8 @@ class Constants < Ripper::Filter
   def on_const(token, found) = found << [token, lineno, column]
 end
 p Constants.new("A::B.c\nD").parse([])
+
+["<<~A\n x\n", "def a\n", "1 + )"].each do |unfinished|
+  errors, tokens = Ripper::Lexer.new(unfinished).scan.partition(&:message)
+  p tokens.map(&:event), errors.size
+end

@@ -18,6 +18,9 @@ use crate::text::{self, Path};
 
 type Bytes = Box<[u8]>;
 
+/// A name in `$LOADED_FEATURES`, and its position.
+type Feature = (Rc<[u8]>, usize);
+
 /// Listing a folder costs about as much as this many searches of it.
 const PROBES_BEFORE_LISTING: u8 = 6;
 
@@ -67,8 +70,8 @@ struct Index {
     known: HashMap<Bytes, Rc<Folder>>,
 
     features: Vec<Value>,
-    /// The features and their positions, by the last part of their names.
-    namesakes: HashMap<Bytes, Vec<(Bytes, usize)>>,
+    /// The features, by the last part of their names and by the last two.
+    namesakes: HashMap<Bytes, Vec<Feature>>,
 
     /// Why each name that was required again had nothing to load.
     proofs: HashMap<Bytes, Proof>,
@@ -165,11 +168,17 @@ fn index_features(vm: &mut Vm, features: Array) -> Result<Gc<Index>> {
             vm.freeze(feature);
         }
         let index = index.edit(vm);
-        let namesakes = index.namesakes.entry(basename(name.bytes()).into()).or_default();
-        namesakes.push((name.bytes().into(), index.features.len()));
+        let (text, at) = (Rc::<[u8]>::from(name.bytes()), index.features.len());
+        for key in [basename(&text), last_two_parts(&text)] {
+            index.namesakes.entry(key.into()).or_default().push((text.clone(), at));
+        }
         index.features.push(feature);
     }
     Ok(index)
+}
+
+fn last_two_parts(path: &[u8]) -> &[u8] {
+    &path[memchr::memrchr_iter(b'/', path).nth(1).map_or(0, |slash| slash + 1)..]
 }
 
 fn is_explicit(name: &[u8]) -> bool {
@@ -231,7 +240,8 @@ fn find(vm: &mut Vm, load_path: Array, wanted: &Wanted, trust: Trust) -> Result<
 fn find_listed(vm: &mut Vm, load_path: Array, features: Array, name: Path, suffix: &str) -> Result<Option<Proof>> {
     let (wanted, index) = (Wanted::new(vm, name, suffix)?, index_features(vm, features)?);
     let (Wanted::At(file) | Wanted::Searched(file)) = &wanted;
-    let namesakes = || index.namesakes.get(basename(file)).into_iter().flatten().map(|(text, at)| (&text[..], *at));
+    let key = if is_plain(last_two_parts(file)) { last_two_parts(file) } else { basename(file) };
+    let namesakes = || index.namesakes.get(key).into_iter().flatten().map(|(text, at)| (&text[..], *at));
     let is_as_given = |text: &[u8]| text == file || text.strip_suffix(suffix.as_bytes()) == Some(name.bytes());
     if let Some((_, feature)) = namesakes().find(|(text, _)| is_as_given(text)) {
         return Ok(Some(Proof { feature, entry: None }));

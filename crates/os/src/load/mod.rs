@@ -69,8 +69,11 @@ fn load_error(vm: &mut Vm, message: Str, path: Value) -> Unwind {
 fn canonical(path: &std::path::Path) -> Option<PathBuf> {
     let open =
         || rustix::fs::openat2(CWD, path, OFlags::PATH | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS);
-    let is_real = path.as_os_str().as_bytes().strip_prefix(b"/").is_some_and(index::is_plain) && open().is_ok();
-    if is_real { Some(path.into()) } else { path.canonicalize().ok() }
+    match path.as_os_str().as_bytes().strip_prefix(b"/").is_some_and(index::is_plain).then(open) {
+        Some(Ok(_)) => Some(path.into()),
+        Some(Err(rustix::io::Errno::NOENT)) => None,
+        _ => path.canonicalize().ok(),
+    }
 }
 
 #[primitive]
