@@ -164,6 +164,9 @@ instructions! {
     InvokeBuiltin "invokebuiltin" Calls { dst: Out, args: Ins, primitive: NativeId }
     /// `invokebuiltin` on the method's own consecutive locals, with no copying.
     Delegate "opt_invokebuiltin_delegate" Calls { dst: Out, args: Ins, primitive: NativeId }
+    /// `invokebuiltin` of the two primitives that every loop over an Array is made of.
+    ArrayLength "array_length" Calls { dst: Out, args: Ins, primitive: NativeId }
+    ArrayAt "array_at" Calls { dst: Out, args: Ins, primitive: NativeId }
     /// `opt_invokebuiltin_delegate`, then return its result. Never inside a handler's range.
     DelegateLeave "opt_invokebuiltin_delegate_leave" Leaves { args: Ins, primitive: NativeId }
 

@@ -152,6 +152,7 @@ impl CallSite {
     }
 
     /// Whether every argument is one positional register.
+    #[inline(always)]
     pub fn is_plain(&self) -> bool {
         !self.splat && self.keywords == SiteKeywords::None
     }
@@ -218,6 +219,7 @@ impl Unit {
         }
     }
 
+    #[inline(always)]
     pub fn is_core(&self) -> bool {
         self.flags.contains(UnitFlags::CORE)
     }

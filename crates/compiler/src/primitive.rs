@@ -183,6 +183,17 @@ impl<'pr> Compiler<'_, 'pr> {
             Ok(primitive) => primitive,
             Err(message) => return self.fail(message),
         };
+        match (name, arguments) {
+            ("array_length", []) => {
+                let args = Span { first: Reg::SELF, count: 0 };
+                return self.produce(want, |dst| Insn::ArrayLength { dst, args, primitive });
+            }
+            ("array_at", [index]) => {
+                let args = Span { first: self.value(index), count: 1 };
+                return self.produce(want, |dst| Insn::ArrayAt { dst, args, primitive });
+            }
+            _ => {}
+        }
         let locals: Option<Vec<_>> = arguments.iter().map(|argument| self.register_of(argument)).collect();
         match locals {
             Some(locals) => self.invoke_on_locals(primitive, &locals, want),

@@ -171,9 +171,10 @@ impl Builder<'_> {
                 let (call, arguments) = self.prepare_call(&unit.sites[site.index()], Val::NIL, window, dst);
                 (dst, self.call_block(call, arguments))
             }
-            Insn::InvokeBuiltin { dst, args, primitive } | Insn::Delegate { dst, args, primitive } => {
-                (dst, self.primitive(primitive, args, Some(dst)))
-            }
+            Insn::InvokeBuiltin { dst, args, primitive }
+            | Insn::ArrayLength { dst, args, primitive }
+            | Insn::ArrayAt { dst, args, primitive }
+            | Insn::Delegate { dst, args, primitive } => (dst, self.primitive(primitive, args, Some(dst))),
             Insn::DelegateLeave { args, primitive } => {
                 let value = self.primitive(primitive, args, None);
                 return self.leave(depth, value);

@@ -98,6 +98,31 @@ impl Cursor {
         }
     }
 
+    /// Does the next instruction too, if it only branches on the `value` just put in `register`.
+    #[inline(always)]
+    pub fn follow_test(&mut self, register: Reg, value: Value) {
+        let (test, to, when) = match unsafe { *self.pc.add(1) } {
+            Insn::JumpUnless { test, to } => (test, to, false),
+            Insn::JumpIf { test, to } => (test, to, true),
+            _ => return,
+        };
+        if test == register {
+            self.pc = self.pc.wrapping_add(1);
+            self.branch(value.is_truthy() == when, to);
+        }
+    }
+
+    /// After a jump back, does the `loop` there too, if all it has to do is count.
+    #[inline(always)]
+    pub fn pass_loop(&mut self, vm: &Vm) {
+        let header = Cursor { pc: self.pc.wrapping_add(1), ..*self };
+        let turns = header.side().word.get().wrapping_add(1);
+        if turns as i32 <= vm.thresholds.1 && !vm.is_interrupted() {
+            header.side().word.set(turns);
+            *self = header;
+        }
+    }
+
     /// The block that `site`, whose window is at `window`, passes.
     #[inline(always)]
     pub fn block(self, vm: &mut Vm, site: &CallSite, window: Reg) -> Block {

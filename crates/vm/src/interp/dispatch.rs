@@ -37,6 +37,9 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                                 let operands = [at.get($a) $(, $b)*];
                                 if let Some(value) = operate(vm, at, Operator::$operator, &operands)? {
                                     $dst.inspect(|&dst| at.set(dst, value));
+                                    if let Some(dst) = $dst.filter(|_| !STEPS && Operator::$operator.is_test()) {
+                                        at.follow_test(dst, value);
+                                    }
                                     break 'next;
                                 }
                                 Seen::OTHER.note(at.side());
@@ -182,6 +185,16 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                             Insn::InvokeBuiltin { dst, args, primitive } | Insn::Delegate { dst, args, primitive } => {
                                 at.set(dst, at.primitive(vm, primitive, args)?);
                             }
+                            Insn::ArrayLength { dst, args, primitive } => match at.get(Reg::SELF).cast::<Array>() {
+                                Some(array) => at.set(dst, Value::small(array.len() as i64)),
+                                None => at.set(dst, at.primitive(vm, primitive, args)?),
+                            },
+                            Insn::ArrayAt { dst, args, primitive } => {
+                                match (at.get(Reg::SELF).cast::<Array>(), at.get(args.first).as_small()) {
+                                    (Some(array), Some(index)) => at.set(dst, array.at(index)),
+                                    _ => at.set(dst, at.primitive(vm, primitive, args)?),
+                                }
+                            }
                             Insn::DelegateLeave { args, primitive } => {
                                 break 'leave at.primitive(vm, primitive, args)?;
                             }
@@ -202,7 +215,12 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                                     at.pc = at.pc.wrapping_sub(!matches!(unsafe { *at.pc }, Insn::Loop {}) as usize);
                                 }
                             }
-                            Insn::Jump { to } => at.jump(to),
+                            Insn::Jump { to } => {
+                                at.jump(to);
+                                if !STEPS && to.0 <= 0 {
+                                    at.pass_loop(vm);
+                                }
+                            }
                             Insn::JumpIf { test, to } => at.branch(at.get(test).is_truthy(), to),
                             Insn::JumpUnless { test, to } => at.branch(!at.get(test).is_truthy(), to),
                             Insn::JumpIfNil { test, to } => at.branch(at.get(test).is_nil(), to),

@@ -94,6 +94,12 @@ impl Operator {
         NAMES[self as usize]
     }
 
+    #[inline(always)]
+    pub(super) fn is_test(self) -> bool {
+        use Operator::*;
+        matches!(self, Lt | Le | Gt | Ge | Eq | Ne | CaseEq | Not)
+    }
+
     pub fn argument_count(self) -> usize {
         match self {
             Operator::Not => 0,

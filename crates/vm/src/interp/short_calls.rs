@@ -238,9 +238,12 @@ pub(super) fn start_yield(vm: &mut Vm, at: Cursor, site: &CallSite, call: Pendin
     at.save();
     // SAFETY: the instruction keeps call caches.
     let ready = call.block.filter(|_| site.is_plain()).zip(unsafe { at.side().record() });
-    let short =
-        ready.and_then(|(proc, holder)| start_proc::<Interpreter>(vm, Pending { block: None, ..call }, proc, holder));
-    short.unwrap_or_else(|| start_other(vm, call.window, call.count, call.block))
+    if let Some((proc, holder)) = ready
+        && let Some(started) = start_proc::<Interpreter>(vm, Pending { block: None, ..call }, proc, holder)
+    {
+        return started;
+    }
+    start_other(vm, call.window, call.count, call.block)
 }
 
 /// Starts a block whose parameters are all required, given plain arguments. `holder` keeps the site's profile.
