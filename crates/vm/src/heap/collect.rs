@@ -10,9 +10,9 @@ use alloc::vec::Vec;
 use core::mem::take;
 use core::time::Duration;
 
-pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 4 << 20 } else { 8 * PAGE };
-const MAX_NURSERY: usize = 4 * MIN_NURSERY;
-pub const MIN_MAJOR_THRESHOLD: usize = 2 * MIN_NURSERY;
+pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 2 << 20 } else { 8 * PAGE };
+const MAX_NURSERY: usize = 8 * MIN_NURSERY;
+pub const MIN_MAJOR_THRESHOLD: usize = 4 * MIN_NURSERY;
 /// Under stress, one collection in this many is major.
 const STRESS_MAJOR_PERIOD: u64 = 64;
 
@@ -218,11 +218,15 @@ impl Heap {
         }
         self.stats.minor_collections += 1;
         let survived = old - old_before;
-        if survived > self.nursery_bytes / 16 {
-            self.nursery_bytes = (self.nursery_bytes * 2).min(self.live_bytes).clamp(MIN_NURSERY, MAX_NURSERY);
-        } else if survived < self.nursery_bytes / 128 {
-            self.nursery_bytes = (self.nursery_bytes / 8 * 7).max(MIN_NURSERY);
-        }
+        let wanted = match survived {
+            _ if survived > self.nursery_bytes / 16 => {
+                (self.nursery_bytes * 2).min(self.live_bytes.max(2 * MIN_NURSERY))
+            }
+            _ if survived < self.nursery_bytes / 128 => self.nursery_bytes / 8 * 7,
+            _ => self.nursery_bytes,
+        };
+        // A large program has more to look at in every collection, however little survives.
+        self.nursery_bytes = wanted.max(self.live_bytes / 4).clamp(MIN_NURSERY, MAX_NURSERY);
     }
 }
 

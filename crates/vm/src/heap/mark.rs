@@ -100,9 +100,23 @@ impl Marker<'_> {
         }
     }
 
+    /// Objects wait in a short queue on their way from the stack, which gives memory time to fetch them.
     pub(super) fn drain(&mut self) {
-        while let Some(object) = self.pending.pop() {
-            self.trace(object);
+        const AHEAD: usize = 8;
+        let (mut queue, mut first, mut end) = ([Value::NIL; AHEAD], 0, 0);
+        loop {
+            while end - first < AHEAD
+                && let Some(object) = self.pending.pop()
+            {
+                prefetch(object);
+                queue[end % AHEAD] = object;
+                end += 1;
+            }
+            if first == end {
+                return;
+            }
+            self.trace(queue[first % AHEAD]);
+            first += 1;
         }
     }
 
@@ -142,6 +156,15 @@ impl Marker<'_> {
             // SAFETY: the table is the record's own.
             unsafe { (vtable.trace)(object, self) }
         }
+    }
+}
+
+#[inline(always)]
+fn prefetch(_object: Value) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it is only a hint.
+    unsafe {
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(_object.address() as *const i8)
     }
 }
 

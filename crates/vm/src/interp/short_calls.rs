@@ -2,13 +2,15 @@
 //!
 //! A function that returns `None` has changed nothing, and the general path takes over.
 
+use super::Seen;
 use super::cursor::Cursor;
 use crate::call::cache::{CallCache, CallCacheData, Path};
 use crate::call::special::Special;
 use crate::call::{Refusal, Step};
+use crate::exec::code::Side;
 use crate::exec::frame::Activation;
 use crate::*;
-use balas_bytecode::{CallSite, CallStyle, Insn, Reg, UnitFlags};
+use balas_bytecode::{CallSite, CallStyle, Insn, Reg, SiteKeywords, UnitFlags};
 
 /// A call whose receiver and arguments are in place.
 #[derive(Clone, Copy)]
@@ -174,9 +176,35 @@ unsafe fn start_any<C: Caller>(
             _ => None,
         };
         let cache = hit(first.find(call.get(0).shape(), key.map_or(first.name, |key| key.original_name), key))?;
-        follow::<C>(vm, &cache.path, call).or_else(|| reaim::<C>(vm, site(), cache, call))
+        follow::<C>(vm, &cache.path, call).or_else(|| match cache.path {
+            Path::Bound(callee, context) => spread::<C>(vm, site()?, code.side(pc), (callee, context), call),
+            _ => reaim::<C>(vm, site(), cache, call),
+        })
     });
     short.unwrap_or_else(|| unsafe { vm.invoke_insn(code, pc, caller, call.window, call.block) })
+}
+
+/// Starts a method whose parameters are all required, and are just what the site's splat makes up.
+#[inline(never)]
+fn spread<C: Caller>(
+    vm: &mut Vm,
+    site: &CallSite,
+    side: &Side,
+    (code, context): (Code, Context),
+    call: Pending,
+) -> Option<Result<Step>> {
+    let is_plain = site.splat && site.keywords == SiteKeywords::None && code.is_simple && !vm.stress_arguments;
+    let items = is_plain.then(|| call.get(1 + call.count).cast::<Array>())??.as_slice();
+    let fits = call.count + items.len() == code.bound as usize && C::has_room(vm, call.window, code);
+    if !fits || items.last().or(call.arguments().last()).is_some_and(|last| last.is::<Hash>()) {
+        return None;
+    }
+    Seen::splat_of(items.len()).note(side);
+    items.iter().enumerate().for_each(|(index, &item)| call.set(1 + call.count + index, item));
+    // SAFETY: there is room, and the parameters are in place.
+    Some(unsafe {
+        C::enter(vm, Activation { code, context, outer: None, block: call.block, lambda: false }, call.window)
+    })
 }
 
 /// Starts the call that `new`, `send` and their like make in turn, by moving the window. An operator has no `site`.

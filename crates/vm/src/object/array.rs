@@ -85,7 +85,14 @@ impl Array {
     pub fn from_slice(vm: &mut Vm, values: &[Value]) -> Array {
         let array = Array::with_capacity(vm, values.len());
         // SAFETY: a new array with room for them.
-        unsafe { array.pointer().copy_from_nonoverlapping(values.as_ptr(), values.len()) };
+        unsafe {
+            match *values {
+                [a] => array.pointer().write(a),
+                [a, b] => array.pointer().cast::<[Value; 2]>().write([a, b]),
+                [a, b, c] => array.pointer().cast::<[Value; 3]>().write([a, b, c]),
+                _ => array.pointer().copy_from_nonoverlapping(values.as_ptr(), values.len()),
+            }
+        }
         array.raw().len.set(values.len());
         vm.heap.touch(array.into());
         array
