@@ -16,8 +16,11 @@ module Runtime
       # The constant's autoload comes back here, and keeps other threads from seeing half of it.
       Prelude.load(:Gem)
       LOCK.synchronize { load unless @loaded }
-      name != "rubygems" && Object.new.__send__(:require, name)
+      name != "rubygems" && require_again(name)
     end
+
+    # Through whatever has just replaced `Kernel#require`.
+    def self.require_again(name) = Object.new.__send__(:require, name)
 
     def self.load
       earlier = LOADER.features.select { |path| Library.include?(path) }

@@ -21,7 +21,7 @@ module Runtime
       return false if Primitive.load_is_provided(@load_path, @features, name)
 
       name = File.path(name)
-      return require(name) if Prelude.started? && Prelude.load_before(name)
+      return Gems.require_again(name) if Prelude.started? && Prelude.load_before(name)
 
       path = Primitive.load_resolve(@load_path, name)
       if (file = Library.replaced(name, path))

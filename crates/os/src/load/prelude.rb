@@ -35,13 +35,22 @@ module Runtime
 
     # Loads what CRuby would have had before `require name`, and tells whether there was anything.
     def self.load_before(name)
-      constant = CONSTANTS[name.partition("/").first.delete_suffix(".rb")] or return false
+      constant = CONSTANTS[name.partition("/").first.partition(".").first] or return false
       # The later one's hint comes last in a message.
       load(:ErrorHighlight) if constant == :DidYouMean
       load(constant)
     end
 
-    def self.load(constant) = !!(Object.autoload?(constant) && Object.const_get(constant))
+    # The autoload requires a feature, which comes back here.
+    def self.load(constant)
+      return false unless Object.autoload?(constant) && (@entered ||= Set.new).add?(entry = [constant, Thread.current])
+
+      begin
+        !!Object.const_get(constant)
+      ensure
+        @entered.delete(entry)
+      end
+    end
 
     # The message of `error`, if loading the libraries that add to it has just changed that.
     def self.explain(error, options)
