@@ -14,10 +14,10 @@ pub fn builtin_order(a: Value, b: Value) -> Option<Ordering> {
     }
     match a.shape() {
         ShapeId::FLOAT => a.as_float()?.partial_cmp(&b.as_float()?),
+        ShapeId::BIG_INTEGER | ShapeId::SMALL_INTEGER => crate::numeric::words::order(a, b),
         ShapeId::STRING => {
             let (a, b) = (a.cast::<Str>()?, b.cast::<Str>()?);
-            // Only its encoding can tell a string from another with the same bytes.
-            Some(a.bytes().cmp(b.bytes())).filter(|order| order.is_ne() || a.equals(b))
+            Some(crate::string::compare(a, b))
         }
         _ => None,
     }

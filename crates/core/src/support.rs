@@ -73,7 +73,14 @@ pub fn dig(vm: &mut Vm, value: Value, path: &[Value]) -> Result<Value> {
     if path.is_empty() || value.is_nil() {
         return Ok(value);
     }
-    vm.try_call(value, "dig", path)?
+    let name = vm.intern("dig");
+    if let (Some(array), &[index]) = (value.cast::<Array>(), path)
+        && let Some(index) = index.as_small()
+        && vm.method_of(value, name).is_some_and(|method| method.is_core)
+    {
+        return Ok(array.at(index));
+    }
+    vm.try_call(value, name, path)?
         .ok_or_else(|| vm.error(Builtin::TypeError, format!("{} does not have #dig method", vm.class_name_of(value))))
 }
 

@@ -121,7 +121,7 @@ impl Transcoder {
             && self.from.is_ascii_compatible()
             && self.to.is_ascii_compatible()
             && !self.is_from_mac;
-        let mut start = 0;
+        let mut start = self.widen(input, out);
         while let rest @ [first, ..] = &input[start..] {
             if copies_ascii && first.is_ascii() {
                 let len = rest.iter().take_while(|byte| byte.is_ascii()).count();
@@ -151,6 +151,29 @@ impl Transcoder {
             start += len;
         }
         Ok(())
+    }
+
+    /// Converts well-formed UTF-8 to UTF-16 in bulk, if that is the job, and returns how much it took.
+    fn widen(&self, input: &[u8], out: &mut Vec<u8>) -> usize {
+        // Input that turns out faulty is converted again from each fault, so the look ahead is bounded.
+        let mut start = 0;
+        let is_wanted = self.from == Encoding::UTF_8
+            && matches!(self.to, Encoding::UTF_16LE | Encoding::UTF_16BE)
+            && self.decorators.0 == 0;
+        while is_wanted
+            && let Some(chunk) =
+                input[start..input.len().min(start + 256)].utf8_chunks().next().filter(|it| !it.valid().is_empty())
+        {
+            for unit in chunk.valid().encode_utf16() {
+                out.extend_from_slice(&if self.to == Encoding::UTF_16BE {
+                    unit.to_be_bytes()
+                } else {
+                    unit.to_le_bytes()
+                });
+            }
+            start += chunk.valid().len();
+        }
+        start
     }
 
     /// Appends what ends the output.

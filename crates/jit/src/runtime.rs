@@ -200,6 +200,10 @@ pub extern "C" fn grow_array(vm: &mut Vm, array: Array, _: usize) {
     array.grow(vm, 1);
 }
 
+pub extern "C" fn unshare_array(vm: &mut Vm, array: Array, _: usize) {
+    array.unshare(vm);
+}
+
 pub extern "C" fn remember(vm: &mut Vm, owner: Value, _: usize) {
     vm.heap.touch(owner);
 }

@@ -68,7 +68,8 @@ impl ClassRef for Builtin {
 
 impl ClassRef for &'static str {
     fn resolve(self, vm: &mut Vm) -> Module {
-        let id = vm.image.find_module(self).unwrap_or_else(|| panic!("the core library declares no {self}"));
+        let find = || vm.image.find_module(self).unwrap_or_else(|| panic!("the core library declares no {self}"));
+        let id = *vm.caches.named_classes.entry(self).or_insert_with(find);
         vm.core_module(id)
     }
 }

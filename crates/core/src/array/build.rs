@@ -132,9 +132,7 @@ fn rotate(vm: &mut Vm, this: Array, count: Option<i64>) -> Array {
 
 #[method(Array, "compact", leaf)]
 pub fn compact(vm: &mut Vm, this: Array) -> Array {
-    let result = Array::with_capacity(vm, this.len());
-    this.iter().filter_map(Value::non_nil).for_each(|element| result.push(vm, element));
-    result
+    Array::collect(vm, this.len(), this.as_slice().iter().copied().filter_map(Value::non_nil))
 }
 
 /// The elements flattened `depth` levels, or all the way if that is negative, unless none of them is an array.

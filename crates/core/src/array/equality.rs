@@ -4,8 +4,16 @@ use crate::compare::{Likeness, builtin_order, ordered_hash};
 use crate::recursion::guard;
 use balas_vm::*;
 
+/// At least how many leading elements are the very same values. Whole blocks compare in a few instructions.
+fn identical_prefix(a: &[Value], b: &[Value]) -> usize {
+    let is_same =
+        |(a, b): &(&[Value; 8], &[Value; 8])| a.iter().zip(*b).fold(0, |bits, (a, b)| bits | a.bits() ^ b.bits()) == 0;
+    8 * a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(is_same).count()
+}
+
 fn are_alike(vm: &mut Vm, a: Array, b: Array, likeness: Likeness) -> Result<bool> {
-    let pair = |_: &Vm, at| a.get(at).zip(b.get(at));
+    let same = if a.len() == b.len() { identical_prefix(a.as_slice(), b.as_slice()) } else { 0 };
+    let pair = |_: &Vm, at| a.get(same + at).zip(b.get(same + at));
     Ok(a == b || a.len() == b.len() && likeness.holds_for_parts(vm, (a.into(), b.into()), pair)? && a.len() == b.len())
 }
 

@@ -24,8 +24,7 @@ fn checked_size(vm: &mut Vm, size: i64, complaint: &str) -> Result<usize> {
 
 /// Up to `len` elements from `start`, which is within the array or at its end.
 fn subarray(vm: &mut Vm, array: Array, start: usize, len: usize) -> Array {
-    let rest = &array.as_slice()[start..];
-    Array::from_slice(vm, &rest[..len.min(rest.len())])
+    array.part(vm, start..start + len.min(array.len() - start))
 }
 
 /// The position that writing at `index` means, which may be past the end.

@@ -131,10 +131,7 @@ fn replace_converted(vm: &mut Vm, this: Array, other: Value) -> Result<Array> {
 
 pub fn replace(vm: &mut Vm, array: Array, other: Array) -> Result<Array> {
     vm.check_frozen(array)?;
-    if array != other {
-        array.truncate(0);
-        array.extend(vm, other.as_slice());
-    }
+    array.replace(vm, other);
     Ok(array)
 }
 
@@ -206,8 +203,13 @@ fn compact(vm: &mut Vm, this: Array) -> Result<Option<Array>> {
     if !this.as_slice().contains(&Value::NIL) {
         return Ok(None);
     }
-    let compacted = build::compact(vm, this);
-    replace(vm, this, compacted).map(Some)
+    let (elements, mut len) = (this.as_mut_slice(vm), 0);
+    for at in 0..elements.len() {
+        elements[len] = elements[at];
+        len += usize::from(!elements[len].is_nil());
+    }
+    this.truncate(len);
+    Ok(Some(this))
 }
 
 #[method(Array, "flatten!")]

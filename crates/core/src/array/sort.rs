@@ -104,3 +104,14 @@ fn sort_in_place(vm: &mut Vm, this: Array, block: Block) -> Result<Array> {
     let result = sort(vm, this, block)?;
     replace(vm, this, result)
 }
+
+/// The `count` least or greatest, best first, if all are small Integers and there are more than that.
+#[primitive]
+fn extreme_integers(vm: &mut Vm, array: Array, count: Value, greatest: bool) -> Option<Array> {
+    let count = usize::try_from(count.as_small()?).ok().filter(|&count| count < array.len())?;
+    let sign = if greatest { -1 } else { 1 };
+    let mut ranks = array.iter().map(|value| Some(sign * value.as_small()?)).collect::<Option<Vec<_>>>()?;
+    let best = ranks.select_nth_unstable(count).0;
+    best.sort_unstable();
+    Some(Array::collect(vm, count, best.iter().map(|rank| Value::small(sign * rank))))
+}

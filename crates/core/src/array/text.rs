@@ -58,6 +58,42 @@ impl Joiner {
     }
 }
 
+/// The usual case: well-formed Strings that are ASCII or in the encoding of the first.
+fn join_plain(vm: &mut Vm, pieces: &[Value], separator: Option<Str>) -> Result<Option<Str>> {
+    let Some(encoding) = pieces[0].cast().map(Str::encoding).filter(|it| it.is_ascii_compatible()) else {
+        return Ok(None);
+    };
+    let mut range = CodeRange::Ascii;
+    let mut len_of = |text: Str| {
+        if !text.is_ascii() {
+            (text.encoding() == encoding && !text.is_broken()).then(|| range = CodeRange::Valid)?;
+        }
+        Some(text.len())
+    };
+    let gaps = separator.map_or(Some(0), &mut len_of).and_then(|len| len.checked_mul(pieces.len() - 1));
+    let total =
+        gaps.and_then(|gaps| pieces.iter().try_fold(gaps, |total, piece| total.checked_add(len_of(piece.cast()?)?)));
+    let Some(total) = total else { return Ok(None) };
+    let (joined, separator) =
+        (Str::with_capacity(vm, if total < 256 { total } else { 0 }, encoding), separator.map_or(&[][..], Str::bytes));
+    joined.resize(vm, total)?;
+    let mut rest = joined.bytes_mut(vm);
+    for piece in pieces.iter().filter_map(|piece| piece.cast::<Str>()) {
+        let (own, after) = rest.split_at_mut(piece.len());
+        own.copy_from_slice(piece.bytes());
+        let (gap, after) = after.split_at_mut(separator.len().min(after.len()));
+        match (gap, separator) {
+            ([], _) => {}
+            ([to], &[byte]) => *to = byte,
+            ([first, second], &[a, b]) => (*first, *second) = (a, b),
+            (gap, _) => gap.copy_from_slice(separator),
+        }
+        rest = after;
+    }
+    joined.set_code_range(range);
+    Ok(Some(joined))
+}
+
 #[method(Array, "join")]
 pub fn join(vm: &mut Vm, this: Array, separator: Option<Value>) -> Result<Str> {
     let mut separator = separator.and_then(Value::non_nil);
@@ -71,6 +107,9 @@ pub fn join(vm: &mut Vm, this: Array, separator: Option<Value>) -> Result<Str> {
         return Ok(Str::ascii(vm, ""));
     }
     let separator = separator.map(|separator| vm.convert::<Str>(separator)).transpose()?;
+    if let Some(joined) = join_plain(vm, this.as_slice(), separator)? {
+        return Ok(joined);
+    }
     let known: usize = this.iter().map(|element| element.cast().map_or(2, Str::len)).sum();
     let text = Str::with_capacity(vm, 0, Encoding::US_ASCII);
     text.reserve(vm, known.saturating_add(separator.map_or(0, Str::len).saturating_mul(this.len() - 1)))?;

@@ -42,9 +42,12 @@ pub fn is_plain_array(vm: &mut Vm, value: Value) -> bool {
 /// `array.inject(total, operator)`, starting from the first element if there is `no_total`.
 #[primitive]
 fn fold_array(vm: &mut Vm, array: Array, operator: Symbol, no_total: bool, total: Value) -> Result<Value> {
-    let mut terms = array.iter();
-    let first = if no_total { terms.next().into() } else { total };
-    terms.try_fold(first, |total, term| apply_operator(vm, total, operator, term))
+    let (mut first, mut from) = if no_total { (array.at(0), array.len().min(1)) } else { (total, 0) };
+    if operator.0 == Name::PLUS && vm.method_of(first, Name::PLUS).is_some_and(|method| method.is_core) {
+        let (sum, added) = sum::add_small(first, &array.as_slice()[from..]);
+        (first, from) = (sum, from + added);
+    }
+    (from..).map_while(|at| array.get(at)).try_fold(first, |total, term| apply_operator(vm, total, operator, term))
 }
 
 /// `a.public_send(operator, b)`.

@@ -107,6 +107,10 @@ module Runtime
   end
 
   def self.extremes(source, count, sign, &order)
+    if !order && Primitive.is_plain_array(source) && (best = Primitive.extreme_integers(source, count, sign > 0))
+      return best
+    end
+
     keep_best(source, count, sign, nil) { |candidates| candidates.sort!(&order) }
   end
 

@@ -70,9 +70,31 @@ impl Sum {
     }
 }
 
+/// Adds leading small Integers to `total` while that stays one, and says how many it added.
+pub fn add_small(mut total: Value, terms: &[Value]) -> (Value, usize) {
+    const BLOCK: usize = 16;
+    let mut added = 0;
+    for block in terms.as_chunks::<BLOCK>().0 {
+        // Terms within 48 bits cannot overflow, and testing a whole block at once vectorises.
+        let fits = block
+            .iter()
+            .fold(true, |fits, term| fits & term.is_small() & (term.bits().wrapping_add(1 << 48) < 1 << 49));
+        let sum = || block.iter().map(|term| term.bits() as i64 >> 1).sum::<i64>();
+        let Some(next) = total.as_small().filter(|_| fits).and_then(|total| Value::try_small(total + sum())) else {
+            break;
+        };
+        (total, added) = (next, added + BLOCK);
+    }
+    (total, added)
+}
+
 #[primitive]
 fn array_sum(vm: &mut Vm, this: Array, initial: Value) -> Result<Value> {
-    this.iter().try_fold(Sum::of(initial), |sum, term| sum.add(vm, term)).map(|sum| sum.total(vm))
+    let (initial, added) = add_small(initial, this.as_slice());
+    (added..)
+        .map_while(|at| this.get(at))
+        .try_fold(Sum::of(initial), |sum, term| sum.add(vm, term))
+        .map(|sum| sum.total(vm))
 }
 
 #[primitive(leaf)]

@@ -70,16 +70,12 @@ fn values_at(vm: &mut Vm, this: Hash, keys: Rest) -> Result<Array> {
 
 #[method(Hash, "keys", leaf)]
 fn keys(vm: &mut Vm, this: Hash) -> Array {
-    let keys = Array::with_capacity(vm, this.len());
-    this.iter().for_each(|(key, _)| keys.push(vm, key));
-    keys
+    Array::collect(vm, this.len(), this.pairs().map(|(key, _)| key))
 }
 
 #[method(Hash, "values", leaf)]
 fn values(vm: &mut Vm, this: Hash) -> Array {
-    let values = Array::with_capacity(vm, this.len());
-    this.iter().for_each(|(_, value)| values.push(vm, value));
-    values
+    Array::collect(vm, this.len(), this.pairs().map(|(_, value)| value))
 }
 
 #[method(Hash, "to_a", leaf)]

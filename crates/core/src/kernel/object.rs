@@ -81,7 +81,7 @@ fn respond_to(vm: &mut Vm, this: Value, name: Name, include_all: Option<bool>) -
     let include_all = include_all.unwrap_or(false);
     let is_callable = |method: Method| include_all || method.visibility == Visibility::Public;
     Ok(vm.has_method(this, name, include_all)?
-        || crate::method::search(vm, vm.dispatch_class(this), name).is_some_and(is_callable))
+        || vm.may_be_refined(name) && crate::method::search(vm, vm.dispatch_class(this), name).is_some_and(is_callable))
 }
 
 #[method(Kernel, "extend")]
@@ -98,6 +98,11 @@ fn instance_variables(vm: &mut Vm, this: Value) -> Array {
 
 #[method(Kernel, "instance_variable_get")]
 fn instance_variable_get(vm: &mut Vm, this: Value, name: Value) -> Result<Option<Value>> {
+    if let Some(name) = name.as_symbol()
+        && let Some(value) = vm.field(this, name).filter(|_| vm.symbols.text(name).starts_with(b"@"))
+    {
+        return Ok(Some(value));
+    }
     identifier::checked(vm, this, name, Kind::InstanceVariable).map(|name| vm.field(this, name))
 }
 

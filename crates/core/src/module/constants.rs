@@ -10,7 +10,7 @@ pub fn segments(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut rest = Some(path);
     core::iter::from_fn(move || {
         let text = rest?;
-        let separator = memchr::memmem::find(text, b"::");
+        let separator = text.windows(2).position(|pair| pair == b"::");
         rest = separator.map(|at| &text[at + 2..]);
         Some(&text[..separator.unwrap_or(text.len())])
     })
@@ -30,7 +30,7 @@ fn follow(
     }
     let whole: Name = vm.convert(path)?;
     let (text, encoding) = (vm.symbols.text(whole), vm.symbols.encoding(whole));
-    let parts: Vec<_> = match text.strip_prefix(b"::") {
+    let parts: smallvec::SmallVec<[_; 4]> = match text.strip_prefix(b"::") {
         Some(absolute) => {
             module = vm.essential(Builtin::Object);
             segments(absolute).collect()
@@ -64,6 +64,9 @@ fn read_if_defined(vm: &mut Vm, scope: ConstantScope, name: Name) -> Result<Opti
 
 #[method(Module, "const_get")]
 fn const_get(vm: &mut Vm, this: Module, path: Value, inherit: Option<bool>) -> Result<Option<Value>> {
+    if let Some(value) = path.as_symbol().and_then(|name| this.plain_constant(name)).filter(|_| !vm.is_guarded()) {
+        return Ok(Some(value));
+    }
     follow(vm, this, path, inherit, read)?.map_or(Ok(None), |(scope, name)| read(vm, scope, name))
 }
 

@@ -1,12 +1,20 @@
 //! Integers as endless strings of two's complement bits.
 
-use super::integer::{MAX_BITS, big, check_bits, is_negative};
+use super::integer::{MAX_BITS, big, check_bits, is_negative, long_pair};
+use super::words;
 use balas_vm::interp::operators::Operator;
 use balas_vm::*;
 use dashu_int::ops::{BitTest, UnsignedAbs};
-use dashu_int::{IBig, Sign};
+use dashu_int::{IBig, Sign, Word};
 
 fn bitwise(vm: &mut Vm, a: Value, operator: Operator, b: Value, on_big: fn(IBig, IBig) -> IBig) -> Result<Value> {
+    if let Some((a, b)) = long_pair(a, b).filter(|(a, b)| !a.is_negative() && !b.is_negative()) {
+        return Ok(match operator {
+            Operator::And => words::bitwise(vm, a, b, |a, b| a & b),
+            Operator::Or => words::bitwise(vm, a, b, |a, b| a | b),
+            _ => words::bitwise(vm, a, b, |a, b| a ^ b),
+        });
+    }
     match b.as_big() {
         Some(b) => Ok(vm.big(&on_big(big(a), b))),
         None => match super::coerce(vm, a, b)? {
@@ -50,8 +58,11 @@ fn shifted(vm: &mut Vm, number: IBig, left: IBig) -> Result<IBig> {
 }
 
 #[method(Integer, "<<", leaf)]
-fn shift_left(vm: &mut Vm, this: Value, distance: IBig) -> Result<IBig> {
-    shifted(vm, big(this), distance)
+fn shift_left(vm: &mut Vm, this: Value, distance: IBig) -> Result<Value> {
+    match this.cast::<Bignum>().filter(|big| big.words().len() > 2).zip(u16::try_from(&distance).ok()) {
+        Some((number, distance)) => Ok(words::shift_left(vm, number, distance.into())),
+        None => shifted(vm, big(this), distance).into_value(vm),
+    }
 }
 
 #[method(Integer, ">>", leaf)]
@@ -70,7 +81,15 @@ fn bits(vm: &mut Vm, this: Value, index: Value, len: Option<Value>) -> Result<Va
     }
     let index = vm.to_integer(index)?;
     let position = index.as_small().and_then(|index| usize::try_from(index).ok());
-    let is_set = !is_negative(index) && position.map_or(is_negative(this), |position| big(this).bit(position));
+    let is_set = !is_negative(index)
+        && position.map_or(is_negative(this), |position| match this.cast::<Bignum>() {
+            // Reading each bit of a long number must not copy it each time.
+            Some(big) if !big.is_negative() => big
+                .words()
+                .get(position / Word::BITS as usize)
+                .is_some_and(|word| word >> (position % Word::BITS as usize) & 1 == 1),
+            _ => big(this).bit(position),
+        });
     Ok(Value::small(is_set.into()))
 }
 

@@ -1,6 +1,6 @@
 //! Integer arithmetic. Each operation tries two small integers, then two of any size, then a Float.
 
-use super::{approximate, coerce_and_apply, divided_by_zero, float};
+use super::{approximate, coerce_and_apply, divided_by_zero, float, words};
 use alloc::format;
 use balas_vm::*;
 use dashu_int::ops::{BitTest, DivRem, Gcd, SquareRoot, UnsignedAbs};
@@ -31,6 +31,11 @@ const ZERO: Value = Value::small(0);
 #[inline(always)]
 fn smalls(a: Value, b: Value) -> Option<(i64, i64)> {
     a.as_small().zip(b.as_small())
+}
+
+/// Two big Integers, if the first is too long for the library to take without allocating.
+pub(super) fn long_pair(a: Value, b: Value) -> Option<(Bignum, Bignum)> {
+    a.cast().filter(|a: &Bignum| a.words().len() > 2).zip(b.cast())
 }
 
 pub fn big(integer: Value) -> IBig {
@@ -66,6 +71,7 @@ fn widely(
 pub fn add(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     match smalls(this, other) {
         Some((a, b)) => Ok(vm.int(a + b)),
+        None if let Some((a, b)) = long_pair(this, other) => Ok(words::sum(vm, a, b, false)),
         None => widely(vm, (this, Name::PLUS, other), |a, b| a + b, |a, b| a + b),
     }
 }
@@ -74,6 +80,7 @@ pub fn add(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
 pub fn subtract(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     match smalls(this, other) {
         Some((a, b)) => Ok(vm.int(a - b)),
+        None if let Some((a, b)) = long_pair(this, other) => Ok(words::sum(vm, a, b, true)),
         None => widely(vm, (this, Name::MINUS, other), |a, b| a - b, |a, b| a - b),
     }
 }
@@ -238,6 +245,14 @@ fn pow(vm: &mut Vm, this: Value, exponent: Value, modulus: Option<Value>) -> Res
     if vm.limits.bounded && words * words * rounds > 1 << 25 {
         return Err(vm.error(Builtin::RangeError, "modular power would take too long for the limits"));
     }
+    if let (Some((base, mut times)), Some(modulus @ 1..0x8000_0000)) = (smalls(this, exponent), modulus.as_small()) {
+        let (mut result, mut square) = (1 % modulus, base.rem_euclid(modulus));
+        while times > 0 {
+            result = if times & 1 == 1 { result * square % modulus } else { result };
+            (square, times) = (square * square % modulus, times >> 1);
+        }
+        return Ok(Value::small(result));
+    }
     let ring = ConstDivisor::new(big(modulus).unsigned_abs());
     let residue = ring.reduce(big(this)).pow(&big(exponent).unsigned_abs()).residue();
     Ok(vm.big(&floored(residue.into(), &big(modulus)).1))
@@ -266,12 +281,16 @@ pub fn gcd(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     }
 }
 
-#[method(Integer, "sqrt", singleton, leaf)]
-fn sqrt(vm: &mut Vm, number: IBig) -> Result<IBig> {
+#[method(Integer, "sqrt", singleton)]
+fn sqrt(vm: &mut Vm, number: Value) -> Result<Value> {
+    if let Some(root) = number.as_small().and_then(i64::checked_isqrt) {
+        return Ok(Value::small(root));
+    }
+    let number: IBig = vm.convert(number)?;
     if number.sign() == Sign::Negative {
         return Err(vm.error("Math::DomainError", "Numerical argument is out of domain - \"isqrt\""));
     }
-    Ok(number.unsigned_abs().sqrt().into())
+    Ok(vm.big(&number.unsigned_abs().sqrt().into()))
 }
 
 #[method(Integer, "to_f", leaf)]

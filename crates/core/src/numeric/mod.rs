@@ -7,6 +7,7 @@ mod math;
 pub mod parse;
 mod round;
 pub mod text;
+pub(crate) mod words;
 
 use crate::compare::{comparison_failed, operand_name};
 use alloc::format;
@@ -69,6 +70,9 @@ fn builtin_order(a: Value, b: Value) -> Option<Option<Ordering>> {
     if let (Some(a), Some(b)) = (a.as_small(), b.as_small()) {
         return Some(Some(a.cmp(&b)));
     }
+    if let Some(order) = words::order(a, b) {
+        return Some(Some(order));
+    }
     let exact = |it: Value| it.as_float().or_else(|| it.as_small().filter(|it| it.abs() < 1 << 53).map(|it| it as f64));
     if let (Some(a), Some(b)) = (exact(a), exact(b)) {
         return Some(a.partial_cmp(&b));
@@ -76,7 +80,7 @@ fn builtin_order(a: Value, b: Value) -> Option<Option<Ordering>> {
     Some(match (a.as_float(), b.as_float()) {
         (Some(a), _) => order_with_float(&b.as_big()?, a).map(Ordering::reverse),
         (_, Some(b)) => order_with_float(&a.as_big()?, b),
-        _ => Some(a.as_big()?.cmp(&b.as_big()?)),
+        _ => return None,
     })
 }
 

@@ -111,9 +111,9 @@ impl Reader<'_> {
         self.positional(10, b"eE")
     }
 
-    /// The usual case: nothing but digits, a point and a sign, which Rust reads as Ruby does.
+    /// The usual case: nothing but digits, a point, signs and an exponent, which Rust reads as Ruby does.
     fn plain_float(self) -> Option<f64> {
-        let is_plain = self.0.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'));
+        let is_plain = self.0.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E'));
         str::from_utf8(self.0).ok().filter(|_| is_plain)?.parse().ok()
     }
 

@@ -41,17 +41,21 @@ impl Mode {
     /// `numerator / denominator`, which is positive, rounded to an integer.
     fn divide(self, numerator: IBig, denominator: &IBig) -> IBig {
         let (below, rest) = floored(numerator, denominator);
-        let is_negative = below.sign() == Sign::Negative;
-        let goes_up = !rest.is_zero()
-            && match (self, (rest << 1).cmp(denominator)) {
-                (Mode::Floor, _) => false,
-                (Mode::Ceil, _) => true,
-                (Mode::Truncate, _) | (Mode::HalfDown, Ordering::Equal) => is_negative,
-                (Mode::HalfUp, Ordering::Equal) => !is_negative,
-                (Mode::HalfEven, Ordering::Equal) => below.bit(0),
-                (_, side) => side.is_gt(),
-            };
+        let goes_up =
+            !rest.is_zero() && self.goes_up((rest << 1).cmp(denominator), below.sign() == Sign::Negative, below.bit(0));
         below + u8::from(goes_up)
+    }
+
+    /// Whether to leave the integer below for the one above, given which `side` of the half a fraction is on.
+    fn goes_up(self, side: Ordering, is_negative: bool, is_odd: bool) -> bool {
+        match (self, side) {
+            (Mode::Floor, _) => false,
+            (Mode::Ceil, _) => true,
+            (Mode::Truncate, _) | (Mode::HalfDown, Ordering::Equal) => is_negative,
+            (Mode::HalfUp, Ordering::Equal) => !is_negative,
+            (Mode::HalfEven, Ordering::Equal) => is_odd,
+            (_, side) => side.is_gt(),
+        }
     }
 
     #[inline]
@@ -147,6 +151,12 @@ fn round_number(vm: &mut Vm, number: Value, digits: Option<Value>, mode: Mode) -
     let digits: i32 = digits.map_or(Ok(0), |digits| vm.convert(digits))?;
     let whole = match number.as_float() {
         None if digits >= 0 => return Ok(number),
+        None if let (Some(small), -18..) = (number.as_small(), digits) => {
+            let unit = 10i64.pow(digits.unsigned_abs());
+            let (below, rest) = (small.div_euclid(unit), small.rem_euclid(unit));
+            let goes_up = rest != 0 && mode.goes_up((2 * rest).cmp(&unit), below < 0, below & 1 == 1);
+            return Ok(vm.int((below + i64::from(goes_up)) * unit));
+        }
         None => big(number),
         Some(float) if digits == 0 => return to_integer(vm, mode.to_whole(float)),
         Some(float) if digits > 0 => return round_to_fraction(vm, float, digits, mode),

@@ -33,6 +33,15 @@ fn float_to_s(vm: &mut Vm, this: f64) -> Str {
 fn integer_to_s(vm: &mut Vm, this: Value, radix: Option<i32>) -> Result<Str> {
     match (this.as_small(), radix.unwrap_or(10)) {
         (Some(small), 10) => Ok(Str::ascii(vm, itoa::Buffer::new().format(small))),
+        (Some(small), radix @ 2..=36) => {
+            let (mut digits, mut start, mut rest) = ([b'-'; 65], 65, small.unsigned_abs());
+            while rest > 0 || start == 65 {
+                start -= 1;
+                (digits[start], rest) =
+                    (b"0123456789abcdefghijklmnopqrstuvwxyz"[(rest % radix as u64) as usize], rest / radix as u64);
+            }
+            Ok(Str::new(vm, &digits[start - usize::from(small < 0)..], Encoding::US_ASCII))
+        }
         (_, radix @ 2..=36) => Ok(Str::ascii(vm, &format!("{}", super::integer::big(this).in_radix(radix as _)))),
         (_, radix) => Err(vm.error(Builtin::ArgumentError, format!("invalid radix {radix}"))),
     }

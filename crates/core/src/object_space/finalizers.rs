@@ -26,6 +26,7 @@ impl Record for Finalizers {
 
 fn register(vm: &mut Vm, object: Value, callables: Array) {
     let id = object_id(vm, object);
+    vm.heap.tenure(object);
     vm.state::<Finalizers>().edit(vm).waiting.insert(object, (id, callables));
 }
 

@@ -8,18 +8,24 @@ use balas_vm::*;
 /// The ids given out so far. It keeps no object alive.
 #[derive(Default)]
 struct Ids {
-    by_object: Map<Value, i64>,
+    old: Map<Value, i64>,
+    young: Map<Value, i64>,
     issued: i64,
 }
 
 impl Record for Ids {
     const NAME: &'static str = "object ids";
     const WEAK: bool = true;
+    const WEAK_TO_YOUNG: bool = true;
 
     fn trace(&self, _: &mut Marker) {}
 
     fn prune(&mut self, live: &Liveness) {
-        self.by_object.retain(|&object, _| live.is_live(object));
+        self.old.retain(|&object, _| live.is_live(object));
+    }
+
+    fn prune_young(&mut self, live: &Liveness) {
+        self.old.extend(self.young.drain().filter(|&(object, _)| live.is_live(object)));
     }
 }
 
@@ -29,9 +35,9 @@ pub fn object_id(vm: &mut Vm, this: Value) -> i64 {
     if !this.is_heap() {
         return if this.is_nil() { 8 } else { this.bits() as i64 };
     }
-    let Ids { by_object, issued } = vm.state::<Ids>().edit(vm);
-    *by_object.entry(this).or_insert_with(|| {
-        vm.heap.tenure(this);
+    let Ids { old, young, issued } = vm.state::<Ids>().edit(vm);
+    let is_old = this.header().is_some_and(|header| header.has(Header::OLD));
+    *if is_old { old } else { young }.entry(this).or_insert_with(|| {
         *issued += 1;
         // No immediate's id is a multiple of 8 above nil's.
         (*issued + 1) * 8
@@ -69,7 +75,7 @@ fn object_of_id(vm: &mut Vm, id: i64) -> Result<Value> {
             let symbols = vm.symbols.all().map(Value::from);
             let immediates = [Value::TRUE, Value::FALSE].into_iter().chain(symbols);
             let mut known = immediates.map(|value| (value, value.bits() as i64)).chain([(Value::NIL, 8)]);
-            let on_heap = ids.by_object.iter().find_map(|(&object, &own)| (own == id).then_some(object));
+            let on_heap = ids.old.iter().chain(&ids.young).find_map(|(&object, &own)| (own == id).then_some(object));
             on_heap.or_else(|| known.find_map(|(value, own)| (own == id).then_some(value)))
         }
     };

@@ -79,11 +79,9 @@ impl<'a> Unpacker<'a> {
 
     fn digits(&mut self, vm: &mut Vm, count: Count, bits: usize, is_high_first: bool) {
         let count = count.or(usize::MAX);
-        let shifts = (0..8 / bits).map(|at| if is_high_first { 8 - bits * (at + 1) } else { bits * at });
-        let digits = |&byte: &u8| {
-            shifts.clone().map(move |shift| b"0123456789abcdef"[usize::from(byte >> shift) & ((1 << bits) - 1)])
-        };
-        let text: Vec<u8> = self.take(count.div_ceil(8 / bits)).iter().flat_map(digits).take(count).collect();
+        let bytes = self.take(count.div_ceil(8 / bits));
+        let mut text = if bits == 1 { spell::<8>(bytes, is_high_first) } else { spell::<2>(bytes, is_high_first) };
+        text.truncate(count);
         self.push_text(vm, &text, Encoding::US_ASCII);
     }
 
@@ -206,4 +204,14 @@ impl<'a> Unpacker<'a> {
         }
         Ok(())
     }
+}
+
+/// Each byte as `DIGITS` binary or hexadecimal digits.
+fn spell<const DIGITS: usize>(bytes: &[u8], is_high_first: bool) -> Vec<u8> {
+    let bits = 8 / DIGITS;
+    let digit = |byte: u8, at: usize| {
+        let value = byte >> (bits * if is_high_first { DIGITS - 1 - at } else { at }) & ((1 << bits) - 1);
+        value + if value < 10 { b'0' } else { b'a' - 10 }
+    };
+    bytes.iter().map(|&byte| core::array::from_fn(|at| digit(byte, at))).collect::<Vec<[u8; DIGITS]>>().into_flattened()
 }

@@ -98,6 +98,14 @@ fn convert(vm: &mut Vm, this: Str, case: Case, rules: Rules) -> Result<Str> {
         result.extend(vm, text.as_bytes());
         return Ok(result);
     }
+    if let (Encoding::UTF_8, Rules::Fold, Ok(text)) = (encoding, rules, str::from_utf8(this.bytes())) {
+        let mut folded = alloc::string::String::with_capacity(text.len());
+        for char in text.chars() {
+            if char.is_ascii() { folded.push(char.to_ascii_lowercase()) } else { folded.extend(unicode::fold(char)) }
+        }
+        result.extend(vm, folded.as_bytes());
+        return Ok(result);
+    }
     for (index, char) in this.chars().enumerate() {
         let code = char.code.ok_or_else(|| vm.error(Builtin::ArgumentError, "input string invalid"))?;
         let case = if case == Case::Title && index > 0 { Case::Lower } else { case };

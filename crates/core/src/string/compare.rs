@@ -23,8 +23,11 @@ fn hash(vm: &mut Vm, this: Str) -> u64 {
 }
 
 pub(crate) fn compare(this: Str, other: Str) -> Ordering {
-    let by_encoding =
-        || if this.equals(other) { Ordering::Equal } else { this.encoding().index().cmp(&other.encoding().index()) };
+    // Only its encoding can tell a string from another with the same bytes.
+    let by_encoding = || match this.encoding().index().cmp(&other.encoding().index()) {
+        order if order.is_eq() || this.is_empty() || this.is_ascii() && other.is_ascii() => Ordering::Equal,
+        order => order,
+    };
     this.bytes().cmp(other.bytes()).then_with(by_encoding)
 }
 
@@ -48,7 +51,7 @@ fn spaceship(vm: &mut Vm, this: Str, other: Value) -> Result<Value> {
 #[method(String, "casecmp")]
 fn casecmp(vm: &mut Vm, this: Str, other: Value) -> Result<Option<Ordering>> {
     let other = vm.try_convert::<Str>(other)?.filter(|&other| this.compatible_encoding(other).is_some());
-    let narrow = |text: Str| text.bytes().iter().map(u8::to_ascii_lowercase);
+    let narrow = |text: Str, from: usize| text.bytes()[from..].iter().map(u8::to_ascii_lowercase);
     let wide = |text: Str| {
         text.chars().map(|char| match char.code {
             Some(code @ ..0x80) => ((code as u8).to_ascii_lowercase(), &[][..]),
@@ -57,7 +60,9 @@ fn casecmp(vm: &mut Vm, this: Str, other: Value) -> Result<Option<Ordering>> {
     };
     Ok(other.map(|other| {
         if this.is_narrow() && other.is_narrow() {
-            narrow(this).cmp(narrow(other))
+            let blocks = this.bytes().as_chunks::<8>().0.iter().zip(other.bytes().as_chunks::<8>().0);
+            let same = 8 * blocks.take_while(|(a, b)| a == b).count();
+            narrow(this, same).cmp(narrow(other, same))
         } else {
             wide(this).cmp(wide(other))
         }
@@ -71,6 +76,9 @@ fn is_same_but_for_case(vm: &mut Vm, this: Str, other: Value) -> Result<Option<b
     };
     if this.is_ascii() && other.is_ascii() {
         return Ok(Some(this.bytes().eq_ignore_ascii_case(other.bytes())));
+    }
+    if this.equals(other) && !this.is_broken() && !this.encoding().is_dummy() {
+        return Ok(Some(true));
     }
     Ok(Some(case::folded(vm, this)?.equals(case::folded(vm, other)?)))
 }

@@ -4,6 +4,11 @@ use super::selector::{Selection, Selector};
 use super::{Mutable, or_copy};
 use balas_vm::*;
 
+fn as_utf8<'a>(text: Str) -> Option<&'a str> {
+    // SAFETY: the code range says that it is well-formed.
+    (text.encoding() == Encoding::UTF_8 && !text.is_broken()).then(|| unsafe { str::from_utf8_unchecked(text.bytes()) })
+}
+
 /// Passes each character through `edit`, which may drop it. Gives the result in `encoding`, if it differs.
 #[inline]
 fn edited(
@@ -17,11 +22,15 @@ fn edited(
     if is_narrow {
         out.extend(vm, this.bytes());
         let (bytes, mut len) = (out.bytes_mut(vm), 0);
-        for code in this.bytes().iter().filter_map(|&byte| edit(byte.into())) {
-            bytes[len] = code as u8;
-            len += 1;
+        for code in this.bytes().iter().map(|&byte| edit(byte.into())) {
+            bytes[len] = code.unwrap_or(0) as u8;
+            len += usize::from(code.is_some());
         }
         out.truncate(vm, len);
+    } else if let Some(text) = as_utf8(this).filter(|_| encoding == Encoding::UTF_8) {
+        let mut edited = alloc::string::String::with_capacity(text.len());
+        text.chars().filter_map(|char| char::from_u32(edit(char.into())?)).for_each(|char| edited.push(char));
+        out.extend(vm, edited.as_bytes());
     } else {
         this.check_valid(vm)?;
         for code in this.chars().filter_map(|char| edit(char.code?)) {
@@ -48,6 +57,9 @@ fn count(vm: &mut Vm, this: Str, selectors: Rest) -> Result<usize> {
     if this.is_narrow() {
         return Ok(this.bytes().iter().filter(|&&byte| selection.has(byte.into())).count());
     }
+    if let Some(text) = as_utf8(this) {
+        return Ok(text.chars().filter(|&char| selection.has(char.into())).count());
+    }
     this.check_valid(vm)?;
     Ok(this.chars().filter(|char| char.code.is_some_and(|code| selection.has(code))).count())
 }
@@ -62,9 +74,9 @@ fn deleted(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Option<Str>> {
 }
 
 fn squeezed(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Option<Str>> {
-    let (selection, mut last) = (Selection::new(vm, this, &selectors)?, None);
-    edited(vm, this, this.encoding(), this.is_narrow(), |code| {
-        (last.replace(code) != Some(code) || !selection.has(code)).then_some(code)
+    let (selection, mut last) = (Selection::new(vm, this, &selectors)?, u32::MAX);
+    edited(vm, this, this.encoding(), this.is_narrow(), move |code| {
+        ((core::mem::replace(&mut last, code) != code) | !selection.has(code)).then_some(code)
     })
 }
 
@@ -110,6 +122,12 @@ fn translated(vm: &mut Vm, this: Str, from: Str, to: Str, squeeze: bool) -> Resu
     let mut low = [if from.negated { to.ranges.last().map(|range| *range.end()) } else { None }; 256];
     for code in from.ranges.iter().flat_map(|range| *range.start()..=255.min(*range.end())) {
         low[code as usize] = counterpart(&from, &to, code);
+    }
+    if is_narrow && !squeeze && this.len() > 256 {
+        let table: [u8; 256] = core::array::from_fn(|byte| low[byte].unwrap_or(byte as u32) as u8);
+        let out = Str::new(vm, this.bytes(), encoding);
+        out.bytes_mut(vm).iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]);
+        return Ok((out.bytes() != this.bytes()).then_some(out));
     }
     let mut last = None;
     edited(vm, this, encoding, is_narrow, |code| {

@@ -13,6 +13,14 @@ fn symbol_text(vm: &mut Vm, this: Symbol) -> Str {
     text
 }
 
+#[method(Symbol, "length" | "size", leaf)]
+fn length(vm: &mut Vm, this: Symbol) -> usize {
+    match vm.symbols.encoding(this.0) {
+        Encoding::US_ASCII => vm.symbols.text(this.0).len(),
+        _ => vm.name_string(this.0).char_count(),
+    }
+}
+
 #[method(Symbol, "name", leaf)]
 fn name(vm: &mut Vm, this: Symbol) -> Str {
     vm.frozen_string(vm.symbols.text(this.0), vm.symbols.encoding(this.0))

@@ -6,9 +6,6 @@ class Symbol
     undef_method :new
   end
 
-  def length = Primitive.symbol_text.length
-  alias size length
-
   def empty? = Primitive.symbol_text.empty?
 
   def [](key, count = (omitted = true))

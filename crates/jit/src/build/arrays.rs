@@ -6,7 +6,7 @@ use super::state::Fact;
 use crate::graph::{Arith, Cond, Op, Ssa, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
-use balas_vm::{Array, Value};
+use balas_vm::{Array, Header, Value};
 
 const SLOT: usize = size_of::<Value>();
 /// Longer literals are not worth following element by element.
@@ -110,6 +110,24 @@ impl Builder<'_> {
         self.is_below(position, len)
     }
 
+    /// Leaves if `array` is frozen. If it shares its buffer, leaves at first, and copies that once recompiled.
+    fn guard_writable(&mut self, array: Ssa) {
+        if self.state.knows(Fact::NotFrozen(array)) {
+            return;
+        }
+        let flags = self.flags(array);
+        if self.may_guess() {
+            let is_open = self.has_bits(flags, (Header::FROZEN | Array::SHARED).into(), 0);
+            self.guard_is(is_open, true, Reason::Frozen);
+            return self.state.learn(Fact::NotFrozen(array), Val::Unset);
+        }
+        self.guard_not_frozen(array);
+        let bit = self.arith(Arith::And, flags, i64::from(Array::SHARED));
+        let is_shared = self.binary(Op::Compare(Cond::Ne), Ty::Bool, bit, 0i64);
+        self.emit(Op::Rarely(runtime::unshare_array as *const () as usize), Ty::Nothing, &[is_shared, array, array]);
+        self.forget_array_storage();
+    }
+
     /// Overwrites an element that exists.
     pub(super) fn array_set(&mut self, array: Val, index: Val, value: Val) {
         let position = self.untagged(index);
@@ -124,7 +142,7 @@ impl Builder<'_> {
                 .for_each(|element| *element = value);
         }
         let array = self.tagged(array);
-        self.guard_not_frozen(array);
+        self.guard_writable(array);
         self.tagged(value);
         let address = self.element_address(array, position);
         self.store_value(array, address, 0, value, true);
@@ -137,7 +155,7 @@ impl Builder<'_> {
             return self.state.object_mut(id).fields.push(value);
         }
         let array = self.tagged(array);
-        self.guard_not_frozen(array);
+        self.guard_writable(array);
         self.tagged(value);
         let (len, capacity) =
             (self.storage(array, Array::LEN), self.load(Width::U32, Ty::Word, array, Array::CAPACITY));

@@ -7,7 +7,10 @@ class Fiber
     end
 
     def []=(key, value)
-      Primitive.fiber_set_storage({ **Primitive.fiber_storage, Primitive.to_symbol(key) => value }.compact)
+      key = Primitive.to_symbol(key)
+      storage = Primitive.fiber_own_storage
+      value.nil? ? storage.delete(key) : storage[key] = value
+      value
     end
 
     def blocking? = current.blocking? && 1
@@ -24,7 +27,7 @@ class Fiber
   def initialize(blocking: false, storage: true, &body)
     Kernel.raise ArgumentError, "tried to create Proc object without a block" unless body
 
-    Primitive.fiber_initialize(body, blocking, true == storage ? Primitive.fiber_storage : __checked(storage))
+    Primitive.fiber_initialize(body, blocking, true == storage ? Primitive.lend_storage(Fiber.current) : __checked(storage))
   end
 
   def storage = __own && { **Primitive.fiber_storage }

@@ -34,8 +34,9 @@ pub struct FiberData {
     resuming: Option<Fiber>,
     /// What `Thread#[]` sees.
     locals: Option<Hash>,
-    /// What `Fiber.[]` sees. It is replaced rather than changed, so children share it.
+    /// What `Fiber.[]` sees. Children share it until either side changes it.
     storage: Option<Hash>,
+    owns_storage: Cell<bool>,
     blocking: bool,
     machine: Machine,
 }
@@ -53,7 +54,7 @@ impl Record for FiberData {
 
 /// Makes the fiber that `thread` starts in.
 pub fn make_root(vm: &mut Vm, thread: Thread, stack: Stack) {
-    let storage = vm.stack().owner.cast::<Fiber>().and_then(|parent| parent.storage);
+    let storage = vm.stack().owner.cast::<Fiber>().and_then(lend_storage);
     let status = Status::Started.into();
     let data =
         FiberData { thread: Some(thread), status, stack: Some(stack), storage, blocking: true, ..FiberData::default() };
@@ -284,6 +285,25 @@ fn fiber_locals(vm: &mut Vm, fiber: Fiber) -> Hash {
 #[primitive(leaf)]
 fn fiber_storage(vm: &Vm) -> Option<Hash> {
     current(vm).storage
+}
+
+#[primitive(leaf)]
+fn lend_storage(fiber: Fiber) -> Option<Hash> {
+    fiber.owns_storage.set(false);
+    fiber.storage
+}
+
+#[primitive(leaf)]
+fn fiber_own_storage(vm: &mut Vm) -> Option<Hash> {
+    let fiber = current(vm);
+    if !fiber.owns_storage.replace(true) || fiber.storage.is_none() {
+        let own = match fiber.storage {
+            Some(shared) => shared.copy(vm),
+            None => Hash::new(vm),
+        };
+        fiber.edit(vm).storage = Some(own);
+    }
+    fiber.storage
 }
 
 #[primitive(leaf)]

@@ -37,6 +37,9 @@ module Runtime
 
     # The whole seconds of a calendar reading as if it were in UTC, and the nanoseconds left over.
     def self.wall(year, month, day, hour, minute, second)
+      plain = Primitive.time_plain_seconds(year, month, day, hour, minute, second)
+      return [plain, 0] if plain
+
       year = whole(year)
       if (name = Primitive.try_string(month))
         month = MONTHS.index(name.downcase)&.succ || name

@@ -59,12 +59,69 @@ fn time_seconds(year: Wide, month: i32, day: i32, hour: i32, minute: i32, second
     Wide(Civil { year: year.0, month, day, hour, minute, second }.seconds())
 }
 
+/// As `time_seconds`, if the fields are Integers in their usual ranges, or nil for the least of those.
+#[primitive(leaf)]
+fn time_plain_seconds(
+    year: Value,
+    month: Value,
+    day: Value,
+    hour: Value,
+    minute: Value,
+    second: Value,
+) -> Option<Wide> {
+    let field = |value: Value, least: u8, most: u8| match value.non_nil() {
+        Some(value) => u8::try_from(value.as_small()?).ok().filter(|field| (least..=most).contains(field)),
+        None => Some(least),
+    };
+    let (month, day, hour) = (field(month, 1, 12)?, field(day, 1, 31)?, field(hour, 0, 23)?);
+    let (minute, second) = (field(minute, 0, 59)?, field(second, 0, 59)?);
+    Some(Wide(Civil { year: year.as_small()?.into(), month, day, hour, minute, second }.seconds()))
+}
+
 #[primitive]
 fn time_observance(vm: &mut Vm, seconds: Wide) -> Array {
     let zone = zone::observance(seconds.0);
     let encoding = if zone.abbreviation.is_ascii() { Encoding::US_ASCII } else { text::default_external(vm) };
     let name = Str::new(vm, &zone.abbreviation, encoding);
     Array::from_slice(vm, &[Value::small(zone.offset), zone.daylight_saving.into(), name.into()])
+}
+
+/// `:utc`, an offset in seconds, or nil.
+#[primitive(leaf)]
+fn time_named_offset(vm: &mut Vm, text: Str) -> Option<Value> {
+    match text.bytes() {
+        _ if !text.is_ascii() => None,
+        b"UTC" | b"Z" | b"-00:00" | b"-0000" => Some(vm.intern("utc").into()),
+        other => zone::named_offset(other).map(Value::small),
+    }
+}
+
+/// The form of `xmlschema`, for a year of four digits and at most nine digits of the second.
+#[primitive]
+fn time_xmlschema(vm: &mut Vm, seconds: Wide, nanos: i64, digits: i64, offset: Nilable<i64>) -> Option<Str> {
+    let civil = Civil::at(seconds.0 + i128::from(offset.0.unwrap_or(0)));
+    let (mut text, mut len) = ([0; 40], 0);
+    let mut put = |lead: u8, mut number: i64, width: usize| {
+        text[len] = lead;
+        for digit in text[len + 1..][..width].iter_mut().rev() {
+            (*digit, number) = (b'0' + (number % 10) as u8, number / 10);
+        }
+        len += 1 + width;
+    };
+    put(b' ', i64::try_from(civil.year).ok().filter(|year| (0..10_000).contains(year) && digits <= 9)?, 4);
+    let fields = [civil.month, civil.day, civil.hour, civil.minute, civil.second];
+    b"--T::".iter().zip(fields).for_each(|(&lead, field)| put(lead, field.into(), 2));
+    if digits > 0 {
+        put(b'.', nanos / 10i64.pow(9 - digits as u32), digits as usize);
+    }
+    match offset.0 {
+        Some(offset) => {
+            put(if offset < 0 { b'-' } else { b'+' }, offset.abs() / 3600, 2);
+            put(b':', offset.abs() / 60 % 60, 2);
+        }
+        None => put(b'Z', 0, 0),
+    }
+    Some(Str::new(vm, &text[1..len], Encoding::UTF_8))
 }
 
 #[primitive]

@@ -123,7 +123,7 @@ class Time
     nanos = __nanos % 1_000_000_000
     fraction =
       if nanos == 0 then ""
-      elsif Integer === nanos then ".#{nanos.to_s.rjust(9, "0").sub(/0+\z/, "")}"
+      elsif Integer === nanos then ".#{nanos.to_s.rjust(9, "0").rstrip("0")}"
       else " #{subsec}"
       end
     seconds = utc_offset.round.abs % 60
@@ -132,7 +132,8 @@ class Time
 
   def xmlschema(digits = 0)
     digits = Primitive.to_int(digits)
-    strftime("%Y-%m-%dT%H:%M:%S#{".%#{digits}N" if digits > 0}#{utc? ? "Z" : "%:z"}")
+    Primitive.time_xmlschema(to_i, nsec, digits, (utc_offset.round unless utc?)) ||
+      strftime("%Y-%m-%dT%H:%M:%S#{".%#{digits}N" if digits > 0}#{utc? ? "Z" : "%:z"}")
   end
   alias iso8601 xmlschema
 

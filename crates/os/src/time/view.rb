@@ -18,15 +18,8 @@ module Runtime
     end
 
     def self.named(text)
-      return unless text.ascii_only?
-
-      case text
-      when "UTC", "Z", "-00:00", "-0000" then :utc
-      when /\A[A-IK-M]\z/ then ("ABCDEFGHIKLM".index(text) + 1) * 3600
-      when /\A[N-Y]\z/ then ("M".ord - text.ord) * 3600
-      when /\A([-+])(\d\d)(?:(:?)(\d\d)(?:\3(\d\d))?)?\z/
-        checked(($2.to_i * 3600 + $4.to_i * 60 + $5.to_i) * ($1 == "-" ? -1 : 1)) if $4.to_i < 60 && $5.to_i < 60
-      end
+      offset = Primitive.time_named_offset(text)
+      Integer === offset ? checked(offset) : offset
     end
 
     def self.checked(offset) = offset.abs < 86_400 ? offset : raise(ArgumentError, "utc_offset out of range")

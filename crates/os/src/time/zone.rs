@@ -41,6 +41,32 @@ pub fn observance(seconds: i128) -> Observance {
 pub fn instant(wall: i128, earlier: bool) -> i128 {
     let offset = |seconds| i128::from(observance(seconds).offset);
     let (before, after) = (offset(wall - SECONDS_PER_DAY), offset(wall + SECONDS_PER_DAY));
+    if before == after {
+        return wall - before;
+    }
     let candidates = if earlier { [before, after] } else { [after, before] };
     wall - candidates.into_iter().find(|&it| offset(wall - it) == it).unwrap_or(before)
+}
+
+/// The seconds east of UTC that `+HH`, `+HH:MM`, `+HHMMSS` and their like or a military letter stand for.
+pub fn named_offset(text: &[u8]) -> Option<i64> {
+    let pair = |tens: u8, units: u8| {
+        (tens.is_ascii_digit() && units.is_ascii_digit()).then(|| i64::from((tens - b'0') * 10 + (units - b'0')))
+    };
+    let (sign, hours, rest) = match *text {
+        [letter @ b'A'..=b'I'] => return Some(i64::from(letter - b'A' + 1) * 3600),
+        [letter @ b'K'..=b'M'] => return Some(i64::from(letter - b'A') * 3600),
+        [letter @ b'N'..=b'Y'] => return Some(i64::from(letter - b'M') * -3600),
+        [sign @ (b'+' | b'-'), tens, units, ref rest @ ..] => {
+            (if sign == b'-' { -1 } else { 1 }, pair(tens, units)?, rest)
+        }
+        _ => return None,
+    };
+    let (minutes, seconds) = match *rest {
+        [] => (0, 0),
+        [a, b] | [b':', a, b] => (pair(a, b)?, 0),
+        [a, b, c, d] | [b':', a, b, b':', c, d] => (pair(a, b)?, pair(c, d)?),
+        _ => return None,
+    };
+    (minutes < 60 && seconds < 60).then_some(sign * (hours * 3600 + minutes * 60 + seconds))
 }

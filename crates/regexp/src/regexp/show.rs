@@ -8,16 +8,24 @@ use crate::syntax::{self, Options, Source};
 pub(super) const LETTERS: [(u8, Options); 3] =
     [(b'm', Options::MULTILINE), (b'i', Options::IGNORE_CASE), (b'x', Options::EXTENDED)];
 
-fn letters(options: Options) -> Vec<u8> {
-    LETTERS.iter().filter(|known| options.contains(known.1)).map(|known| known.0).collect()
+fn letters(options: Options) -> &'static [u8] {
+    let index = LETTERS.iter().rfold(0, |index, known| index << 1 | usize::from(options.contains(known.1)));
+    ["", "m", "i", "mi", "x", "mx", "ix", "mix"][index].as_bytes()
 }
 
 fn push_ascii(vm: &mut Vm, out: Str, text: &[u8]) {
+    if out.encoding().is_ascii_compatible() {
+        return out.extend(vm, text);
+    }
     text.iter().filter_map(|&byte| out.encoding().encode(byte.into())).for_each(|bytes| out.extend(vm, &bytes));
 }
 
 /// Appends a source so that it can stand between slashes, in the encoding of `out`.
 fn push_source(vm: &mut Vm, out: Str, source: &[u8], encoding: Encoding) {
+    if encoding.is_ascii_compatible() && source.iter().all(|&byte| matches!(byte, b' '..=b'~' | b'\n') && byte != b'/')
+    {
+        return push_ascii(vm, out, source);
+    }
     let mut is_escaped = false;
     for char in encoding.chars(source) {
         match char.code {
@@ -43,7 +51,7 @@ pub(super) fn literal(vm: &mut Vm, source: Str, options: Options) -> Str {
     let out = Str::new(vm, b"/", if source.is_ascii() { source.encoding() } else { shown_in });
     push_source(vm, out, source.bytes(), source.encoding());
     let binary = if options.contains(Options::NO_ENCODING) { &b"n"[..] } else { b"" };
-    out.extend(vm, &[b"/", &letters(options)[..], binary].concat());
+    out.extend(vm, &[b"/", letters(options), binary].concat());
     out
 }
 
@@ -81,10 +89,21 @@ fn to_s(vm: &mut Vm, this: Regexp) -> Result<Str> {
     let ((source, options), encoding) = (this.parts(vm)?, this.encoding());
     let (source, options) = unwrapped(source.bytes(), options, encoding).unwrap_or((source.bytes(), options));
     let (out, off) = (Str::with_capacity(vm, source.len() + 8, encoding), letters(!options));
-    push_ascii(vm, out, &[&b"(?"[..], &letters(options), if off.is_empty() { b"" } else { b"-" }, &off, b":"].concat());
+    for part in [&b"(?"[..], letters(options), if off.is_empty() { b"" } else { b"-" }, off, b":"] {
+        push_ascii(vm, out, part);
+    }
     push_source(vm, out, source, encoding);
     push_ascii(vm, out, b")");
     Ok(out)
+}
+
+/// What follows the backslash that makes a character stand for itself, if it needs one.
+fn escape_letter(code: u32) -> Option<u8> {
+    match u8::try_from(code).ok()? {
+        byte @ 0x09..=0x0d => Some(b"tnvfr"[usize::from(byte - 0x09)]),
+        byte @ (b' ' | b'#' | b'$' | b'('..=b'+' | b'-' | b'.' | b'?' | b'['..=b'^' | b'{'..=b'}') => Some(byte),
+        _ => None,
+    }
 }
 
 #[method(Regexp, "escape" | "quote", singleton)]
@@ -92,12 +111,20 @@ pub(crate) fn quote(vm: &mut Vm, text: Value) -> Result<Str> {
     let text = if text.is::<Symbol>() { vm.to_s(text)? } else { vm.convert(text)? };
     let out =
         Str::with_capacity(vm, text.len() + 8, if text.is_ascii() { Encoding::US_ASCII } else { text.encoding() });
-    for char in text.chars() {
-        match char.code.and_then(|code| u8::try_from(code).ok()) {
-            Some(byte @ 0x09..=0x0d) => push_ascii(vm, out, &[b'\\', b"tnvfr"[usize::from(byte - 0x09)]]),
-            Some(byte) if b"[]{}()|-*.\\?+^$# ".contains(&byte) => push_ascii(vm, out, &[b'\\', byte]),
-            _ => out.extend(vm, char.bytes),
+    let (bytes, mut copied, mut at) = (text.bytes(), 0, 0);
+    let is_bytewise = text.is_narrow() || text.encoding() == Encoding::UTF_8;
+    while at < bytes.len() {
+        let (code, len) = match is_bytewise {
+            true => (bytes[at].into(), 1),
+            false => text.encoding().decode(&bytes[at..]).unwrap_or((0, text.char_len(at))),
+        };
+        if let Some(letter) = escape_letter(code) {
+            out.extend(vm, &bytes[copied..at]);
+            push_ascii(vm, out, &[b'\\', letter]);
+            copied = at + len;
         }
+        at += len;
     }
+    out.extend(vm, &bytes[copied..]);
     Ok(out)
 }

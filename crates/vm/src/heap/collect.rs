@@ -53,6 +53,7 @@ impl Vm {
         let (old_before, start) = (self.heap.space.old_bytes, self.platform.elapsed());
         self.heap.stats.allocated_bytes += self.heap.space.young_bytes as u64;
         let held_records = self.mark(major);
+        self.heap.prune_young(&Liveness(()));
         if major {
             self.prune_weak(&Liveness(()));
         }
@@ -181,6 +182,16 @@ impl Heap {
         stats.freed_objects = self.space.allocated_objects() - stats.old_objects;
         let stats = self.stats();
         self.history.iter_mut().for_each(|history| history.push((start, stats)));
+    }
+
+    fn prune_young(&mut self, live: &Liveness) {
+        self.weak_to_young.retain(|&record| live.is_live(record));
+        for &record in &self.weak_to_young {
+            if let Some(prune) = vtable_of(record, &self.vtables).and_then(|vtable| vtable.prune_young) {
+                // SAFETY: the table is the record's own.
+                unsafe { prune(record, live) }
+            }
+        }
     }
 
     fn drop_dead(&mut self, major: bool) {

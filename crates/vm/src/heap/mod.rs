@@ -65,6 +65,8 @@ pub struct Heap {
     droppable: Vec<Value>,
     old_droppable: usize,
     weak_records: Vec<Value>,
+    /// Those of them that minor collections prune.
+    weak_to_young: Vec<Value>,
     /// How to trace the records that have a type code of their own.
     vtables: [Option<&'static VTable>; Header::TYPE_MASK as usize + 1],
     pub foreign_hooks: Option<&'static ForeignHooks>,
@@ -98,6 +100,7 @@ impl Heap {
             droppable: Vec::new(),
             old_droppable: 0,
             weak_records: Vec::new(),
+            weak_to_young: Vec::new(),
             vtables: [None; _],
             foreign_hooks: None,
             nursery_bytes: collect::MIN_NURSERY,
@@ -211,6 +214,7 @@ impl Heap {
         if vtable.prune.is_some() {
             self.tenure(record);
             self.weak_records.push(record);
+            self.weak_to_young.extend(vtable.prune_young.map(|_| record));
         }
     }
 }

@@ -80,6 +80,11 @@ impl Module {
         Found { owner: self, constant: *self.constants.get(&name)? }.value()
     }
 
+    /// The value of an own constant whose reading has no effects.
+    pub fn plain_constant(self, name: Name) -> Option<Value> {
+        Found { owner: self, constant: *self.constants.get(&name).filter(|constant| !constant.deprecated)? }.value()
+    }
+
     /// The value of an own constant, if it has one yet.
     pub fn peek_constant(self, name: Name) -> Option<Value> {
         if let ConstantState::Set(value) = self.constants.get(&name)?.state { Some(value) } else { None }
@@ -220,7 +225,9 @@ impl Vm {
         let attached = start.attached().and_then(Value::cast).filter(|_| matches!(scope, ConstantScope::Lexical(_)));
         let top = (with_object && !attached.unwrap_or(start).is_class()).then_some(object);
         for module in [Some(start), attached, top].into_iter().flatten().flat_map(Module::ancestors) {
-            if let Some(found) = self.constant_in(module, name, load)? {
+            let is_worth_asking =
+                module != start && !(module.constants.is_empty() && module.image_constants.is_empty());
+            if is_worth_asking && let Some(found) = self.constant_in(module, name, load)? {
                 return Ok((with_object || module != object).then_some(found));
             }
         }

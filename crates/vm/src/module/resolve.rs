@@ -40,6 +40,8 @@ pub(crate) struct Caches {
     resolved_names: Set<Name>,
     /// Names that a refinement has defined.
     refined_names: Set<Name>,
+    /// The core classes that Rust code has asked for by name.
+    pub named_classes: Map<*const str, balas_bytecode::image::ModuleId>,
     /// The instructions that have cached a constant or a global, by its name.
     pub name_sites: Map<Name, Set<(Code, u32)>>,
     pub strings: HashTable<(u64, Str)>,
@@ -53,6 +55,7 @@ impl Caches {
             resolved_names: Set::default(),
             refined_names: Set::default(),
             name_sites: Map::default(),
+            named_classes: Map::default(),
             strings: HashTable::new(),
         }
     }

@@ -1,4 +1,5 @@
-//! Array storage. Short arrays keep their elements inline; longer ones own a buffer.
+//! Array storage. Short arrays keep their elements inline; longer ones have a buffer, which copies and long
+//! slices share until one of them is written to.
 //!
 //! Nothing here checks whether an array is frozen: methods call [`Vm::check_frozen`] first.
 
@@ -30,6 +31,8 @@ handle! {
 }
 
 const SLOT: usize = size_of::<Value>();
+/// Fewer elements than this are quicker to copy than to share.
+const MIN_SHARED: usize = 128;
 
 impl Array {
     pub const LEN: usize = offset_of!(Layout, len);
@@ -37,6 +40,8 @@ impl Array {
     pub const ELEMENTS: usize = offset_of!(Layout, elements);
     pub const INLINE: usize = size_of::<Layout>();
     pub const MAX_INLINE: usize = 27;
+    /// Another array may be reading its buffer.
+    pub const SHARED: u32 = 1 << 12;
     /// The capacity of `[]`, which is usually about to be filled.
     pub const EMPTY_CAPACITY: usize = 3;
     pub const MAX_LEN: usize = (u32::MAX >> 1) as usize;
@@ -98,6 +103,73 @@ impl Array {
         array
     }
 
+    /// An array of up to `capacity` of `values`, which neither allocate nor run Ruby code.
+    #[inline]
+    pub fn collect(vm: &mut Vm, capacity: usize, values: impl Iterator<Item = Value>) -> Array {
+        let (array, mut len) = (Array::with_capacity(vm, capacity), 0);
+        for value in values.take(capacity) {
+            // SAFETY: a new array with room for that many.
+            unsafe { array.pointer().add(len).write(value) };
+            len += 1;
+        }
+        array.raw().len.set(len);
+        vm.heap.touch(array.into());
+        array
+    }
+
+    /// A new array of the elements in `range`.
+    #[inline]
+    pub fn part(self, vm: &mut Vm, range: Range<usize>) -> Array {
+        let values = &self.as_slice()[range];
+        // Sharing a small part would make the next write copy far more than it saved.
+        if values.len() < MIN_SHARED.max(self.len() / 2) {
+            return Array::from_slice(vm, values);
+        }
+        let part = Array::with_capacity(vm, 0);
+        part.share(vm, self, values);
+        part
+    }
+
+    /// Takes on the elements of `other`.
+    pub fn replace(self, vm: &mut Vm, other: Array) {
+        if self != other && other.len() >= MIN_SHARED.max(self.capacity()) {
+            self.share(vm, other, other.as_slice());
+        } else if self != other {
+            self.truncate(0);
+            self.extend(vm, other.as_slice());
+        }
+    }
+
+    /// Points at `values`, which are in the buffer of `source`.
+    fn share(self, vm: &mut Vm, source: Array, values: &[Value]) {
+        let raw = self.raw();
+        [self, source].iter().for_each(|array| array.raw().header.set(Array::SHARED, true));
+        raw.elements.set(values.as_ptr().cast_mut());
+        raw.len.set(values.len());
+        raw.capacity.set(values.len() as u32);
+        raw.front.set(0);
+        vm.heap.touch(self.into());
+    }
+
+    #[inline(always)]
+    fn is_shared(self) -> bool {
+        self.raw().header.has(Array::SHARED)
+    }
+
+    /// Gives it a buffer of its own, if it shares one.
+    #[inline(always)]
+    pub fn unshare(self, vm: &mut Vm) {
+        if self.is_shared() {
+            self.copy_buffer(vm);
+        }
+    }
+
+    #[cold]
+    fn copy_buffer(self, vm: &mut Vm) {
+        let buffer = vm.allocate_buffer(Content::Values, (self.len() + 8) * SLOT);
+        self.move_to(vm, buffer, 0);
+    }
+
     #[inline(always)]
     pub fn len(self) -> usize {
         self.raw().len.get()
@@ -128,6 +200,7 @@ impl Array {
 
     /// The elements, for rearranging or overwriting with no allocation in between.
     pub fn as_mut_slice<'a>(self, vm: &mut Vm) -> &'a mut [Value] {
+        self.unshare(vm);
         vm.heap.touch(self.into());
         // SAFETY: as for `as_slice`.
         unsafe { core::slice::from_raw_parts_mut(self.pointer(), self.len()) }
@@ -154,6 +227,7 @@ impl Array {
     #[inline(always)]
     pub fn set(self, vm: &mut Vm, index: usize, value: Value) {
         assert!(index < self.len());
+        self.unshare(vm);
         // SAFETY: just checked.
         unsafe { self.pointer().add(index).write(value) };
         vm.heap.slot_barrier(self.into(), &self.as_slice()[index], self.len());
@@ -171,7 +245,7 @@ impl Array {
     #[inline(always)]
     pub fn push(self, vm: &mut Vm, value: impl Into<Value>) {
         let len = self.len();
-        if len == self.capacity() {
+        if len == self.capacity() || self.is_shared() {
             self.grow(vm, 1);
         }
         self.raw().len.set(len + 1);
@@ -196,7 +270,7 @@ impl Array {
     /// `values` may be this array's own.
     pub fn extend(self, vm: &mut Vm, values: &[Value]) {
         let len = self.len();
-        if self.capacity() - len < values.len() {
+        if self.capacity() - len < values.len() || self.is_shared() {
             self.grow(vm, values.len());
         }
         // SAFETY: there is room now.
@@ -253,7 +327,7 @@ impl Array {
 
     /// Prepends in amortised constant time for each value. `values` must not be this array's own.
     pub fn unshift(self, vm: &mut Vm, values: &[Value]) {
-        if (self.raw().front.get() as usize) < values.len() {
+        if (self.raw().front.get() as usize) < values.len() || self.is_shared() {
             let front = values.len() + self.len() / 2 + 2;
             let buffer = vm.allocate_buffer(Content::Values, (front + self.len() + self.len() / 4 + 1) * SLOT);
             self.move_to(vm, buffer, front);
@@ -266,6 +340,7 @@ impl Array {
 
     /// Replaces `range`, which lies within the array, by `values`, which must not be its own.
     pub fn splice(self, vm: &mut Vm, range: Range<usize>, values: &[Value]) {
+        self.unshare(vm);
         let tail = self.len() - range.end;
         let end = range.start + values.len();
         if end + tail > self.capacity() {
@@ -294,7 +369,7 @@ impl Array {
 
     /// Makes room for `more` elements, or raises if that is too many.
     pub fn reserve(self, vm: &mut Vm, more: usize) -> Result<()> {
-        if more <= self.capacity() - self.len() {
+        if more <= self.capacity() - self.len() && !self.is_shared() {
             return Ok(());
         }
         if more > (i64::MAX as u64 / SLOT as u64) as usize - self.len() {
@@ -325,6 +400,7 @@ impl Array {
         let raw = self.raw();
         raw.elements.set(elements);
         raw.front.set(front as u32);
+        raw.header.set(Array::SHARED, false);
         raw.capacity.set(u32::try_from(size / SLOT - front).unwrap_or(u32::MAX));
         vm.heap.touch(self.into());
     }

@@ -324,7 +324,9 @@ impl Hash {
         raw.len.set(raw.len.get() + 1);
         if let Some(mask) = index.len().checked_sub(1) {
             let mut slot = entry.hash as usize & mask;
-            while index[slot] != 0 {
+            // Taking over a deleted entry's slot keeps a key that comes and goes from leaving a trail.
+            let has_holes = raw.len.get() != raw.used.get();
+            while index[slot] != 0 && !(has_holes && self.entries()[index[slot] as usize - 1].key == Value::UNDEF) {
                 slot = (slot + 1) & mask;
             }
             index[slot] = raw.used.get();
@@ -389,6 +391,11 @@ impl Hash {
             entry.value = value;
             vm.heap.slot_barrier(self.into(), &entry.value, self.len());
         }
+    }
+
+    /// Keys and values in order, for a walk during which no Ruby code runs.
+    pub fn pairs(self) -> impl Iterator<Item = (Value, Value)> {
+        self.live().map(|entry| (entry.key, entry.value))
     }
 
     /// Keys and values in order, read afresh at each step, so Ruby code may run in between.

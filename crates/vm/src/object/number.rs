@@ -108,7 +108,20 @@ impl Vm {
             return small;
         }
         let (sign, words) = value.as_sign_words();
-        let flags = Type::Bignum as u32 | Header::FROZEN | if sign == Sign::Positive { POSITIVE } else { 0 };
+        self.allocate_big(sign == Sign::Negative, words)
+    }
+
+    /// The Integer of a sign and a magnitude, least significant word first.
+    pub fn big_from_words(&mut self, negative: bool, words: &[Word]) -> Value {
+        let words = &words[..words.iter().rposition(|&word| word != 0).map_or(0, |top| top + 1)];
+        if size_of_val(words) > size_of::<u64>() {
+            return self.allocate_big(negative, words);
+        }
+        self.big(&IBig::from_parts(if negative { Sign::Negative } else { Sign::Positive }, UBig::from_words(words)))
+    }
+
+    fn allocate_big(&mut self, negative: bool, words: &[Word]) -> Value {
+        let flags = Type::Bignum as u32 | Header::FROZEN | if negative { 0 } else { POSITIVE };
         let header = Header::new(flags, ShapeId::BIG_INTEGER, self.essential(Builtin::Integer).into());
         let buffer =
             (words.len() > MAX_INLINE_WORDS).then(|| self.allocate_buffer(Content::Bytes, size_of_val(words)).0);

@@ -17,17 +17,24 @@ pub trait Record: Sized + 'static {
     /// Whether major collections call [`prune`](Record::prune).
     const WEAK: bool = false;
 
+    /// Whether minor collections call [`prune_young`](Record::prune_young), so that it can hold young objects without [tenuring](crate::heap::Heap::tenure) them.
+    const WEAK_TO_YOUNG: bool = false;
+
     /// Marks every value that this holds.
     fn trace(&self, marker: &mut Marker);
 
     /// Drops the references that `trace` marked as weak and that are no longer live.
     fn prune(&mut self, _live: &Liveness) {}
+
+    /// As `prune`, for young objects. Every collection calls it.
+    fn prune_young(&mut self, _live: &Liveness) {}
 }
 
 pub struct VTable {
     id: TypeId,
     pub(crate) trace: unsafe fn(Value, &mut Marker),
     pub(crate) prune: Option<unsafe fn(Value, &Liveness)>,
+    pub(crate) prune_young: Option<unsafe fn(Value, &Liveness)>,
     pub(crate) drop: Option<unsafe fn(Value)>,
 }
 
@@ -54,6 +61,11 @@ impl<T: Record> Gc<T> {
         trace: |object, marker| unsafe { Gc::<T>::from_value_unchecked(object).trace(marker) },
         prune: if T::WEAK {
             Some(|object, live| unsafe { (*Gc::<T>::from_value_unchecked(object).as_ptr()).prune(live) })
+        } else {
+            None
+        },
+        prune_young: if T::WEAK_TO_YOUNG {
+            Some(|object, live| unsafe { (*Gc::<T>::from_value_unchecked(object).as_ptr()).prune_young(live) })
         } else {
             None
         },
