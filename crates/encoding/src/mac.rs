@@ -4,10 +4,9 @@ use unicode_normalization::char as normal;
 
 pub const NAME: &str = "UTF8-MAC";
 
-/// Symbols, compatibility ideographs and Hangul stay as they are.
+/// Symbols and compatibility ideographs stay as they are.
 fn is_kept(char: char) -> bool {
-    !cfg!(feature = "charmaps")
-        || matches!(char, '\u{2000}'..='\u{2fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{f900}'..='\u{faff}' | '\u{10000}'..)
+    !cfg!(feature = "charmaps") || matches!(char, '\u{2000}'..='\u{2fff}' | '\u{f900}'..='\u{faff}' | '\u{10000}'..)
 }
 
 pub fn decompose(char: char, mut emit: impl FnMut(char)) {

@@ -5,3 +5,4 @@ p "abc" =~ /(x)?(b)/, [$`, $&, $', $+, $1, $2], /z/ === :a, $~
 p year
 p %r{a/b}mi, /a#{/b/i}/, /(?x:a)/.to_s, Regexp.union("a.", /b/i), Regexp.escape("a b*\n"), /\xFF/n.encoding
 p((Regexp.new("(?<=a*)") rescue $!.message), (/é/ =~ "\xFF".b rescue $!.class), (match[:other] rescue $!.message))
+p "aéあ".scan(/\p{InBasicLatin}|\p{In_Hiragana}/), "é".match?(/\P{InLatin-1 Supplement}/)

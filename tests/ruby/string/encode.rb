@@ -4,3 +4,4 @@ p "é<".encode("US-ASCII", xml: :attr), "é".encode("US-ASCII", fallback: { "é"
 p "a\xE3\x81b\xFF".scrub, "a\xFF".scrub { it.unpack1("H*") }, "a\xFF".encode("UTF-16LE", invalid: :replace).bytes
 p(("€".encode("ISO-8859-1") rescue $!.message), ("\xF1a".encode("UTF-16LE") rescue $!.message))
 p Encoding.find("sjis"), Encoding::BINARY, Encoding.compatible?("a".b, "é"), Encoding.list.size
+p "éが한".encode("UTF8-MAC").codepoints, "e\u0301か\u3099".dup.force_encoding("UTF8-MAC").encode("UTF-8").codepoints

@@ -65,6 +65,8 @@ pub struct Options {
     /// Which of `-a -e -l -n -p -s -v -x -d -S` were given.
     pub switches: String,
     pub record_separator: Option<Option<Bytes>>,
+    /// What `-l` makes `$\`: the record separator as it stood then.
+    pub line_ending: Option<Option<Bytes>>,
     pub field_separator: Option<Bytes>,
     pub in_place: Option<Bytes>,
     pub external_encoding: Option<String>,
@@ -221,7 +223,8 @@ impl Options {
             'c' => self.action = Action::CheckSyntax,
             'h' => self.action = Action::Help,
             'U' => set_once(&mut self.internal_encoding, "UTF-8", "internal")?,
-            'a' | 'l' | 'n' | 'p' | 's' | 'S' | 'K' | '\r' => {}
+            'l' => self.line_ending = Some(self.record_separator.clone().unwrap_or(Some(b"\n".into()))),
+            'a' | 'n' | 'p' | 's' | 'S' | 'K' | '\r' => {}
             _ => return Err(format!("invalid option -{letter}  (-h will show valid options)")),
         }
         Ok(())

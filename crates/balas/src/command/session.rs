@@ -31,6 +31,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
     let locale = (script.origin != Origin::File).then(|| text::locale().name());
     let request = CompileRequest {
         encoding: options.source_encoding.as_deref().or(locale).unwrap_or("UTF-8"),
+        first_line: 1 + script.text[..script.start].lines().count() as i32,
         switches: &options.switches.replace('x', "").replace('p', "np"),
         ..load::request(vm, UnitKind::Main, &script.name, &script.text[script.start..])
     };
@@ -92,9 +93,9 @@ fn set_separators(vm: &mut Vm, options: &Options) -> Result<()> {
         let separator = separator.as_ref().map(|bytes| string(vm, bytes));
         set_global(vm, "$/", separator.into())?;
     }
-    if options.has('l') {
-        let separator = vm.global("$/").read(vm)?;
-        set_global(vm, "$\\", separator)?;
+    if let Some(ending) = &options.line_ending {
+        let ending = ending.as_ref().map(|bytes| string(vm, bytes));
+        set_global(vm, "$\\", ending.into())?;
     }
     if let Some(pattern) = &options.field_separator {
         let (class, source) = (vm.class(Builtin::Regexp), string(vm, pattern));

@@ -33,7 +33,7 @@ fn write_position(vm: &mut Vm, array: Array, index: i64) -> Result<usize> {
         return Err(vm.error(Builtin::IndexError, format!("index {index} too big")));
     }
     Index(index).from_start(array.len()).ok_or_else(|| {
-        vm.error(Builtin::IndexError, format!("index {index} too small for array; minimum: -{}", array.len()))
+        vm.error(Builtin::IndexError, format!("index {index} too small for array; minimum: {}", -(array.len() as i64)))
     })
 }
 

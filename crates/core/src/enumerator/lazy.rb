@@ -80,7 +80,7 @@ class Enumerator
       Runtime.lazy_step(self, :with_index, :with_index, [offset], [offset.nil? ? 0 : offset, block]) { size }
     end
 
-    def each_with_index(&) = with_index(0, &)
+    def each_with_index(&) = block_given? ? super : with_index(0)
 
     def chunk(*) = block_given? ? super.lazy : to_enum(:chunk) { size }
 

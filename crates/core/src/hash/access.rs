@@ -170,7 +170,7 @@ pub fn set_default_proc(vm: &mut Vm, this: Hash, given: Value) -> Result<Value> 
     vm.check_frozen(this)?;
     let converted = if given.is::<Proc>() { Some(given) } else { vm.try_call(given, Name::TO_PROC, &[])? };
     let Some(proc) = converted.and_then(Value::cast::<Proc>) else {
-        let message = format!("wrong default_proc type {} (expected Proc/nil)", vm.class_name_of(given));
+        let message = format!("wrong default_proc type {} (expected Proc)", vm.class_name_of(given));
         return Err(vm.error(Builtin::TypeError, message));
     };
     if proc.is_lambda() {

@@ -7,6 +7,7 @@ use balas_vm::*;
 const WRITTEN: &[(&str, &str, &str)] = &[
     ("Exception", "mesg", "message"),
     ("Exception", "bt", "backtrace"),
+    ("Exception", "bt_locations", "written_locations"),
     ("Exception", "cause", "cause"),
     ("NameError", "name", "name"),
     ("NoMethodError", "args", "args"),
@@ -70,6 +71,14 @@ pub fn read(vm: &mut Vm, object: Value, field: Name) -> Result<Option<Value>> {
             let class = vm.class(Builtin::Exception);
             let method = vm.find_method(class, field);
             method.map(|method| vm.call_method(method, object, Args::NONE, None)).transpose()?
+        }
+        Name::CAUSE => value.and_then(Value::non_nil),
+        // CRuby writes the lines again, and reads them as no locations.
+        _ if vm.symbols.text(field) == b"written_locations" => {
+            match vm.field(object, Name::LOCATIONS).and_then(Value::non_nil) {
+                Some(_) => read(vm, object, Name::BACKTRACE)?,
+                None => value,
+            }
         }
         _ if vm.symbols.text(field) == b"table" => {
             let table = value.and_then(Value::cast::<Hash>).unwrap_or_else(|| Hash::new(vm)).copy(vm);

@@ -25,7 +25,7 @@ enum Rules {
 impl Rules {
     fn read(vm: &mut Vm, options: &[Value], case: Case) -> Result<Rules> {
         let Some(&first) = options.first() else { return Ok(Rules::Unicode) };
-        let first = vm.convert::<Symbol>(first)?.0;
+        let first = first.as_symbol().ok_or_else(|| vm.error(Builtin::ArgumentError, "invalid option"))?;
         let second = options.get(1).map(|option| option.as_symbol().map(|name| vm.symbols.text(name)));
         let message = match (vm.symbols.text(first), second) {
             _ if options.len() > 2 => "too many options".into(),
@@ -38,7 +38,7 @@ impl Rules {
             (b"fold", None) => "option :fold only allowed for downcasing".into(),
             (b"turkic" | b"lithuanian", _) => format!("invalid second option: {}", vm.to_s(options[1])?.lossy()),
             (b"ascii" | b"fold", _) => "no option after :ascii expected".into(),
-            _ => format!("invalid option: {}", vm.name_text(first)),
+            _ => "invalid option".into(),
         };
         Err(vm.error(Builtin::ArgumentError, message))
     }

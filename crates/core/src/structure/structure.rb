@@ -11,14 +11,16 @@ class Struct
   def each
     return Runtime.sized_enumerator(self, :each) unless block_given?
 
-    Primitive.record_members.each_index { |index| yield Primitive.get_fixed(index) }
+    index = -1
+    yield Primitive.get_fixed(index) while (index += 1) < Primitive.length_of(Primitive.record_members)
     self
   end
 
   def each_pair
     return Runtime.sized_enumerator(self, :each_pair) unless block_given?
 
-    Primitive.record_members.each_with_index { |name, index| yield [name, Primitive.get_fixed(index)] }
+    index = -1
+    yield [Primitive.element_of(Primitive.record_members, index), Primitive.get_fixed(index)] while (index += 1) < Primitive.length_of(Primitive.record_members)
     self
   end
 

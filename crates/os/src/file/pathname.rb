@@ -14,7 +14,8 @@ class Pathname
   end
 
   def initialize(name)
-    name = Primitive.to_str(name.respond_to?(:to_path) ? name.to_path : name)
+    name = Primitive.try_string(name.respond_to?(:to_path) ? name.to_path : name)
+    raise TypeError, "Pathname.new requires a String, #to_path or #to_str" unless name
     raise ArgumentError, "pathname contains null byte" if name.include?("\0")
 
     instance_variable_set(:@path, name.dup)

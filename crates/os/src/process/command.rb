@@ -153,8 +153,8 @@ module Process
 end
 
 module Kernel
-  def spawn(...) = Process.spawn(...)
-  def exec(...) = Process.exec(...)
+  def spawn(*arguments) = Runtime::Command.new(arguments).spawn
+  def exec(*arguments) = Runtime::Command.new(arguments).exec
   def fork(&) = Process.fork(&)
 
   def system(*arguments, exception: false, **options)

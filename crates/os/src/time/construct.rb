@@ -16,7 +16,7 @@ module Runtime
         else Primitive.to_int(value)
         end
       unless Integer === number || Rational === number
-        raise TypeError, "can't convert #{value.nil? ? "nil" : value.class} into an exact number"
+        raise TypeError, "can't convert #{value.class} into an exact number"
       end
 
       number.denominator == 1 ? number.numerator : number

@@ -121,7 +121,7 @@ fn time_xmlschema(vm: &mut Vm, seconds: Wide, nanos: i64, digits: i64, offset: N
         }
         None => put(b'Z', 0, 0),
     }
-    Some(Str::new(vm, &text[1..len], Encoding::UTF_8))
+    Some(Str::new(vm, &text[1..len], Encoding::US_ASCII))
 }
 
 #[primitive]

@@ -133,7 +133,7 @@ class Time
   def xmlschema(digits = 0)
     digits = Primitive.to_int(digits)
     Primitive.time_xmlschema(to_i, nsec, digits, (utc_offset.round unless utc?)) ||
-      strftime("%Y-%m-%dT%H:%M:%S#{".%#{digits}N" if digits > 0}#{utc? ? "Z" : "%:z"}")
+      __ascii("%Y-%m-%dT%H:%M:%S#{".%#{digits}N" if digits > 0}#{utc? ? "Z" : "%:z"}")
   end
   alias iso8601 xmlschema
 

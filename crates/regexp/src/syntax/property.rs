@@ -58,6 +58,18 @@ pub(super) fn posix(name: &str, encoding: Encoding, ascii_only: bool) -> Option<
     }
 }
 
+/// The Unicode block whose name, in lower case and without spaces or hyphens, is `name`.
+fn block(name: &str) -> Option<CodeSet> {
+    // Every block starts at a multiple of 16.
+    let mut blocks = (0..=u32::from(char::MAX))
+        .step_by(16)
+        .filter_map(|code| unicode_blocks::find_unicode_block(char::from_u32(code)?));
+    let letters = |block: &str| {
+        block.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase()).eq(name.bytes())
+    };
+    blocks.find(|block| letters(block.name())).map(|block| CodeSet::range(block.start(), block.end()))
+}
+
 /// The set that `\p{name}` stands for.
 pub(super) fn named(name: &str, encoding: Encoding) -> Option<CodeSet> {
     let name: String = name.chars().filter(|char| !matches!(char, ' ' | '_' | '-')).collect::<String>().to_lowercase();
@@ -65,6 +77,11 @@ pub(super) fn named(name: &str, encoding: Encoding) -> Option<CodeSet> {
         "punct" if encoding.is_unicode() => return unicode_set(r"\p{P}"),
         "xposixpunct" => return posix("punct", encoding, false),
         "cs" | "surrogate" if encoding.is_unicode() => return Some(CodeSet::range(0xd800, 0xdfff)),
+        _ if encoding.is_unicode()
+            && let Some(block) = name.strip_prefix("in").and_then(block) =>
+        {
+            return Some(block);
+        }
         _ => {}
     }
     posix(&name, encoding, false).or_else(|| {

@@ -4,7 +4,7 @@ use super::walk::FrameBody;
 use crate::*;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
-use balas_bytecode::{UnitFlags, UnitKind};
+use balas_bytecode::{Insn, UnitFlags, UnitKind};
 use core::fmt;
 
 #[derive(Clone, Copy)]
@@ -123,6 +123,9 @@ impl Vm {
                     context.method.filter(|_| code.unit.kind == UnitKind::Method)
                 }
                 FrameBody::Ruby { code, pc, context, .. } if !code.unit.is_core() => {
+                    if locations.len() == 1 && unplaced == 0 && self.is_inline_operator(code, pc, locations[0]) {
+                        locations.clear();
+                    }
                     let place = Some((code, pc as u32));
                     locations[unplaced..].iter_mut().for_each(|location| location.place = place);
                     locations.push(Location { place, method: context.method, is_core: false });
@@ -147,6 +150,18 @@ impl Vm {
         locations.truncate(limit);
         self.heap.add_pressure(locations.capacity() * size_of::<Location>());
         Gc::hidden(self, Backtrace(locations))
+    }
+
+    /// Whether `callee` is one of the operators that CRuby runs without a frame, called as an operator.
+    fn is_inline_operator(&self, code: Code, pc: usize, callee: Location) -> bool {
+        let classes: &[Builtin] = match code.unit.insns.get(pc) {
+            Some(Insn::Index { .. } | Insn::SetIndex { .. }) => &[Builtin::Array, Builtin::Hash],
+            Some(Insn::Shl { .. }) => &[Builtin::Array, Builtin::String],
+            _ => &[],
+        };
+        callee
+            .method
+            .is_some_and(|method| classes.iter().any(|&class| self.existing_class(class) == Some(method.origin)))
     }
 
     /// Whether this does what a C function would, so that the core methods it calls are no frames either.
