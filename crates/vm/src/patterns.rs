@@ -50,8 +50,8 @@ impl Record for Match {
 
 impl Match {
     pub fn new(vm: &mut Vm, pattern: Value, subject: Str, found: &[usize]) -> Gc<Match> {
-        let (subject, offsets) = (subject.snapshot(vm), Array::with_capacity(vm, found.len()));
-        found.iter().for_each(|&offset| offsets.push(vm, Value::small(offset as isize as i64)));
+        let subject = subject.snapshot(vm);
+        let offsets = Array::collect(vm, found.len(), found.iter().map(|&offset| Value::small(offset as isize as i64)));
         let class = vm.class(Builtin::MatchData);
         Gc::new(vm, class, Match { subject, pattern, offsets })
     }

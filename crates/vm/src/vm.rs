@@ -155,7 +155,13 @@ impl Vm {
 
     /// This VM's one `T`, made on first use: where a library keeps what would otherwise be global.
     pub fn state<T: Record + Default>(&mut self) -> Gc<T> {
-        if let Some(&(_, state)) = self.roots.states.iter().find(|(id, _)| *id == TypeId::of::<T>()) {
+        let states = &mut self.roots.states;
+        if let Some(at) = states.iter().position(|(id, _)| *id == TypeId::of::<T>()) {
+            let state = states[at].1;
+            // Those in use drift to the front.
+            if at > 3 {
+                states.swap(at, at / 2);
+            }
             // SAFETY: stored below, under its own type.
             return unsafe { Gc::from_value_unchecked(state) };
         }

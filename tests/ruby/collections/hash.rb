@@ -23,3 +23,6 @@ show { [numbers | [4], numbers & [2, 9], numbers - [1], numbers ^ [3, 4], number
 show { [Set[Set[1], 2].flatten, numbers.classify(&:odd?), numbers.divide { |a, b| (a - b).abs == 2 }] }
 show { numbers.each { numbers << 4 } }
 show { Set.allocate << 1 }
+
+roomy = (1..600).to_h { [it, it] }.clear
+p(Array.new(40) { |turn| 5.times { roomy[it * turn] = turn }; roomy.delete(0); roomy.size.tap { roomy.clear } }.sum, roomy[4])

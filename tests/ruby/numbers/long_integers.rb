@@ -4,3 +4,4 @@ p results.sum % 1_000_003, results.count(0), numbers.map { ((it << 64) + (it << 
 p [1250, -1250, 1350, 2**62 - 1].map { [it.round(-2), it.round(-2, half: :even), it.floor(-18), it.ceil(-18)] }
 p [-255.to_s(16), 0.to_s(2), (-2**62).to_s(2).size], -7.pow(77, 1009), 5.pow(0, 1), Integer.sqrt(2**61)
 p [*1..40, 2**61, 2**61, 0.5].sum, ([2**47] * 64).inject(:+), [5, 1, 9, 3].max(2)
+p numbers.map(&:bit_length), numbers.map(&:size)

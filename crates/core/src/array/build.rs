@@ -100,7 +100,7 @@ fn times(vm: &mut Vm, this: Array, count: Value) -> Result<Value> {
         return super::text::join(vm, this, Some(separator.into())).map(Value::from);
     }
     let count = vm.convert(count)?;
-    let len = checked_size(vm, count, "argument must be non-negative")?.saturating_mul(this.len());
+    let len = checked_size(vm, count, "negative argument")?.saturating_mul(this.len());
     if len as u64 > i64::MAX as u64 / 8 {
         return Err(vm.error(Builtin::ArgumentError, "argument too big"));
     }

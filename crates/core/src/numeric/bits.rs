@@ -98,10 +98,18 @@ fn bit_length(this: Value) -> usize {
     if let Some(small) = this.as_small() {
         return (i64::BITS - (small ^ small >> 63).leading_zeros()) as usize;
     }
-    (if is_negative(this) { !big(this) } else { big(this) }).unsigned_abs().bit_len()
+    let words = this.cast().map_or(&[][..], Bignum::words);
+    // The two's complement of a negative power of two needs one bit less.
+    let is_power =
+        || words.split_last().is_some_and(|(top, low)| top.is_power_of_two() && low.iter().all(|&word| word == 0));
+    magnitude_bits(words) - usize::from(is_negative(this) && is_power())
+}
+
+fn magnitude_bits(words: &[Word]) -> usize {
+    words.last().map_or(0, |top| words.len() * Word::BITS as usize - top.leading_zeros() as usize)
 }
 
 #[method(Integer, "size", leaf)]
 fn size(this: Value) -> usize {
-    if this.is_small() { 8 } else { big(this).unsigned_abs().bit_len().div_ceil(8) }
+    this.cast().map_or(8, |big: Bignum| magnitude_bits(big.words()).div_ceil(8))
 }

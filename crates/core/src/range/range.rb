@@ -169,7 +169,7 @@ module Runtime
   def self.check_range(value)
     return if Primitive.is_a(value, Range)
 
-    raise TypeError, "wrong argument type #{Primitive.class_of(value)} (expected Range)"
+    raise TypeError, "wrong argument type #{[nil, true, false].include?(value) ? value.inspect : Primitive.class_of(value)} (expected Range)"
   end
 
   # Whether a range with such an end holds everything between its ends.

@@ -130,7 +130,7 @@ impl Vm {
             module.edit(self).image_constants = &[];
         }
         self.forget_name(name);
-        Ok(module.edit(self).constants.shift_remove(&name))
+        Ok(super::remove_name(&mut module.edit(self).constants, name))
     }
 
     /// Sets a constant and names a module that it holds. It warns of a second assignment, but leaves

@@ -173,7 +173,7 @@ impl Vm {
         // Otherwise the image's declaration would bring it back.
         module.get().image_methods.iter().for_each(|decl| _ = self.own_method(module, decl.name));
         module.edit(self).image_methods = &[];
-        let removed = module.edit(self).methods.shift_remove(&name)?;
+        let removed = super::remove_name(&mut module.edit(self).methods, name)?;
         self.method_changed(module, name);
         Some(removed)
     }

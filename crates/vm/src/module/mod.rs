@@ -314,3 +314,8 @@ impl Vm {
         Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, owner)]))
     }
 }
+
+/// Removes a method or constant. Keeping the rest in order takes linear time, so a huge table gives that up.
+fn remove_name<T>(table: &mut crate::OrderedMap<Name, T>, name: Name) -> Option<T> {
+    if table.len() > 512 { table.swap_remove(&name) } else { table.shift_remove(&name) }
+}

@@ -341,7 +341,7 @@ impl Hash {
         let old = self.live();
         self.raw().entries.set(buffer.cast().as_ptr());
         self.raw().capacity.set(capacity as u32);
-        self.clear();
+        self.reset();
         old.for_each(|&entry| self.link(entry));
         vm.heap.touch(self.into());
     }
@@ -364,8 +364,27 @@ impl Hash {
     }
 
     pub fn clear(self) {
+        let (entries, index) = (self.entries(), self.index());
+        if entries.len() >= index.len() / 64 {
+            return self.reset();
+        }
+        // A table that was once far fuller empties only the runs of slots that are in use.
+        for entry in entries {
+            let mut slot = entry.hash as usize;
+            while core::mem::take(&mut index[slot & (index.len() - 1)]) != 0 {
+                slot += 1;
+            }
+        }
+        self.forget_entries();
+    }
+
+    fn forget_entries(self) {
         let raw = self.raw();
         [&raw.len, &raw.used, &raw.first].into_iter().for_each(|count| count.set(0));
+    }
+
+    fn reset(self) {
+        self.forget_entries();
         if self.capacity() > LINEAR {
             self.index().fill(0);
         }
