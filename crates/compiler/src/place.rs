@@ -71,13 +71,13 @@ impl<'pr> Compiler<'_, 'pr> {
 
     /// The variable or constant that `node` reads.
     pub fn named_place(&mut self, node: &Node) -> Option<Place> {
-        Some(cases!(node {
-            as_instance_variable_read_node(read) => Place::Field(self.field(read.name())),
-            as_constant_read_node(read) => Place::Constant(self.id(read.name())),
-            as_global_variable_read_node(read) => Place::Global(self.id(read.name())),
-            as_class_variable_read_node(read) => Place::ClassVariable(self.id(read.name())),
-            _ => return None,
-        }))
+        cases!(node {
+            as_instance_variable_read_node(read) => Some(Place::Field(self.field(read.name()))),
+            as_constant_read_node(read) => Some(Place::Constant(self.id(read.name()))),
+            as_global_variable_read_node(read) => Some(Place::Global(self.id(read.name()))),
+            as_class_variable_read_node(read) => Some(Place::ClassVariable(self.id(read.name()))),
+            _ => None,
+        })
     }
 
     /// The place for a target of a multiple assignment, `for`, `rescue` or a parameter list.

@@ -114,7 +114,7 @@ pub(crate) fn run_handlers(vm: &mut Vm) -> Result<()> {
     while is_due(vm) {
         let number = PENDING.load(SeqCst).trailing_zeros() as usize + 1;
         PENDING.fetch_and(!(1 << (number - 1)), SeqCst);
-        let Ok(arrivals) = ARRIVALS[number].fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)) else {
+        let Ok(arrivals) = ARRIVALS[number].try_update(SeqCst, SeqCst, |count| count.checked_sub(1)) else {
             continue;
         };
         PENDING.fetch_or(u64::from(arrivals > 1) << (number - 1), SeqCst);

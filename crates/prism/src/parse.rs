@@ -73,13 +73,13 @@ unsafe extern "C" fn on_token(parser: *mut pm_parser_t, token: *const RawToken, 
 }
 
 impl Parsed {
-    /// A C string that lasts as long as the parser.
-    fn keep(&mut self, vm: &mut Vm, text: Value) -> Result<*const c_char> {
+    /// A C string that lasts as long as the parser, and its length.
+    fn keep(&mut self, vm: &mut Vm, text: Value) -> Result<(*const c_char, usize)> {
         let text = CString::new(vm.convert::<Str>(text)?.bytes());
         let text = text.map_err(|_| vm.error(Builtin::ArgumentError, "string contains null byte"))?;
-        let pointer = text.as_ptr();
+        let kept = (text.as_ptr(), text.count_bytes());
         self.texts.push(text);
-        Ok(pointer)
+        Ok(kept)
     }
 
     /// Sets the option that prism.rb calls `name`.
@@ -88,17 +88,17 @@ impl Parsed {
         // SAFETY: the options are alive, and `keep` makes each string outlive them.
         unsafe {
             match vm.symbols.text(name) {
-                b"filepath" => pm_options_filepath_set(options, self.keep(vm, value)?),
+                b"filepath" => self.keep(vm, value).map(|(text, len)| pm_options_filepath_set(options, text, len))?,
                 b"line" => pm_options_line_set(options, vm.convert(value)?),
-                b"encoding" => pm_options_encoding_set(options, self.keep(vm, value)?),
+                b"encoding" => self.keep(vm, value).map(|(text, len)| pm_options_encoding_set(options, text, len))?,
                 b"encoding_locked" => pm_options_encoding_locked_set(options, on),
                 b"frozen_string_literal" => pm_options_frozen_string_literal_set(options, on),
                 b"command_line" => pm_options_command_line_set(options, vm.convert::<i32>(value)? as u8),
                 b"main_script" => pm_options_main_script_set(options, on),
                 b"partial_script" => pm_options_partial_script_set(options, on),
                 b"version" => {
-                    let version = self.keep(vm, value)?;
-                    pm_options_version_set(options, version, CStr::from_ptr(version).count_bytes());
+                    let (version, len) = self.keep(vm, value)?;
+                    pm_options_version_set(options, version, len);
                 }
                 b"scopes" => self.set_scopes(vm, value)?,
                 _ => return Err(vm.error(Builtin::ArgumentError, format!("unknown keyword: {}", vm.name_text(name)))),
@@ -118,8 +118,7 @@ impl Parsed {
                 pm_options_scope_init(scope, described.len().saturating_sub(1));
                 pm_options_scope_forwarding_set(scope, vm.convert::<i32>(described.at(0))? as u8);
                 for (index, name) in described.iter().skip(1).enumerate() {
-                    let name = self.keep(vm, name)?;
-                    let len = CStr::from_ptr(name).count_bytes();
+                    let (name, len) = self.keep(vm, name)?;
                     pm_string_init(pm_options_scope_local_mut(scope, index), name.cast(), len);
                 }
             }

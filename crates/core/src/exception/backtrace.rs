@@ -57,8 +57,7 @@ pub enum Form {
 
 fn render(vm: &mut Vm, backtrace: Gc<Backtrace>, form: Form) -> Array {
     let (entries, class) = (Array::with_capacity(vm, backtrace.0.len()), vm.class(Place::NAME));
-    for index in 0..backtrace.0.len() {
-        let location = backtrace.0[index];
+    for &location in &backtrace.get().0 {
         let entry: Value = match form {
             Form::Strings => Str::utf8(vm, &location.render(vm)).into(),
             Form::Locations => Gc::new(vm, class, Place(location)).into(),

@@ -37,7 +37,7 @@ fn from_arguments(vm: &mut Vm, this: Module, arguments: Rest) -> Result<Hash> {
     if arguments.len() % 2 == 1 {
         return Err(vm.error(Builtin::ArgumentError, "odd number of arguments for Hash"));
     }
-    arguments.chunks_exact(2).try_for_each(|pair| hash.insert(vm, pair[0], pair[1])).map(|()| hash)
+    arguments.as_chunks::<2>().0.iter().try_for_each(|pair| hash.insert(vm, pair[0], pair[1])).map(|()| hash)
 }
 
 /// Stores a pair whose value may be left out.

@@ -141,13 +141,18 @@ impl Reader<'_> {
 
     /// One part of a complex number, which is 1 if only its unit is written.
     fn part(&mut self, vm: &mut Vm) -> Result<Option<Value>> {
-        let whole =
-            self.attempt(|ahead| Some((ahead.is_negative(), ahead.digits(10)?)).filter(|_| ahead.is_at_bare_point()));
+        let whole = self.attempt(|ahead| {
+            let whole = (ahead.is_negative(), ahead.digits(10)?);
+            ahead.is_at_bare_point().then_some(whole)
+        });
         if let Some((is_negative, digits)) = whole {
             return (value_of(vm, &digits, 10)? * if is_negative { -1i32 } else { 1 }).into_value(vm).map(Some);
         }
         let Some((is_negative, dividend, divisor)) = self.attempt(Reader::ratio) else {
-            let unit = self.attempt(|it| Some(it.is_negative()).filter(|_| { *it }.take(b"ijIJ").is_some()));
+            let unit = self.attempt(|it| {
+                let is_negative = it.is_negative();
+                { *it }.take(b"ijIJ").map(|_| is_negative)
+            });
             return Ok(unit.map(|is_negative| Value::small(if is_negative { -1 } else { 1 })));
         };
         let sign: i32 = if is_negative { -1 } else { 1 };

@@ -77,8 +77,9 @@ impl Backend {
         if !code.buffer.relocs().is_empty() {
             return Err("the processor lacks an instruction".into());
         }
-        let located = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-        let mut sites: Vec<_> = located.map(|range| (range.start, SiteId(range.loc.bits()))).collect();
+        let located = code.buffer.get_srclocs_sorted().iter().map(|range| (range.start, range.loc.as_abs()));
+        let mut sites: Vec<_> =
+            located.filter(|(_, loc)| !loc.is_default()).map(|(start, loc)| (start, SiteId(loc.bits()))).collect();
         sites.dedup_by_key(|entry| entry.1);
         Ok(Assembled { bytes: code.code_buffer().to_vec(), sites })
     }

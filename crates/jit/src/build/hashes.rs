@@ -23,7 +23,7 @@ impl Builder<'_> {
 
     fn symbol_pairs(&self, fields: &[Val]) -> Option<Pairs> {
         let name = |key| if let Val::Const(key) = key { Value::as_symbol(key) } else { None };
-        fields.chunks_exact(2).map(|pair| Some((name(pair[0])?, self.state.resolve(pair[1])))).collect()
+        fields.as_chunks::<2>().0.iter().map(|pair| Some((name(pair[0])?, self.state.resolve(pair[1])))).collect()
     }
 
     pub(super) fn virtual_pairs(&self, hash: Val) -> Option<Pairs> {

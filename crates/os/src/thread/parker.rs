@@ -40,7 +40,7 @@ impl Parker {
             CALLING => Some(ARMING),
             _ => Some(WOKEN),
         };
-        match self.state.fetch_update(SeqCst, SeqCst, next) {
+        match self.state.try_update(SeqCst, SeqCst, next) {
             Ok(ASLEEP) => _ = futex::wake(&self.state, futex::Flags::PRIVATE, 1),
             Ok(CALLING) => {
                 self.set_timer(1, 1_000_000);

@@ -89,7 +89,7 @@ fn consumed(insn: &Insn, encoding: Encoding) -> First {
         Insn::Possessive(run) | Insn::Greedy(run) | Insn::Lazy(run) => run.class.first,
         Insn::Assert(Assertion::TextEnd) => First::END,
         Insn::Assert(Assertion::LineEnd | Assertion::TextEndOrFinalNewline) if encoding.is_ascii_compatible() => {
-            First::END.or([b'\n'].into_iter().collect())
+            First::END.or(b"\n".iter().copied().collect())
         }
         _ => First::ANY,
     }

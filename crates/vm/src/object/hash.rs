@@ -97,7 +97,7 @@ impl Hash {
     /// A literal's keys and values, alternating.
     pub fn from_pairs(vm: &mut Vm, pairs: &[Value]) -> Result<Hash> {
         let hash = if pairs.is_empty() { Hash::new(vm) } else { Hash::with_capacity(vm, pairs.len() / 2) };
-        pairs.chunks_exact(2).try_for_each(|pair| hash.insert(vm, pair[0], pair[1]))?;
+        pairs.as_chunks::<2>().0.iter().try_for_each(|pair| hash.insert(vm, pair[0], pair[1]))?;
         Ok(hash)
     }
 
@@ -105,7 +105,7 @@ impl Hash {
     #[inline]
     pub fn from_symbol_pairs(vm: &mut Vm, pairs: &[Value]) -> Hash {
         let hash = Hash::with_capacity(vm, (pairs.len() / 2).max(if pairs.is_empty() { 3 } else { 0 }));
-        for pair in pairs.chunks_exact(2) {
+        for pair in pairs.as_chunks::<2>().0 {
             hash.link(Entry { hash: vm.hash_word(pair[0].bits()) >> 2, key: pair[0], value: pair[1] });
         }
         vm.heap.touch(hash.into());
