@@ -16,7 +16,7 @@ fn main() {
     build_image("sandbox", &[&common, harmless, &["os/src/exit.rb", "balas/src/sandbox.rb"]].concat());
     if has("HOST") {
         stand_in_for_libruby();
-        build_image("host", &[&common[..], &["os/src", "prism/src"]].concat());
+        build_image("host", &[&common[..], &["os/src", "cext/src", "prism/src"]].concat());
     }
     let mut hasher = crc32fast::Hasher::new();
     BYTECODE.iter().for_each(|folder| hash_files(&watched(folder), &mut hasher));

@@ -6,7 +6,7 @@ extern crate alloc;
 
 mod array;
 pub mod binding;
-mod class;
+pub mod class;
 mod compare;
 mod conversion;
 mod encoding;
@@ -15,7 +15,7 @@ pub mod exception;
 mod format;
 mod gc;
 mod hash;
-mod identifier;
+pub mod identifier;
 mod kernel;
 pub mod lines;
 mod marshal;

@@ -9,4 +9,4 @@ mod regexp;
 mod stack;
 pub mod syntax;
 
-pub use regexp::Regexps;
+pub use regexp::{Compiled, Regexp, Regexps, prepare, search_part};

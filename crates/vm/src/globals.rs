@@ -33,6 +33,17 @@ impl Gc<Global> {
     /// Gives it a list of tracers, or none.
     pub fn set_tracers(self, vm: &mut Vm, tracers: Option<Array>) {
         self.edit(vm).tracers = tracers;
+        self.changed(vm);
+    }
+
+    /// Makes reading and writing it call these methods.
+    pub fn set_hooks(self, vm: &mut Vm, getter: Option<Method>, setter: Option<Method>) {
+        let global = self.edit(vm);
+        (global.getter, global.setter) = (getter, setter);
+        self.changed(vm);
+    }
+
+    fn changed(self, vm: &mut Vm) {
         let aliases: alloc::vec::Vec<Name> =
             vm.roots.globals.iter().filter(|entry| *entry.1 == self).map(|entry| *entry.0).collect();
         aliases.into_iter().for_each(|name| vm.forget_name(name));

@@ -126,6 +126,7 @@ impl Vm {
         // The request is still to be served.
         outcome.inspect_err(|_| self.interrupt.raise())?;
         self.after_collection.map_or(Ok(()), |hook| hook(self))?;
+        self.heap.foreign_hooks.map_or(Ok(()), |hooks| (hooks.polled)(self))?;
         self.platform.interrupted(self)
     }
 

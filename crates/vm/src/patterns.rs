@@ -28,7 +28,7 @@ pub trait Patterns {
     fn groups_named<'a>(&self, regexp: Value, name: &[u8]) -> Option<&'a [usize]>;
 }
 
-/// A MatchData. The first two fields are where extensions look for them.
+/// A MatchData, in the layout that extensions read.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Match {
@@ -36,7 +36,11 @@ pub struct Match {
     pub subject: Str,
     /// A Regexp, or the String that was searched for.
     pub pattern: Value,
-    offsets: Array,
+    capacity: u32,
+    count: u32,
+    /// One buffer has the start of each group and then the end of each, or -1.
+    starts: *const isize,
+    ends: *const isize,
 }
 
 impl Record for Match {
@@ -44,27 +48,34 @@ impl Record for Match {
     const TYPE: Type = Type::Match;
 
     fn trace(&self, marker: &mut Marker) {
-        marker.mark_all(&[self.subject.into(), self.pattern, self.offsets.into()]);
+        marker.mark_all(&[self.subject.into(), self.pattern]);
+        marker.mark_buffer(self.subject.into(), self.starts as usize);
     }
 }
 
 impl Match {
     pub fn new(vm: &mut Vm, pattern: Value, subject: Str, found: &[usize]) -> Gc<Match> {
-        let subject = subject.snapshot(vm);
-        let offsets = Array::collect(vm, found.len(), found.iter().map(|&offset| Value::small(offset as isize as i64)));
-        let class = vm.class(Builtin::MatchData);
-        Gc::new(vm, class, Match { subject, pattern, offsets })
+        let (subject, class, count) = (subject.snapshot(vm), vm.class(Builtin::MatchData), found.len() / 2);
+        let starts = vm.allocate_buffer(heap::Content::Bytes, size_of_val(found).max(1)).0.cast::<isize>().as_ptr();
+        let ends = starts.wrapping_add(count);
+        for (group, span) in found.chunks_exact(2).enumerate() {
+            // SAFETY: the buffer has room for both halves.
+            unsafe { (*starts.add(group), *ends.add(group)) = (span[0] as isize, span[1] as isize) };
+        }
+        Gc::new(vm, class, Match { subject, pattern, capacity: count as u32, count: count as u32, starts, ends })
     }
 
     /// How many groups there are, counting the whole match.
     pub fn group_count(&self) -> usize {
-        self.offsets.len() / 2
+        self.count as usize
     }
 
     #[inline]
     pub fn span(&self, group: usize) -> Option<Range<usize>> {
-        let offset = |at| usize::try_from(self.offsets.get(at)?.as_small()?).ok();
-        Some(offset(group.checked_mul(2)?)?..offset(group * 2 + 1)?)
+        // SAFETY: there are that many of each.
+        let (start, end) =
+            (group < self.group_count()).then(|| unsafe { (*self.starts.add(group), *self.ends.add(group)) })?;
+        Some(start.try_into().ok()?..end.try_into().ok()?)
     }
 
     pub fn whole(&self) -> Range<usize> {

@@ -3,6 +3,7 @@
 mod buffer;
 mod control;
 mod lines;
+mod pending;
 mod poll;
 mod print;
 mod read;
@@ -13,6 +14,7 @@ mod write;
 pub use control::{set_nonblocking, try_convert};
 pub use lines::io_read_line;
 pub use print::{push, write_fields, write_formatted, write_lines};
-pub use standard::{flush_standard, input_separator, is_closed_output, standard_streams};
-pub use stream::{Io, Open, Stream, descriptor, end_of_file, io_attach};
+pub use read::io_check_readable;
+pub use standard::{flush_standard, is_closed_output};
+pub use stream::{Io, Mode, Open, Stream, check_initialized, check_open, descriptor, end_of_file, io_attach};
 pub use write::{flush, flush_all, io_check_writable};

@@ -19,7 +19,7 @@ fn write_line(vm: &mut Vm, target: Value, line: Str) -> Result<()> {
     if let Some(io) = direct(vm, target) {
         write::io_check_writable(vm, io)?;
         write::append(vm, io, line)?;
-        io.edit(vm).output.storage.extend((!ended).then_some(b'\n'));
+        io.edit(vm).output.extend(if ended { b"" } else { b"\n" });
         return write::settle(vm, io);
     }
     let parts = [line.into(), vm.frozen_string(b"\n", Encoding::US_ASCII).into()];

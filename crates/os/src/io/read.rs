@@ -6,6 +6,7 @@ use rustix::buffer::spare_capacity;
 use rustix::event::PollFlags;
 use rustix::fs::FileType;
 
+use super::pending::Buffer;
 use super::control::set_nonblocking;
 use super::stream::{self, BUFFER_SIZE, Io, Mode, Open, check_open, end_of_file, io_error};
 use super::write;
@@ -34,12 +35,13 @@ pub fn fill(vm: &mut Vm, io: Io, size: usize) -> Result<bool> {
     let size = size.min(MAX_READ);
     if let Some(bytes) = stream::scheduled(vm, io, "io_read", Value::small(size as i64), None)? {
         let bytes: Str = vm.convert(bytes)?;
-        io.edit(vm).input.storage.extend_from_slice(bytes.bytes());
+        room_for(vm, io, bytes.len())?.extend(bytes.bytes());
         return Ok(!bytes.is_empty());
     }
     // Other threads may use the stream meanwhile, so the system writes to storage of our own.
-    let input = &mut io.edit(vm).input;
-    let mut fresh = if input.is_empty() { std::mem::take(&mut input.storage) } else { Vec::new() };
+    let input = room_for(vm, io, size)?;
+    input.compact();
+    let mut fresh = if input.is_empty() { input.edit(std::mem::take) } else { Vec::new() };
     fresh.reserve_exact(size);
     let count = stream::transfer(vm, io, PollFlags::IN, |fd| {
         rustix::io::read(fd, &mut fresh.spare_capacity_mut()[..size]).map(|(filled, _)| filled.len())
@@ -49,11 +51,19 @@ pub fn fill(vm: &mut Vm, io: Io, size: usize) -> Result<bool> {
     let input = &mut io.edit(vm).input;
     input.compact();
     if input.is_empty() {
-        input.storage = fresh
+        input.edit(|storage| *storage = fresh)
     } else {
-        input.storage.extend_from_slice(&fresh)
+        input.extend(&fresh)
     }
     Ok(count > 0)
+}
+
+/// The read buffer, if `more` bytes may be added to it.
+fn room_for<'a>(vm: &mut Vm, io: Io, more: usize) -> Result<&'a mut Buffer> {
+    if io.input.len() + more > Buffer::MAX_LEN {
+        return Err(stream::io_error(vm, "more than 2 GiB in the read buffer"));
+    }
+    Ok(&mut io.edit(vm).input)
 }
 
 /// Whether there is anything left to read, waiting to find out.
@@ -167,9 +177,10 @@ fn sysread(vm: &mut Vm, this: Io, length: i64, into: Option<Nilable<Str>>) -> Re
 fn io_read_nonblock(vm: &mut Vm, this: Io, length: Length, into: Nilable<Str>) -> Result<Value> {
     if length.0 > 0 && io_check_readable(vm, this)?.input.is_empty() {
         set_nonblocking(vm, &this)?;
-        let storage = &mut this.edit(vm).input.storage;
-        storage.reserve_exact(length.0.min(MAX_READ));
-        match rustix::io::read(this.descriptor(), spare_capacity(storage)) {
+        let input = &mut this.edit(vm).input;
+        input.clear();
+        input.edit(|storage| storage.reserve_exact(length.0.min(MAX_READ)));
+        match input.edit(|storage| rustix::io::read(this.descriptor(), spare_capacity(storage))) {
             Err(rustix::io::Errno::AGAIN) => return Ok(Value::FALSE),
             Ok(0) => return destination(vm, Some(into)).map(|_| Value::NIL),
             result => result.or_raise_on(vm, this.path)?,
@@ -245,7 +256,7 @@ fn ungetbyte(vm: &mut Vm, this: Open, value: Value) -> Result<()> {
     if let Some(number) = value.as_big() {
         io.edit(vm).input.prepend(&[number & 0xff_u8]);
     } else if let Nilable(Some(text)) = vm.convert::<Nilable<Str>>(value)? {
-        io.edit(vm).input.prepend(text.bytes());
+        room_for(vm, io, text.len())?.prepend(text.bytes());
     }
     Ok(())
 }
@@ -262,6 +273,6 @@ fn ungetc(vm: &mut Vm, this: Open, value: Value) -> Result<()> {
     };
     let text: Str = vm.convert(text)?;
     let text = if io.internal.is_some() { text::transcode(vm, text, encoding, None)? } else { text };
-    io.edit(vm).input.prepend(text.bytes());
+    room_for(vm, io, text.len())?.prepend(text.bytes());
     Ok(())
 }

@@ -1,12 +1,14 @@
 //! The state of an IO, and the checks that come before using it.
 
 use std::io;
+use std::mem::offset_of;
 use std::ops::{Deref, DerefMut};
 use std::os::fd::{BorrowedFd, RawFd};
 
 use balas_vm::*;
 use rustix::event::PollFlags;
 
+use super::pending::Buffer;
 use super::poll;
 use crate::error::OrRaise;
 use crate::thread::interrupts::{self, Moment};
@@ -35,72 +37,31 @@ bitflags::bitflags! {
     }
 }
 
-/// Bytes that are taken from the front and added at the back.
-#[derive(Default)]
-pub struct Buffer {
-    pub storage: Vec<u8>,
-    start: usize,
-}
-
-impl Buffer {
-    #[inline]
-    pub fn consume(&mut self, count: usize) {
-        self.start += count;
-        if self.start == self.storage.len() {
-            self.clear();
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.storage.clear();
-        self.start = 0;
-    }
-
-    pub fn prepend(&mut self, bytes: &[u8]) {
-        match self.start.checked_sub(bytes.len()) {
-            Some(start) => {
-                self.storage[start..self.start].copy_from_slice(bytes);
-                self.start = start;
-            }
-            None => drop(self.storage.splice(..std::mem::take(&mut self.start), bytes.iter().copied())),
-        }
-    }
-
-    /// Moves the bytes to the front of the storage.
-    pub fn compact(&mut self) {
-        self.storage.drain(..std::mem::take(&mut self.start));
-    }
-}
-
-impl Deref for Buffer {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        &self.storage[self.start..]
-    }
-}
-
 /// It begins as CRuby's `rb_io` does.
 #[derive(Default)]
 #[repr(C)]
 pub struct Stream {
-    reserved: [usize; 2],
+    pub owner: Option<Io>,
+    /// The `FILE` that an extension asked for.
+    pub stdio: usize,
     pub fd: RawFd,
     pub mode: Mode,
     /// The child of `popen`, or zero.
     pub pid: i32,
     pub lineno: i32,
     pub path: Value,
-    pub input: Buffer,
+    finalizer: usize,
     pub output: Buffer,
+    pub input: Buffer,
     /// Where a duplex stream writes.
     pub writer: Option<Io>,
+    /// CRuby's state of transcoding, which reads as none.
+    conversion: [usize; 13],
+    pub timeout: Value,
     pub external: Option<Encoding>,
     pub internal: Option<Encoding>,
     /// Options for `String#encode`.
     pub transcoding: Option<Hash>,
-    pub timeout: Value,
     /// The thread that is writing, while others wait in `writers`.
     pub writing: Option<thread::Thread>,
     pub writers: Waiters,
@@ -109,6 +70,10 @@ pub struct Stream {
     /// Whether the list of streams to flush at exit has it.
     pub listed: bool,
 }
+
+#[cfg(target_pointer_width = "64")]
+const _: () =
+    assert!(offset_of!(Stream, input) == 68 && offset_of!(Stream, writer) == 88 && offset_of!(Stream, timeout) == 200);
 
 impl Drop for Stream {
     fn drop(&mut self) {
@@ -185,7 +150,9 @@ pub type Io = Gc<IoData>;
 pub fn allocate(vm: &mut Vm, this: Module) -> Io {
     let mut stream = Box::<Stream>::default();
     stream.fd = UNINITIALIZED;
-    Gc::new(vm, this, IoData(stream))
+    let io = Gc::new(vm, this, IoData(stream));
+    io.edit(vm).owner = Some(io);
+    io
 }
 
 #[primitive(leaf)]

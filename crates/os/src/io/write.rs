@@ -6,6 +6,7 @@ use balas_vm::*;
 use rustix::event::PollFlags;
 use rustix::fs::SeekFrom;
 
+use super::pending::Buffer;
 use super::control::set_nonblocking;
 use super::stream::{self, BUFFER_SIZE, Io, Mode, Open, check_open, io_error};
 use crate::error::OrRaise;
@@ -84,7 +85,7 @@ fn drain(vm: &mut Vm, io: Io, mut extra: &[u8]) -> Result<()> {
         }
         if crate::scheduler::current(vm).is_some() {
             // Other fibers run while this one waits.
-            io.edit(vm).output.storage.extend_from_slice(std::mem::take(&mut extra));
+            io.edit(vm).output.extend(std::mem::take(&mut extra));
         }
         stream::prepare(vm, io, PollFlags::OUT)?;
         if !is_free() {
@@ -100,8 +101,8 @@ fn drain(vm: &mut Vm, io: Io, mut extra: &[u8]) -> Result<()> {
         // What others wrote meanwhile goes after all of ours.
         let stream = io.edit(vm);
         if !stream.output.is_empty() || !is_alone(vm, extra) {
-            ours.storage.extend_from_slice(std::mem::take(&mut extra));
-            ours.storage.extend_from_slice(&stream.output);
+            ours.extend(std::mem::take(&mut extra));
+            ours.extend(&stream.output);
         }
         (stream.output, stream.writing) = (ours, None);
         io.writers.wake_all(vm, io)?;
@@ -160,11 +161,12 @@ fn recover(vm: &mut Vm, io: Io, error: io::Error) -> Result<()> {
 #[inline]
 pub fn append(vm: &mut Vm, io: Io, text: Str) -> Result<()> {
     if text.len() < BUFFER_SIZE {
-        io.edit(vm).output.storage.extend_from_slice(text.bytes());
+        io.edit(vm).output.extend(text.bytes());
         return Ok(());
     }
     let unchanging = text.copy(vm);
-    drain(vm, io, unchanging.bytes())
+    // A part may have to wait in the buffer.
+    unchanging.bytes().chunks(Buffer::MAX_LEN / 16).try_for_each(|part| drain(vm, io, part))
 }
 
 /// Ends a call that has added to the buffer.

@@ -39,7 +39,7 @@ pub fn serve(vm: &mut Vm, moment: Moment) -> Result<()> {
 }
 
 /// Whether a thread that is about to block has something to serve first.
-pub(super) fn is_due(vm: &mut Vm, thread: Thread) -> bool {
+pub fn is_due(vm: &mut Vm, thread: Thread) -> bool {
     vm.is_halt_due() || signal::is_due(vm) || next(vm, thread, Moment::Blocked).is_some()
 }
 

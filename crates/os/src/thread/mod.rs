@@ -9,6 +9,7 @@ mod lock;
 pub mod mutex;
 pub mod parker;
 mod queue;
+mod unblock;
 pub mod wait;
 pub mod waiters;
 
@@ -23,6 +24,7 @@ use mutex::Mutex;
 use parker::Parker;
 
 pub use life::{after_fork, end_others};
+pub use unblock::Unblock;
 
 pub type Thread = Gc<ThreadData>;
 
@@ -162,7 +164,7 @@ fn status(vm: &mut Vm, this: Thread) -> Value {
 }
 
 #[method(Thread, "native_thread_id", leaf)]
-fn native_thread_id(this: Thread) -> Option<i32> {
+pub fn native_thread_id(this: Thread) -> Option<i32> {
     this.native_id
 }
 

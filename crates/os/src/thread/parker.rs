@@ -19,6 +19,8 @@ const ASLEEP: u32 = 2;
 const CALLING: u32 = 3;
 /// A waker is starting the timer.
 const ARMING: u32 = 4;
+/// In a call that has its own way to be [unblocked](super::unblock).
+const FOREIGN: u32 = 5;
 
 #[derive(Default)]
 pub struct Parker {
@@ -42,6 +44,7 @@ impl Parker {
         };
         match self.state.try_update(SeqCst, SeqCst, next) {
             Ok(ASLEEP) => _ = futex::wake(&self.state, futex::Flags::PRIVATE, 1),
+            Ok(FOREIGN) => super::unblock::ring(),
             Ok(CALLING) => {
                 self.set_timer(1, 1_000_000);
                 self.state.store(WOKEN, SeqCst);
@@ -86,6 +89,26 @@ impl Parker {
             self.state.store(IDLE, SeqCst);
         }
         result
+    }
+
+    /// Makes a call that a wake-up ends by ringing the bell.
+    pub(super) fn call_foreign<T>(&self, call: impl FnOnce() -> T) -> io::Result<T> {
+        let result = self.state.compare_exchange(IDLE, FOREIGN, SeqCst, SeqCst).map(|_| call());
+        self.state.store(IDLE, SeqCst);
+        result.map_err(|_| rustix::io::Errno::INTR.into())
+    }
+
+    /// Runs `body`, which may block in its own ways, in the middle of a call. A wake-up that came before still counts.
+    pub(super) fn suspend<T>(&self, body: impl FnOnce() -> T) -> T {
+        let settled = || self.state.fetch_update(SeqCst, SeqCst, |state| (state != ARMING).then_some(IDLE)).ok();
+        let state = std::iter::repeat_with(settled).flatten().next().unwrap_or(IDLE);
+        let result = body();
+        _ = self.state.compare_exchange(IDLE, state, SeqCst, SeqCst);
+        result
+    }
+
+    pub(super) fn is_woken(&self) -> bool {
+        self.state.load(SeqCst) == WOKEN
     }
 
     /// Timers do not survive `fork`.

@@ -1,11 +1,15 @@
 //! The ways for a thread to block. Each gives up the VM meanwhile, and can be interrupted.
 
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use balas_vm::*;
 
 use super::interrupts::{self, Moment};
+use super::lock::VmLock;
+use super::parker::Parker;
+use super::unblock::{Unblock, Watch};
 use super::{Status, Thread, Threads, current, thread_error};
 use crate::scheduler;
 
@@ -79,17 +83,55 @@ pub fn unlocked<T>(vm: &mut Vm, body: impl FnOnce() -> T) -> T {
     result
 }
 
-/// Makes one system call that may block. If it fails with `EINTR`, serve interrupts and try again.
-pub fn attempt<T>(vm: &mut Vm, call: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+/// What a thread needs in order to use the VM again before [`unlocked`] returns.
+pub struct Ticket(Option<Arc<VmLock>>, Thread, Stack);
+
+impl Ticket {
+    /// Take it just before unlocking.
+    pub fn new(vm: &mut Vm) -> Ticket {
+        Ticket(vm.state::<Threads>().lock.clone(), current(vm), vm.stack())
+    }
+
+    /// # Safety
+    /// The calling thread took the ticket from `vm`, and is now inside `unlocked`.
+    pub unsafe fn redeem<T>(&self, vm: *mut Vm, body: impl FnOnce(&mut Vm) -> T) -> T {
+        let &Ticket(ref lock, thread, stack) = self;
+        let awake = |vm: &mut Vm| {
+            vm.set_thread(thread.into());
+            set_status(vm, thread, Status::Runnable);
+            let result = thread.get().parker.suspend(|| body(vm));
+            set_status(vm, thread, Status::Sleeping);
+            result
+        };
+        let Some(lock) = lock else { return awake(unsafe { &mut *vm }) };
+        lock.acquire();
+        let result = unsafe { &mut *vm }.unparked(stack, awake);
+        lock.release();
+        result
+    }
+}
+
+fn asleep<T>(vm: &mut Vm, call: impl FnOnce(&Parker) -> io::Result<T>) -> io::Result<T> {
     let thread = current(vm);
     if interrupts::is_due(vm, thread) {
         return Err(rustix::io::Errno::INTR.into());
     }
     set_status(vm, thread, Status::Sleeping);
     let parker = &*thread.get().parker;
-    let result = unlocked(vm, || parker.call(call));
+    let result = unlocked(vm, || call(parker));
     set_status(vm, thread, Status::Runnable);
     result
+}
+
+/// Makes one system call that may block. If it fails with `EINTR`, serve interrupts and try again.
+pub fn attempt<T>(vm: &mut Vm, call: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    asleep(vm, |parker| parker.call(call))
+}
+
+/// Runs foreign code that only `unblock` can cut short. It fails with `EINTR` if it was not started.
+pub fn attempt_foreign<T>(vm: &mut Vm, unblock: Option<Unblock>, call: impl FnOnce() -> T) -> io::Result<T> {
+    let _watch = unblock.map(|unblock| Watch::new(&current(vm).get().parker, unblock)).transpose()?;
+    asleep(vm, |parker| parker.call_foreign(call))
 }
 
 /// Makes a system call that may block, serving interrupts until it has an answer.

@@ -11,7 +11,7 @@ use balas_vm::*;
 
 use crate::engine::Pattern;
 use crate::syntax::{self, GroupName, Options, Source, Tree};
-pub use search::Regexps;
+pub use search::{Regexps, prepare, search_part};
 pub(crate) use show::quote;
 
 /// The fields are where extensions look for them. Both are empty until `initialize`.
@@ -20,6 +20,8 @@ pub(crate) use show::quote;
 pub struct RegexpData {
     compiled: Option<Rc<Compiled>>,
     source: Option<Str>,
+    /// Extensions count their searches here.
+    uses: usize,
     timeout: Option<Duration>,
 }
 

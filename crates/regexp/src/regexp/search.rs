@@ -76,6 +76,25 @@ fn search<T>(
     start: engine::Start,
     found: impl FnOnce(&mut Vm, &[usize]) -> T,
 ) -> Result<Option<T>> {
+    search_part(vm, regexp, subject, subject.bytes(), start, found)
+}
+
+/// Raises unless `regexp` can be matched against `subject`.
+#[inline]
+pub fn prepare(vm: &mut Vm, regexp: Regexp, subject: Str) -> Result<()> {
+    regexp.get().compiled(vm)?.encoding_for(vm, subject).map(drop)
+}
+
+/// Searches `part` of the subject's bytes as if it were the whole.
+#[inline]
+pub fn search_part<T>(
+    vm: &mut Vm,
+    regexp: Regexp,
+    subject: Str,
+    part: &[u8],
+    start: engine::Start,
+    found: impl FnOnce(&mut Vm, &[usize]) -> T,
+) -> Result<Option<T>> {
     let (pattern, searches) = (pattern_for(vm, regexp, subject)?, vm.state::<Searches>());
     let mut scratch = searches.scratch.take().unwrap_or_default();
     let (bytes, mut started, mut failure) = (subject.bytes(), None, None);
@@ -101,7 +120,7 @@ fn search<T>(
         failure = check(vm, held).err();
         if failure.is_some() { Err(Interrupted) } else { Ok(()) }
     };
-    let offsets = pattern.search(bytes, start, &mut scratch, &mut poll);
+    let offsets = pattern.search(part, start, &mut scratch, &mut poll);
     let result = offsets.unwrap_or_default().map(|offsets| found(vm, offsets));
     searches.scratch.set(failure.is_none().then_some(scratch));
     failure.map_or(Ok(result), Err)

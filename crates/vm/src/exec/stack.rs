@@ -218,6 +218,16 @@ impl Vm {
         result
     }
 
+    /// Runs `body` on `stack` from inside its [`parked`](Vm::parked), which has the VM to itself meanwhile.
+    pub fn unparked<T>(&mut self, stack: Stack, body: impl FnOnce(&mut Vm) -> T) -> T {
+        let native_top = stack.native_top.replace(0);
+        (self.running, self.stacks.current) = (stack.saved.get(), Some(stack));
+        let result = body(self);
+        self.with_stack_published(|_| ());
+        stack.native_top.set(native_top);
+        result
+    }
+
     /// Runs `body` with everything this stack holds where the collector can see it.
     #[inline(always)]
     pub(crate) fn with_stack_published<T>(&mut self, body: impl FnOnce(&mut Vm) -> T) -> T {

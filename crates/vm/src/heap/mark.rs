@@ -7,13 +7,15 @@ use crate::object::record::{VTable, vtable_of};
 use crate::object::{Header, Type};
 use crate::shape::{ShapeId, Shapes};
 use crate::symbol::Symbols;
-use crate::{Array, Bignum, Env, Hash, Map, Name, Proc, Set, Str, Value};
+use crate::{Array, Bignum, Env, Hash, Map, Name, Proc, Result, Set, Str, Value, Vm};
 use alloc::vec::Vec;
 
 /// How to trace and free the data objects of C extensions.
 pub struct ForeignHooks {
     pub trace: fn(Value, &mut Marker),
     pub free: fn(Value),
+    /// Runs at each poll that was asked for: the place for what `free` could not do in a collection.
+    pub polled: fn(&mut Vm) -> Result<()>,
 }
 
 pub struct Marker<'a> {
@@ -44,6 +46,16 @@ impl Marker<'_> {
     pub fn count(&mut self, bytes: usize) {
         if self.major {
             self.space.outside_bytes += bytes;
+        }
+    }
+
+    /// Marks a word that is a live value, or else no address of a cell at all.
+    pub fn mark_word(&mut self, word: u64) {
+        let page = self.space.page_at(word as usize).filter(|page| page.content == Content::Objects);
+        // SAFETY: the word is used as an address only if it is an object's.
+        let value = unsafe { Value::from_bits(word) };
+        if !value.is_heap() || page.is_some_and(|page| page.cell_at(word as usize) == Some(word as usize)) {
+            self.mark(value);
         }
     }
 

@@ -131,6 +131,12 @@ impl Heap {
         lists.iter().map(|list| size_of_val(&list[..])).sum::<usize>() + size_of_val(&self.logged_slots[..])
     }
 
+    /// The object at `address`, if that is where an allocated one starts.
+    pub fn object_at(&self, address: usize) -> Option<Value> {
+        let hit = self.space.find(address).filter(|hit| hit.content == Content::Objects && hit.start == address);
+        hit.map(|hit| Value::from_pointer(hit.start as *mut Header))
+    }
+
     /// The address of the cursor for objects of `size` bytes. The limit is the next word.
     pub fn bump_cursor(&self, size: usize) -> *const usize {
         self.space.cursor_address(size)

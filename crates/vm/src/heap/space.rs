@@ -180,7 +180,7 @@ impl Space {
     }
 
     #[inline]
-    fn page_at<'a>(&self, address: usize) -> Option<&'a mut Page> {
+    pub fn page_at<'a>(&self, address: usize) -> Option<&'a mut Page> {
         // SAFETY: chunks are made of pages, and one not in use reads as zero.
         self.chunks.contains(&(address & !(CHUNK - 1))).then(|| unsafe { Page::containing(address) })
     }

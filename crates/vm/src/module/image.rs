@@ -51,6 +51,22 @@ impl Vm {
         self.roots.core.contains(&Some(module))
     }
 
+    /// The method that the core library gives the class at `path`, or its singleton class, whatever a
+    /// program has put in its place.
+    pub fn original_method(&mut self, path: &str, singleton: bool, name: Name) -> Option<Method> {
+        let id = self.image.find_module(path)?;
+        let (module, decl) = (self.core_module(id), self.image.module(id));
+        let (owner, declared) = if singleton {
+            (self.dispatch_class(module.into()), decl.singleton_methods)
+        } else {
+            (module, decl.methods)
+        };
+        let declared = &declared[declared.binary_search_by_key(&name, |decl| decl.name).ok()?];
+        let current =
+            self.own_method(owner, name).filter(|it| it.is_core && it.original_name == declared.original_name);
+        Some(current.unwrap_or_else(|| self.core_method(owner, declared)))
+    }
+
     /// Makes every core class, for the few methods that list classes.
     pub fn load_core_modules(&mut self) {
         (0..self.roots.core.len()).for_each(|id| _ = self.core_module(ModuleId(id as u32)));

@@ -59,6 +59,18 @@ impl Str {
         string
     }
 
+    /// A String that shares `bytes` until it is changed.
+    ///
+    /// # Safety
+    /// A zero follows them.
+    pub unsafe fn borrowing(vm: &mut Vm, bytes: &'static [u8], encoding: Encoding) -> Str {
+        let string = Str::with_capacity(vm, 0, encoding);
+        string.raw().capacity.set(0);
+        string.raw().bytes.set(bytes.as_ptr().cast_mut());
+        string.raw().len.set(bytes.len());
+        string
+    }
+
     pub fn utf8(vm: &mut Vm, text: &str) -> Str {
         Str::new(vm, text.as_bytes(), Encoding::UTF_8)
     }
