@@ -3,12 +3,13 @@
 //! C has no parameter for the VM or for the method it is in, so both are statics. Threads and fibers
 //! change only inside an entry point, which puts its own call back before it returns to C.
 
-use std::ffi::{CStr, c_char};
+use std::cell::{Cell, UnsafeCell};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use balas_vm::*;
 
+use crate::types::Word;
 use crate::x86_64::{Landing, guard, jump};
 
 static VM: AtomicPtr<Vm> = AtomicPtr::new(ptr::null_mut());
@@ -20,13 +21,15 @@ pub struct Invocation {
     pub this: Value,
     pub block: Block,
     pub keywords: bool,
+    /// In a block written in C, the tag that `rb_iter_break` jumps to.
+    pub iteration: Option<Proc>,
 }
 
 struct Call {
     invocation: Invocation,
     landing: Landing,
     /// Why the landing was used.
-    unwind: std::cell::Cell<Option<Unwind>>,
+    unwind: Cell<Option<Unwind>>,
 }
 
 /// Makes `vm` the one that extensions talk to, and says whether it is the first to ask. `None` if another is.
@@ -37,27 +40,32 @@ pub fn claim(vm: &mut Vm) -> Option<bool> {
     }
 }
 
+/// The VM that has claimed the extensions, for a thread that may not hold its lock.
+pub fn claimant() -> *mut Vm {
+    VM.load(Relaxed)
+}
+
 /// The method that C is in. Ask before calling any Ruby code.
+#[inline(always)]
 pub fn invocation() -> Invocation {
     // SAFETY: C code runs only inside `call_c`.
     unsafe { (*CALL.load(Relaxed)).invocation }
 }
 
-/// Runs `body`, which calls C and does nothing else.
-pub fn call_c<F: FnMut() -> Value>(vm: &mut Vm, invocation: Invocation, body: F) -> Result<Value> {
-    unsafe extern "C" fn run<F: FnMut() -> Value>(data: *mut ()) {
-        let (body, result) = unsafe { &mut *data.cast::<(F, Value)>() };
-        *result = body();
+/// Runs `body`, which calls C and has nothing to drop.
+#[inline(always)]
+pub fn call_c<F: FnMut() -> Value>(vm: &mut Vm, invocation: Invocation, mut body: F) -> Result<Value> {
+    unsafe extern "C" fn run<F: FnMut() -> Value>(body: Word) -> Word {
+        Word(unsafe { (*(body.0 as *mut F))() }.bits() as usize)
     }
     vm.check_stack()?;
-    crate::variables::refresh(vm);
-    let (call, mut data) = (Call { invocation, landing: Landing::default(), unwind: None.into() }, (body, Value::NIL));
+    let call = Call { invocation, landing: Landing::default(), unwind: None.into() };
     // Entry points must reach the VM through this borrow of it.
     VM.store(vm, Relaxed);
     CALL.store((&raw const call).cast_mut(), Relaxed);
     // SAFETY: `run` gets the type it expects.
-    unsafe { guard(&call.landing, run::<F>, (&raw mut data).cast()) };
-    call.unwind.take().map_or(Ok(data.1), Err)
+    let result = unsafe { Value::from_bits(guard(Word(&raw mut body as usize), run::<F>, &call.landing).0 as u64) };
+    call.unwind.take().map_or(Ok(result), Err)
 }
 
 /// Runs the body of an entry point. By the time an error jumps, the body's destructors have run.
@@ -77,62 +85,21 @@ pub fn enter<T>(body: impl FnOnce(&mut Vm) -> Result<T>) -> T {
     }
 }
 
-/// C's `ID`.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Id(usize);
+/// A static that the VM's lock guards, for state that C may reach during a collection.
+pub struct Guarded<T>(UnsafeCell<T>);
 
-impl Id {
-    pub const NONE: Id = Id(0);
+// SAFETY: see above.
+unsafe impl<T> Sync for Guarded<T> {}
 
-    pub fn name(self) -> Name {
-        Name(self.0 as u32)
+impl<T> Guarded<T> {
+    pub const fn new(value: T) -> Guarded<T> {
+        Guarded(UnsafeCell::new(value))
     }
 
-    /// An extension may keep an ID anywhere, so its name is never collected.
-    pub fn pinned(vm: &mut Vm, name: Name) -> Id {
-        vm.symbols.pin(name);
-        Id(name.0 as usize)
+    /// `change` does not call C or Ruby, or allocate in the heap.
+    #[inline(always)]
+    pub fn with<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        // SAFETY: one thread holds the lock, and nothing re-enters.
+        change(unsafe { &mut *self.0.get() })
     }
-}
-
-/// A C string that an extension passed.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Text(*const c_char);
-
-impl Text {
-    pub fn bytes<'a>(self) -> Option<&'a [u8]> {
-        // SAFETY: extensions pass null or a string that ends in a zero.
-        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes())
-    }
-
-    pub fn name(self, vm: &mut Vm) -> Name {
-        vm.symbols.add(self.bytes().unwrap_or_default(), Encoding::UTF_8)
-    }
-}
-
-/// # Safety
-/// `start` has `count` items, unless there are none.
-pub unsafe fn slice<'a, T>(start: *const T, count: impl TryInto<usize>) -> &'a [T] {
-    match count.try_into() {
-        Ok(count @ 1..) => unsafe { std::slice::from_raw_parts(start, count) },
-        _ => &[],
-    }
-}
-
-/// Objects that C keeps in its own variables.
-#[derive(Default)]
-struct Pinned(Vec<Value>);
-
-impl Record for Pinned {
-    const NAME: &'static str = "pinned objects";
-
-    fn trace(&self, marker: &mut Marker) {
-        marker.mark_all(&self.0);
-    }
-}
-
-pub fn pin(vm: &mut Vm, value: impl Into<Value>) {
-    vm.state::<Pinned>().edit(vm).0.push(value.into());
 }

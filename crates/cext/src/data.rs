@@ -1,16 +1,23 @@
-//! Objects that wrap C data, their part in collection, and C's own memory.
+//! Objects that wrap C data, and how they are marked and freed.
 
-use std::ffi::c_void;
+use std::mem::{offset_of, transmute};
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use balas_vm::heap::ForeignHooks;
-use balas_vm::*;
 
-use crate::boundary::{Text, pin};
+use crate::boundary::Guarded;
+use crate::deferred::{self, Hook};
+use crate::prelude::*;
+use crate::{memory, roots};
 
 /// In an object's header.
 const TYPED: u32 = 1 << 6;
+/// In the pointer to an object's descriptor: the data is in the object.
+const EMBEDDED: usize = 1;
+const MAX_EMBEDDED: usize = 256;
+
+/// In a descriptor: its free function does not use the VM.
+const FREE_IMMEDIATELY: usize = 1;
 /// In a descriptor: the data could be inside the object, so its free function does not release it.
 const EMBEDDABLE: usize = 2;
 /// In a descriptor: the extension calls the write barrier.
@@ -18,9 +25,7 @@ const BARRIERS: usize = 1 << 5;
 /// In a descriptor: `mark` is a list of offsets.
 const DECLARATIVE: usize = 1 << 14;
 /// As a free function: the data needs only to be released.
-const PLAIN_FREE: usize = usize::MAX;
-
-type Hook = unsafe extern "C" fn(*mut c_void);
+pub const PLAIN_FREE: usize = usize::MAX;
 
 /// `rb_data_type_t`.
 #[repr(C)]
@@ -34,159 +39,192 @@ struct Descriptor {
     flags: usize,
 }
 
-/// `struct RTypedData`.
+impl Descriptor {
+    fn inherits(&self, other: &Descriptor) -> bool {
+        std::iter::successors(Some(self), |it| it.parent).any(|it| ptr::eq(it, other))
+    }
+}
+
+/// `struct RData`, or `struct RTypedData`, which has no `mark` and a descriptor in place of `free`.
 #[repr(C)]
-struct TypedData {
+struct Layout {
     header: Header,
-    _fields: usize,
-    descriptor: &'static Descriptor,
+    mark: usize,
+    free: usize,
     data: *mut c_void,
 }
 
-fn typed_data<'a>(object: Value) -> Option<&'a mut TypedData> {
-    let typed = object.header().is_some_and(|header| header.is_foreign() && header.has(TYPED));
-    // SAFETY: only `rb_data_typed_object_wrap` makes such an object.
-    typed.then(|| unsafe { &mut *(object.bits() as *mut TypedData) })
+/// A data object of either kind.
+#[derive(Clone, Copy)]
+struct Data(*mut Layout);
+
+impl Cast for Data {
+    fn cast(value: Value) -> Option<Data> {
+        value.header().is_some_and(Header::is_foreign).then(|| Data(value.bits() as *mut Layout))
+    }
 }
 
-pub static HOOKS: ForeignHooks = ForeignHooks { trace, free };
+impl Data {
+    fn layout<'a>(self) -> &'a Layout {
+        // SAFETY: only `allocate` makes a foreign object.
+        unsafe { &*self.0 }
+    }
 
-/// The marker that C's mark function is working for.
-static MARKER: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+    fn descriptor(self) -> Option<&'static Descriptor> {
+        // SAFETY: that is what a typed object has there.
+        self.layout().header.has(TYPED).then(|| unsafe { &*((self.layout().free & !EMBEDDED) as *const Descriptor) })
+    }
+
+    fn is_embedded(self) -> bool {
+        self.layout().header.has(TYPED) && self.layout().free & EMBEDDED != 0
+    }
+
+    fn contents(self) -> *mut c_void {
+        if self.is_embedded() { self.0.wrapping_byte_add(offset_of!(Layout, data)).cast() } else { self.layout().data }
+    }
+
+    /// Its mark function, its free function and the flags that say how to use them.
+    fn hooks(self) -> (usize, usize, usize) {
+        self.descriptor().map_or((self.layout().mark, self.layout().free, 0), |it| (it.mark, it.free, it.flags))
+    }
+}
+
+pub static HOOKS: ForeignHooks = ForeignHooks { trace, free, polled: deferred::run };
+
+static FREEING: Guarded<bool> = Guarded::new(false);
+
+pub fn is_freeing() -> bool {
+    FREEING.with(|freeing| *freeing)
+}
+
+/// Whether it is a data object of the kind that has no descriptor.
+pub fn is_untyped(object: Value) -> bool {
+    object.cast::<Data>().is_some_and(|data| data.descriptor().is_none())
+}
 
 fn trace(object: Value, marker: &mut Marker) {
-    let Some(&mut TypedData { descriptor, data, .. }) = typed_data(object) else { return };
-    // SAFETY of both: the descriptor says how to mark its data.
-    match descriptor.mark {
+    let Some(object) = object.cast::<Data>() else { return };
+    let (data, (mark, _, flags)) = (object.contents(), object.hooks());
+    // SAFETY of both: the extension says how to mark its data.
+    match mark {
         _ if data.is_null() => {}
         0 => {}
-        list if descriptor.flags & DECLARATIVE != 0 => unsafe {
+        list if flags & DECLARATIVE != 0 => unsafe {
             let offsets = (0..).map(|at| *(list as *const usize).add(at)).take_while(|&offset| offset != usize::MAX);
             offsets.for_each(|offset| marker.mark(*data.byte_add(offset).cast::<Value>()));
         },
-        function => unsafe {
-            MARKER.store(ptr::from_mut(marker).cast(), Relaxed);
-            std::mem::transmute::<usize, Hook>(function)(data);
-            MARKER.store(ptr::null_mut(), Relaxed);
-        },
+        function => roots::marking(marker, || unsafe { transmute::<usize, Hook>(function)(data) }),
     }
 }
 
 fn free(object: Value) {
-    let Some(&mut TypedData { descriptor, data, .. }) = typed_data(object) else { return };
-    // SAFETY of both: the descriptor says how to free its data.
-    match descriptor.free {
-        _ if data.is_null() => {}
-        0 => {}
-        PLAIN_FREE => unsafe { libc::free(data) },
-        function => unsafe { std::mem::transmute::<usize, Hook>(function)(data) },
+    let Some(object) = object.cast::<Data>().filter(|object| !object.contents().is_null()) else { return };
+    let (data, (_, free, flags)) = (object.contents(), object.hooks());
+    // SAFETY: the extension says how to free its data, and data that could have been embedded is from `malloc`.
+    unsafe {
+        match free {
+            0 | PLAIN_FREE => {}
+            function if flags & (FREE_IMMEDIATELY | EMBEDDABLE) == 0 => {
+                deferred::defer(transmute::<usize, Hook>(function), data)
+            }
+            function => {
+                FREEING.with(|freeing| *freeing = true);
+                transmute::<usize, Hook>(function)(data);
+                FREEING.with(|freeing| *freeing = false);
+            }
+        }
+        if (free == PLAIN_FREE || flags & EMBEDDABLE != 0) && !object.is_embedded() {
+            libc::free(data);
+        }
     }
-    if descriptor.flags & EMBEDDABLE != 0 && descriptor.free != PLAIN_FREE {
-        // SAFETY: the data is from `allocate`, and nothing has released it.
-        unsafe { libc::free(data) };
-    }
 }
 
-// The next four run during a collection, so they must not take the VM.
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn rb_gc_mark(value: Value) {
-    // SAFETY: `trace` is further up the stack whenever it is set.
-    unsafe { MARKER.load(Relaxed).cast::<Marker>().as_mut() }.into_iter().for_each(|marker| marker.mark(value));
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn rb_gc_mark_movable(value: Value) {
-    unsafe { rb_gc_mark(value) }
-}
-
-/// Objects never move.
-#[unsafe(no_mangle)]
-extern "C" fn rb_gc_location(value: Value) -> Value {
-    value
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn ruby_xfree(memory: *mut c_void) {
-    unsafe { libc::free(memory) }
-}
-
-fn allocate(vm: &mut Vm, size: usize) -> Result<*mut c_void> {
-    vm.heap.add_pressure(size);
-    // SAFETY: any size may be asked for.
-    let memory = unsafe { libc::malloc(size.max(1)) };
-    if memory.is_null() { Err(vm.error(Builtin::NoMemoryError, "failed to allocate memory")) } else { Ok(memory) }
-}
-
-fn allocate_zeroed(vm: &mut Vm, size: usize) -> Result<*mut c_void> {
-    // SAFETY: the memory has that size.
-    allocate(vm, size).inspect(|memory| unsafe { memory.cast::<u8>().write_bytes(0, size) })
-}
-
-fn wrap(vm: &mut Vm, class: Option<Module>, data: *mut c_void, descriptor: &'static Descriptor) -> Value {
-    let object = vm.allocate_foreign(class, TYPED, size_of::<TypedData>());
-    let fields = object.bits() as *mut TypedData;
+/// An object with zeroes for `payload` bytes of data, or for the pointer to it.
+#[inline]
+fn allocate(
+    vm: &mut Vm,
+    class: Value,
+    flags: u32,
+    (mark, free): (usize, usize),
+    payload: usize,
+) -> Result<(Value, Data)> {
+    let class = if class == Value::FALSE { None } else { Some(crate::modules::as_class(vm, class)?) };
+    memory::report(vm);
+    let object = vm.allocate_foreign(class, flags, offset_of!(Layout, data) + payload.max(size_of::<usize>()));
+    let data = Data(object.bits() as *mut Layout);
     // SAFETY: the object was just made with room for them.
-    unsafe { ((*fields).descriptor, (*fields).data) = (descriptor, data) };
-    if descriptor.flags & BARRIERS == 0 && descriptor.mark != 0 {
+    unsafe { ((*data.0).mark, (*data.0).free) = (mark, free) };
+    if data.descriptor().is_none_or(|it| it.flags & BARRIERS == 0 && it.mark != 0) {
         vm.heap.unprotect(object);
     }
-    object
+    Ok((object, data))
+}
+
+/// An object of the untyped kind, with a mark and a free function.
+pub fn wrap(vm: &mut Vm, class: Value, data: *mut c_void, hooks: (usize, usize)) -> Result<Value> {
+    let (object, fields) = allocate(vm, class, 0, hooks, 0)?;
+    // SAFETY: the object was just made.
+    unsafe { (*fields.0).data = data };
+    Ok(object)
+}
+
+/// Where an object of the untyped kind has the pointer to its data.
+pub fn pointer(object: Value) -> Option<*mut *mut c_void> {
+    object.cast::<Data>().map(|data| data.0.wrapping_byte_add(offset_of!(Layout, data)).cast())
+}
+
+fn zeroed(vm: &mut Vm, size: usize) -> Result<*mut c_void> {
+    vm.heap.add_pressure(size);
+    // SAFETY: any size may be asked for.
+    let data = unsafe { libc::calloc(1, size.max(1)) };
+    if data.is_null() { Err(memory::no_memory(vm)) } else { Ok(data) }
+}
+
+fn typed(object: Value, wanted: &Descriptor) -> Option<Data> {
+    object.cast::<Data>().filter(|data| data.descriptor().is_some_and(|it| it.inherits(wanted)))
 }
 
 api! {
-    fn rb_data_typed_object_wrap(vm, class: Option<Module>, data: *mut c_void, descriptor: &'static Descriptor) -> Value {
-        Ok(wrap(vm, class, data, descriptor))
+    fn rb_data_object_wrap(vm, class: Value, data: *mut c_void, mark: usize, free: usize) -> Value {
+        wrap(vm, class, data, (mark, free))
     }
 
-    fn rb_check_typeddata(vm, object: Value, wanted: &'static Descriptor) -> *mut c_void {
-        let is_wanted = |typed: &&mut TypedData| std::iter::successors(Some(typed.descriptor), |it| it.parent).any(|it| ptr::eq(it, wanted));
-        let expected = || String::from_utf8_lossy(wanted.name.bytes().unwrap_or_default());
-        typed_data(object).filter(is_wanted).map(|typed| typed.data).ok_or_else(|| vm.wrong_type(object, &expected()))
-    }
-
-    fn rb_gc_writebarrier(vm, owner: Value, value: Value) {
-        vm.heap.barrier(owner, value);
-        Ok(())
-    }
-
-    fn rb_data_typed_object_zalloc(vm, class: Option<Module>, size: usize, descriptor: &'static Descriptor) -> Value {
-        let object = wrap(vm, class, ptr::null_mut(), descriptor);
-        let data = allocate_zeroed(vm, size)?;
-        typed_data(object).into_iter().for_each(|typed| typed.data = data);
+    fn rb_data_object_zalloc(vm, class: Value, size: usize, mark: usize, free: usize) -> Value {
+        let (object, fields) = allocate(vm, class, 0, (mark, free), 0)?;
+        (*fields.0).data = zeroed(vm, size)?;
         Ok(object)
     }
 
-    fn ruby_xmalloc(vm, size: usize) -> *mut c_void {
-        allocate(vm, size)
+    fn rb_data_typed_object_wrap(vm, class: Value, data: *mut c_void, descriptor: *const Descriptor) -> Value {
+        let (object, fields) = allocate(vm, class, TYPED, (0, descriptor as usize), 0)?;
+        (*fields.0).data = data;
+        Ok(object)
     }
 
-    /// A key is a box for the value, since there is only the main Ractor.
-    fn rb_ractor_local_storage_value_newkey(vm) -> Array {
-        let key = Array::new(vm);
-        pin(vm, key);
-        Ok(key)
+    fn rb_data_typed_object_zalloc(vm, class: Value, size: usize, descriptor: *const Descriptor) -> Value {
+        if (*descriptor).flags & EMBEDDABLE != 0 && size <= MAX_EMBEDDED {
+            return Ok(allocate(vm, class, TYPED, (0, descriptor as usize | EMBEDDED), size)?.0);
+        }
+        let (object, fields) = allocate(vm, class, TYPED, (0, descriptor as usize), 0)?;
+        (*fields.0).data = zeroed(vm, size)?;
+        Ok(object)
     }
 
-    fn rb_ractor_local_storage_value_set(vm, key: Array, value: Value) {
-        key.store(vm, 0, value)
+    fn rb_check_typeddata(vm, object: Value, wanted: &Descriptor) -> *mut c_void {
+        typed(object, wanted).map(Data::contents).ok_or_else(|| {
+            let descriptor = object.cast().and_then(Data::descriptor);
+            let actual = descriptor.map_or_else(|| vm.kind_name(object), |it| it.name.lossy().into());
+            vm.error(Builtin::TypeError, format!("wrong argument type {actual} (expected {})", wanted.name.lossy()))
+        })
+    }
+}
+
+pure! {
+    fn rb_typeddata_is_kind_of(object: Value, wanted: &Descriptor) -> Truth {
+        typed(object, wanted).is_some().into()
     }
 
-    fn rb_ractor_local_storage_value_lookup(_, key: Array, found: *mut Value) -> bool {
-        Ok(key.get(0).inspect(|&value| found.write(value)).is_some())
-    }
-
-    fn ruby_xcalloc(vm, count: usize, size: usize) -> *mut c_void {
-        allocate_zeroed(vm, count.saturating_mul(size))
-    }
-
-    /// Scratch memory that may hold values. It is an array's spare room, which the collector scans
-    /// while a stack points into it.
-    fn rb_alloc_tmp_buffer_with_count(vm, owner: *mut Value, _size: usize, words: usize) -> *mut Value {
-        const NEVER_INLINE: usize = heap::MAX_CELL / size_of::<Value>();
-        let array = Array::new(vm);
-        array.reserve(vm, words.max(NEVER_INLINE))?;
-        owner.write(array.into());
-        Ok(array.as_mut_slice(vm).as_mut_ptr())
+    fn rb_typeddata_inherited_p(child: &Descriptor, parent: &Descriptor) -> Truth {
+        child.inherits(parent).into()
     }
 }

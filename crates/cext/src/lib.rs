@@ -1,38 +1,88 @@
 //! CRuby's C extension ABI, so that compiled extensions load unchanged.
 //!
 //! Objects already have the layouts that extensions read, so nothing is converted at the boundary.
-//! Each entry point is a thin call to the logic that Ruby code uses, declared with [`api!`]. Its
-//! safety conditions are those of CRuby's function of the same name.
+//! Each entry point is a thin call to the logic that Ruby code uses, declared with [`api!`],
+//! [`forward!`] or [`pure!`]. Its safety conditions are those of CRuby's function of the same name.
 //!
 //! The executable must have `libruby.so.4.0` as its SONAME and export the symbols in `exports.list`.
 #![cfg(target_arch = "x86_64")]
 
 /// Declares entry points. A body gets the VM and returns a `Result`, whose error jumps out of C.
+/// A last parameter `...name` gets the variable arguments.
 macro_rules! api {
-    ($($(#[$doc:meta])* fn $name:ident($vm:pat_param $(, $parameter:ident: $type:ty)*) $(-> $result:ty)? $body:block)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($vm:pat_param $(, $parameter:ident: $type:ty)* $(, ...$rest:ident)? $(,)?) $(-> $result:ty)? $body:block)*) => {$(
         $(#[$doc])*
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
+        unsafe extern "C" fn $name($($parameter: $type),* $(, mut $rest: ...)?) $(-> $result)? {
+            $(let $rest = &mut $rest;)?
             #[allow(unused_unsafe)]
             $crate::boundary::enter(|$vm| unsafe { $body })
         }
     )*};
 }
 
+/// Declares entry points that do without the VM, so that C may call them in a collection or without the lock.
+macro_rules! pure {
+    ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block)*) => {$(
+        $(#[$doc])*
+        #[unsafe(no_mangle)]
+        #[allow(unused_unsafe)]
+        unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
+            unsafe { $body }
+        }
+    )*};
+}
+
+#[macro_use]
+mod forward;
+#[macro_use]
+mod x86_64;
+
+mod arguments;
+mod arrays;
+mod blocks;
 mod boundary;
 mod calls;
-mod collections;
+mod control;
+mod conversions;
 mod data;
-mod define;
+mod debugging;
+mod deferred;
 mod encodings;
 mod errors;
 mod format;
+mod globals;
+mod hashes;
 mod io;
 mod load;
+mod memory;
+mod memory_view;
+mod methods;
+mod missing;
+mod modules;
 mod numbers;
+mod objects;
+mod process;
+mod records;
+mod regexps;
+mod roots;
+mod st;
 mod strings;
+mod symbols;
+mod text;
 mod threads;
+mod time;
+mod types;
 mod variables;
-mod x86_64;
 
 pub use load::load;
+
+/// What nearly every file of entry points needs.
+mod prelude {
+    pub use std::ffi::{VaList, c_char, c_int, c_long, c_uint, c_ulong, c_void};
+
+    pub use balas_vm::*;
+
+    pub use crate::boundary::{Invocation, call_c, invocation};
+    pub use crate::types::*;
+}

@@ -1,55 +1,106 @@
 //! Loading an extension and running its initialiser.
 
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, OsStr};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use balas_vm::*;
+use elf::{ElfStream, abi, endian::NativeEndian};
 
-use crate::boundary::{self, Invocation};
+use crate::boundary::{self, Guarded};
+use crate::prelude::*;
+use crate::{data, deferred, missing, roots, variables};
+
+const SONAME: &CStr = c"libruby.so.4.0";
+
+static LOADED: Guarded<Vec<(PathBuf, *mut c_void)>> = Guarded::new(Vec::new());
+
+/// What a shared library asks of the dynamic linker.
+#[derive(Default)]
+struct Needs {
+    libraries: Vec<String>,
+    symbols: Vec<CString>,
+}
+
+impl Needs {
+    fn of(path: &Path) -> Option<Needs> {
+        let mut file = ElfStream::<NativeEndian, _>::open_stream(File::open(path).ok()?).ok()?;
+        let needed = file.dynamic().ok()??.iter().filter(|entry| entry.d_tag == abi::DT_NEEDED);
+        let needed: Vec<_> = needed.map(|entry| entry.d_val() as usize).collect();
+        let (symbols, names) = file.dynamic_symbol_table().ok()??;
+        let imports = symbols.iter().filter(|symbol| symbol.is_undefined() && symbol.st_bind() == abi::STB_GLOBAL);
+        Some(Needs {
+            libraries: needed.into_iter().filter_map(|at| Some(names.get(at).ok()?.into())).collect(),
+            symbols: imports.filter_map(|it| CString::new(names.get_raw(it.st_name as usize).ok()?).ok()).collect(),
+        })
+    }
+}
 
 pub fn load(vm: &mut Vm, path: &Path) -> Result<()> {
     let refuse = |vm: &mut Vm, reason: &str| vm.error(Builtin::LoadError, format!("{reason} - {}", path.display()));
     // SAFETY: it loads nothing. Without this SONAME the extension would bring in CRuby itself.
-    if unsafe { libc::dlopen(c"libruby.so.4.0".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null() {
+    if unsafe { libc::dlopen(SONAME.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) }.is_null() {
         return Err(refuse(vm, "this program was not linked to load C extensions"));
     }
     match boundary::claim(vm) {
         None => return Err(refuse(vm, "another VM in this process has the C extensions")),
-        Some(true) => {
-            vm.heap.foreign_hooks = Some(&crate::data::HOOKS);
-            crate::variables::initialize(vm);
-        }
+        Some(true) => start(vm)?,
         Some(false) => {}
+    }
+
+    // What is wrong with a file that cannot be read is for the dynamic linker to say.
+    let needs = Needs::of(path).unwrap_or_default();
+    let is_other_ruby =
+        |name: &&String| name.starts_with("libruby") && name.contains(".so.") && name.as_bytes() != SONAME.to_bytes();
+    if let Some(other) = needs.libraries.iter().find(is_other_ruby) {
+        return Err(refuse(vm, &format!("linked to incompatible {other}; build it again for Ruby 4.0")));
     }
 
     let initializer = [b"Init_", path.file_stem().unwrap_or_default().as_bytes()].concat();
     let (Ok(file), Ok(initializer)) = (CString::new(path.as_os_str().as_bytes()), CString::new(initializer)) else {
         return Err(refuse(vm, "path name contains null byte"));
     };
+    missing::stand_in(vm, needs.symbols, path)?;
     // SAFETY: the program asked for this code, and an initialiser takes and returns nothing.
-    let initializer = unsafe {
-        // Binding everything now reports a missing function here, where calling it would abort.
-        let library = libc::dlopen(file.as_ptr(), libc::RTLD_NOW | libc::RTLD_GLOBAL);
+    let (library, initializer) = unsafe {
+        let library = libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_GLOBAL);
         let address = if library.is_null() { library } else { libc::dlsym(library, initializer.as_ptr()) };
-        std::mem::transmute::<*mut libc::c_void, Option<unsafe extern "C" fn()>>(address)
+        (library, std::mem::transmute::<*mut c_void, Option<unsafe extern "C" fn()>>(address))
     };
-    let Some(initializer) = initializer else {
-        // SAFETY: the loader has just failed, so it has a message.
-        let reason = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
-        return Err(match reason.split_once("undefined symbol: ") {
-            Some((_, name)) if ["rb_", "ruby_", "onig", "Onig"].iter().any(|prefix| name.starts_with(prefix)) => vm
-                .error(
-                    Builtin::NotImplementedError,
-                    format!("{name} is not implemented, and {} needs it", path.display()),
-                ),
-            _ => refuse(vm, &reason),
-        });
-    };
+    // SAFETY: the loader has just failed, so it has a message.
+    let initializer = initializer.ok_or_else(|| refuse(vm, &Text(unsafe { libc::dlerror() }).lossy()))?;
+    LOADED.with(|loaded| loaded.push((path.into(), library)));
     let run = || {
         // SAFETY: as above.
         unsafe { initializer() };
         Value::NIL
     };
-    boundary::call_c(vm, Invocation { this: vm.main(), ..Invocation::default() }, run).map(drop)
+    call_c(vm, Invocation { this: vm.main(), ..Invocation::default() }, run).map(drop)
+}
+
+fn start(vm: &mut Vm) -> Result<()> {
+    vm.heap.foreign_hooks = Some(&data::HOOKS);
+    deferred::start(vm);
+    roots::start(vm)?;
+    variables::start(vm)
+}
+
+pure! {
+    fn rb_ext_resolve_symbol(feature: Text, symbol: Text) -> *mut c_void {
+        let feature = Path::new(OsStr::from_bytes(feature.bytes().unwrap_or_default())).with_extension("so");
+        let library = LOADED.with(|loaded| loaded.iter().find(|(path, _)| path.ends_with(&feature)).map(|it| it.1));
+        library.map_or(std::ptr::null_mut(), |library| libc::dlsym(library, symbol.0))
+    }
+
+    /// Ractors share the VM's lock, so every extension is as safe in one as it is in a thread.
+    fn rb_ext_ractor_safe(_safe: bool) {}
+}
+
+forward! {
+    rb_require(feature: Text) = "Kernel.require";
+    rb_require_string(feature) = "Kernel.require";
+    rb_f_require(this, feature) = "Kernel#require";
+    rb_load(file, wrap: Truth) = "Kernel.load";
+    rb_provide(feature: Text);
+    rb_provided(feature: Text) -> Truth = "Runtime.feature_provided?";
 }

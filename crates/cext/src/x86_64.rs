@@ -1,15 +1,17 @@
-//! The two things that stable Rust cannot say: leaving C frames, and taking variable arguments.
+//! What stable Rust cannot say: leaving C frames, and making functions by the hundred.
 
 use std::arch::naked_asm;
+
+use crate::types::Word;
 
 /// The stack pointer that [`jump`] returns to.
 #[derive(Default)]
 #[repr(transparent)]
 pub struct Landing(std::cell::Cell<usize>);
 
-/// Calls `body(data)`, and says whether it was left by a [`jump`] to `landing`.
+/// Calls `body(data)`. If that is left by a [`jump`] to `landing`, the result is zero.
 #[unsafe(naked)]
-pub unsafe extern "C" fn guard(landing: &Landing, body: unsafe extern "C" fn(*mut ()), data: *mut ()) -> bool {
+pub unsafe extern "C" fn guard(data: Word, body: unsafe extern "C" fn(Word) -> Word, landing: &Landing) -> Word {
     naked_asm!(
         ".cfi_startproc",
         ".irp saved, rbp, rbx, r12, r13, r14, r15",
@@ -19,10 +21,8 @@ pub unsafe extern "C" fn guard(landing: &Landing, body: unsafe extern "C" fn(*mu
         ".endr",
         "push rax",
         ".cfi_adjust_cfa_offset 8",
-        "mov [rdi], rsp",
-        "mov rdi, rdx",
+        "mov [rdx], rsp",
         "call rsi",
-        "xor eax, eax",
         "add rsp, 7 * 8",
         "ret",
         ".cfi_endproc",
@@ -39,75 +39,34 @@ pub unsafe extern "C" fn jump(landing: &Landing) -> ! {
         ".irp saved, r15, r14, r13, r12, rbx, rbp",
         "pop \\saved",
         ".endr",
-        "mov eax, 1",
+        "xor eax, eax",
         "ret"
     )
 }
 
-/// C's `va_list`.
-#[repr(C)]
-pub struct VaList {
-    word_offset: u32,
-    float_offset: u32,
-    stack: *const u64,
-    registers: *const u8,
-}
-
-impl VaList {
-    const WORDS_END: u32 = 6 * 8;
-    const FLOATS_END: u32 = VaList::WORDS_END + 8 * 16;
-
-    /// # Safety
-    /// The next argument is a `T`: an integer or a pointer.
-    pub unsafe fn word<T: Copy>(&mut self) -> T {
-        if self.word_offset == VaList::WORDS_END {
-            return unsafe { self.stacked() };
-        }
-        self.word_offset += 8;
-        unsafe { self.registers.add(self.word_offset as usize - 8).cast::<T>().read() }
-    }
-
-    /// # Safety
-    /// The next argument is a double.
-    pub unsafe fn float(&mut self) -> f64 {
-        if self.float_offset == VaList::FLOATS_END {
-            return unsafe { self.stacked() };
-        }
-        self.float_offset += 16;
-        unsafe { self.registers.add(self.float_offset as usize - 16).cast::<f64>().read() }
-    }
-
-    unsafe fn stacked<T: Copy>(&mut self) -> T {
-        self.stack = self.stack.wrapping_add(1);
-        unsafe { self.stack.sub(1).cast::<T>().read() }
-    }
-}
-
-/// Declares entry points with variable arguments. A body reads all of them, the fixed ones too, from a [`VaList`].
-macro_rules! variadic_api {
-    ($(fn $name:ident($vm:pat_param, $arguments:ident) $(-> $result:ty)? $body:block)*) => {$(
+/// Declares entry points that are another function under a second name.
+macro_rules! aliases {
+    ($($name:ident = $target:path;)*) => {$(
         #[unsafe(no_mangle)]
         #[unsafe(naked)]
         unsafe extern "C" fn $name() {
-            unsafe extern "C" fn body($arguments: &mut $crate::x86_64::VaList) $(-> $result)? {
-                $crate::boundary::enter(|$vm| unsafe { $body })
-            }
-            std::arch::naked_asm!(
-                "sub rsp, 200",
-                "mov [rsp], rdi; mov [rsp + 8], rsi; mov [rsp + 16], rdx",
-                "mov [rsp + 24], rcx; mov [rsp + 32], r8; mov [rsp + 40], r9",
-                ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
-                "movaps [rsp + 48 + 16 * \\n], xmm\\n",
-                ".endr",
-                "lea rdi, [rsp + 176]",
-                "mov dword ptr [rdi], 0; mov dword ptr [rdi + 4], 48",
-                "lea rax, [rsp + 208]; mov [rdi + 8], rax; mov [rdi + 16], rsp",
-                "call {body}",
-                "add rsp, 200",
-                "ret",
-                body = sym body,
-            )
+            std::arch::naked_asm!("jmp qword ptr [rip + {}@GOTPCREL]", sym $target)
         }
     )*};
 }
-pub(crate) use variadic_api;
+
+/// How many distinct addresses [`numbered_function`] has.
+pub const NUMBERED_FUNCTIONS: usize = 2048;
+
+/// The address of a function that calls [`missing::called`](crate::missing::called) with `number`.
+pub fn numbered_function(number: usize) -> usize {
+    const CALL_LEN: usize = 5;
+    #[unsafe(naked)]
+    unsafe extern "C" fn functions() {
+        naked_asm!(".rept {count}", "call 2f", ".endr", "2: pop rdi", "jmp {landed}", landed = sym landed, count = const NUMBERED_FUNCTIONS)
+    }
+    extern "C" fn landed(after_call: usize) {
+        crate::missing::called((after_call - functions as *const () as usize) / CALL_LEN - 1)
+    }
+    functions as *const () as usize + number * CALL_LEN
+}

@@ -16,7 +16,7 @@ pub mod identity;
 pub mod io;
 pub mod load;
 mod platform;
-mod process;
+pub mod process;
 pub mod profile;
 mod ractor;
 pub mod scheduler;

@@ -48,13 +48,6 @@ fn current(vm: &mut Vm, fd: usize) -> Value {
     vm.state::<Standard>().assigned[fd].unwrap_or_else(|| io_standard(vm, fd).into())
 }
 
-/// `$stdin`, `$stdout` and `$stderr`.
-pub fn standard_streams(vm: &mut Vm) -> [Value; 3] {
-    let standard = vm.state::<Standard>();
-    [0, 1, 2]
-        .map(|fd| standard.assigned[fd].or(standard.original[fd].map(Value::from)).unwrap_or_else(|| current(vm, fd)))
-}
-
 fn assign(vm: &mut Vm, fd: usize, name: &str, stream: Value) -> Result<()> {
     if fd > 0 && !vm.respond_to(stream, Name::WRITE, false)? {
         let message = format!("{name} must have write method, {} given", vm.class_name_of(stream));

@@ -5,6 +5,7 @@ mod credentials;
 mod launch;
 
 use std::mem::MaybeUninit;
+use std::sync::RwLock;
 
 use balas_vm::*;
 use dashu_int::IBig;
@@ -112,21 +113,34 @@ fn process_executable(vm: &mut Vm) -> Result<Str> {
     std::env::current_exe().or_raise(vm).map(|path| text::from_system(vm, path))
 }
 
+/// Held for reading by native threads that a child must not be a copy of the middle of.
+static FORKING: RwLock<()> = RwLock::new(());
+
+/// No fork starts while the result lives.
+pub fn prevent_fork() -> impl Sized {
+    FORKING.read()
+}
+
+/// Puts the VM of a new child in order.
+pub fn after_fork(vm: &mut Vm) {
+    thread::after_fork(vm);
+    signal::after_fork(vm);
+    balas_core::random::forget_seed(vm);
+}
+
 #[primitive]
-fn process_fork(vm: &mut Vm) -> Result<i32> {
+pub fn process_fork(vm: &mut Vm) -> Result<i32> {
     io::flush_standard(vm)?;
     let mut result = Ok(0);
     // SAFETY: we hold the VM's lock, and the child forgets every other thread.
-    let mut fork = || result = check(unsafe { libc::fork() });
+    let mut fork = || result = (FORKING.write(), check(unsafe { libc::fork() })).1;
     match &vm.tier {
         Some(tier) => tier.around_fork(&mut fork),
         None => fork(),
     }
     let pid = result.or_raise(vm)?;
     if pid == 0 {
-        thread::after_fork(vm);
-        signal::after_fork(vm);
-        balas_core::random::forget_seed(vm);
+        after_fork(vm);
     }
     Ok(pid)
 }

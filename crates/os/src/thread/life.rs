@@ -61,6 +61,7 @@ fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Resu
 fn run(Start(vm, thread): Start) {
     // SAFETY: we hold the lock, and a VM ends its threads before it goes.
     let vm = unsafe { &mut *vm };
+    super::IS_OURS.set(true);
     let root = thread.root.expect("a started thread has a root fiber");
     // SAFETY: every other stack is parked, and this one is reset before the native thread ends.
     unsafe { vm.enter_stack(fiber::stack_of(root), vm.platform.native_stack()) };

@@ -102,8 +102,18 @@ impl Record for Threads {
     }
 }
 
+thread_local! {
+    static IS_OURS: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether the calling native thread runs a Ruby thread.
+pub fn is_ours() -> bool {
+    IS_OURS.get()
+}
+
 /// Makes the calling thread the main one of a new VM.
 pub fn start_main(vm: &mut Vm) {
+    IS_OURS.set(true);
     let class = vm.class("Thread");
     let native_id = Some(rustix::thread::gettid().as_raw_pid());
     let main = Gc::new(vm, class, ThreadData { status: Status::Runnable, native_id, ..ThreadData::default() });

@@ -100,7 +100,7 @@ impl Parker {
 
     /// Runs `body`, which may block in its own ways, in the middle of a call. A wake-up that came before still counts.
     pub(super) fn suspend<T>(&self, body: impl FnOnce() -> T) -> T {
-        let settled = || self.state.fetch_update(SeqCst, SeqCst, |state| (state != ARMING).then_some(IDLE)).ok();
+        let settled = || self.state.try_update(SeqCst, SeqCst, |state| (state != ARMING).then_some(IDLE)).ok();
         let state = std::iter::repeat_with(settled).flatten().next().unwrap_or(IDLE);
         let result = body();
         _ = self.state.compare_exchange(IDLE, state, SeqCst, SeqCst);

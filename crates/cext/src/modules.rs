@@ -1,0 +1,259 @@
+//! Classes and modules, with their constants and class variables.
+
+use balas_core::class::{as_superclass, check_inheritable};
+use balas_core::identifier::{self, Kind};
+use balas_vm::module::constants::ConstantScope;
+
+use crate::prelude::*;
+use crate::roots::pin;
+
+#[inline]
+pub fn as_class(vm: &mut Vm, value: Value) -> Result<Module> {
+    value.cast::<Module>().filter(|module| module.is_class()).ok_or_else(|| vm.wrong_type(value, "Class"))
+}
+
+fn new_class(vm: &mut Vm, superclass: Value) -> Result<Module> {
+    let superclass = as_superclass(vm, superclass)?;
+    check_inheritable(vm, superclass).map(|()| vm.new_class(Some(superclass)))
+}
+
+/// Opens a class or, with no superclass, a module, as the keywords do.
+pub fn open(vm: &mut Vm, outer: Module, name: impl IntoName, superclass: Option<Value>) -> Result<Module> {
+    let name = name.into_name(vm);
+    let (path, kind) = (vm.constant_path(outer, name), if superclass.is_some() { "class" } else { "module" });
+    let existing = vm.find_constant(ConstantScope::Own(outer), name, true)?.and_then(|found| found.value());
+    let module = match (existing, existing.and_then(Value::cast::<Module>)) {
+        (_, Some(module)) if module.is_class() == superclass.is_some() => {
+            if superclass.is_some_and(|given| given != module.superclass().into()) {
+                return Err(vm.error(Builtin::TypeError, format!("superclass mismatch for class {path}")));
+            }
+            module
+        }
+        (Some(other), _) => {
+            return Err(vm.error(Builtin::TypeError, format!("{path} is not a {kind} ({})", vm.class_name_of(other))));
+        }
+        (None, _) => {
+            let module = match superclass {
+                Some(Value::FALSE) => {
+                    return Err(vm.error(Builtin::ArgumentError, format!("no super class for '{path}'")));
+                }
+                Some(superclass) => new_class(vm, superclass)?,
+                None => vm.new_module(vm.essential(Builtin::Module)),
+            };
+            vm.assign_constant(outer, name, module.into())?;
+            superclass.map(|superclass| vm.call(superclass, Name::INHERITED, &[module.into()])).transpose()?;
+            module
+        }
+    };
+    pin(vm, module);
+    Ok(module)
+}
+
+fn define_constant(vm: &mut Vm, owner: Module, name: Text, value: Value) -> Result<()> {
+    let name = name.name(vm);
+    if identifier::kind(vm, name) != Some(Kind::Constant) {
+        vm.warn(format!("rb_define_const: invalid name '{}' for constant", vm.name_text(name)))?;
+    }
+    pin(vm, value);
+    vm.assign_constant(owner, name, value)
+}
+
+fn constant(vm: &mut Vm, scope: ConstantScope, name: Id) -> Result<Value> {
+    Ok(vm.read_constant_as(scope, name.name(), true)?.0)
+}
+
+fn is_defined(vm: &mut Vm, scope: ConstantScope, name: Id) -> Result<Truth> {
+    Ok(vm.find_constant(scope, name.name(), false)?.is_some().into())
+}
+
+fn resolve(vm: &mut Vm, path: &str) -> Result<Module> {
+    if path.is_empty() || path.starts_with('#') {
+        return Err(vm.error(Builtin::ArgumentError, format!("can't retrieve anonymous class {path}")));
+    }
+    let mut end = 0;
+    path.split("::").try_fold(vm.essential(Builtin::Object), |outer, name| {
+        end = path.len().min(end + name.len() + 2);
+        let name = vm.intern(name);
+        match vm.find_constant(ConstantScope::Own(outer), name, true)?.and_then(|found| found.value()) {
+            None => Err(vm.error(Builtin::ArgumentError, format!("undefined class/module {}", &path[..end]))),
+            Some(value) => value
+                .cast()
+                .ok_or_else(|| vm.error(Builtin::TypeError, format!("{path} does not refer to class/module"))),
+        }
+    })
+}
+
+fn real(class: Module) -> Module {
+    class.lineage().find(|class| class.attached().is_none()).unwrap_or(class)
+}
+
+fn path_of(vm: &mut Vm, module: Module) -> Str {
+    module.name.unwrap_or_else(|| Str::utf8(vm, &vm.module_name(module)))
+}
+
+api! {
+    fn rb_define_class(vm, name: Text, superclass: Value) -> Module {
+        open(vm, vm.essential(Builtin::Object), name, Some(superclass))
+    }
+
+    fn rb_define_class_under(vm, outer: Module, name: Text, superclass: Value) -> Module {
+        open(vm, outer, name, Some(superclass))
+    }
+
+    fn rb_define_class_id_under(vm, outer: Module, name: Id, superclass: Value) -> Module {
+        open(vm, outer, name.name(), Some(superclass))
+    }
+
+    fn rb_define_class_id(vm, _name: Id, superclass: Option<Module>) -> Module {
+        new_class(vm, superclass.unwrap_or(vm.essential(Builtin::Object)).into())
+    }
+
+    fn rb_class_new(vm, superclass: Value) -> Module {
+        new_class(vm, superclass)
+    }
+
+    fn rb_define_module(vm, name: Text) -> Module {
+        open(vm, vm.essential(Builtin::Object), name, None)
+    }
+
+    fn rb_define_module_under(vm, outer: Module, name: Text) -> Module {
+        open(vm, outer, name, None)
+    }
+
+    fn rb_define_module_id_under(vm, outer: Module, name: Id) -> Module {
+        open(vm, outer, name.name(), None)
+    }
+
+    fn rb_module_new(vm) -> Module {
+        Ok(vm.new_module(vm.essential(Builtin::Module)))
+    }
+
+    fn rb_include_module(vm, target: Module, module: Value) {
+        vm.convert(module).and_then(|module| vm.include(target, module))
+    }
+
+    fn rb_prepend_module(vm, target: Module, module: Value) {
+        vm.convert(module).and_then(|module| vm.prepend(target, module))
+    }
+
+    fn rb_extend_object(vm, object: Value, module: Module) {
+        vm.singleton_class(object).and_then(|owner| vm.include(owner, module))
+    }
+
+    fn rb_singleton_class(vm, object: Value) -> Module {
+        vm.singleton_class(object)
+    }
+
+    fn rb_class_real(_, class: Option<Module>) -> Option<Module> {
+        Ok(class.map(real))
+    }
+
+    fn rb_class_get_superclass(_, class: Option<Module>) -> Option<Module> {
+        Ok(class.and_then(|class| class.superclass()))
+    }
+
+    fn rb_class_name(vm, class: Module) -> Str {
+        Ok(path_of(vm, real(class)))
+    }
+
+    fn rb_class_path(vm, class: Module) -> Str {
+        Ok(path_of(vm, class))
+    }
+
+    fn rb_mod_name(_, module: Module) -> Value {
+        Ok(module.name.into())
+    }
+
+    /// The text for a class with no name lives only as long as a stack points to it.
+    fn rb_class2name(vm, class: Module) -> Text {
+        Ok(Text::of(path_of(vm, real(class))))
+    }
+
+    fn rb_obj_classname(vm, object: Value) -> Text {
+        Ok(Text::of(path_of(vm, vm.class_of(object))))
+    }
+
+    fn rb_set_class_path(vm, module: Module, outer: Module, name: Text) {
+        let name = name.name(vm);
+        let path = vm.frozen_string(vm.constant_path(outer, name).as_bytes(), Encoding::UTF_8);
+        let data = module.edit(vm);
+        (data.name, data.name_is_permanent) = (Some(path), outer.name_is_permanent);
+        Ok(())
+    }
+
+    fn rb_path2class(vm, path: Text) -> Module {
+        resolve(vm, &path.lossy())
+    }
+
+    fn rb_path_to_class(vm, path: Str) -> Module {
+        resolve(vm, &String::from(path.lossy()))
+    }
+
+    fn rb_define_const(vm, owner: Module, name: Text, value: Value) {
+        define_constant(vm, owner, name, value)
+    }
+
+    fn rb_define_global_const(vm, name: Text, value: Value) {
+        define_constant(vm, vm.essential(Builtin::Object), name, value)
+    }
+
+    fn rb_const_set(vm, owner: Module, name: Id, value: Value) {
+        vm.assign_constant(owner, name.name(), value)
+    }
+
+    fn rb_const_get(vm, owner: Module, name: Id) -> Value {
+        constant(vm, ConstantScope::Inherited(owner), name)
+    }
+
+    fn rb_const_get_from(vm, owner: Module, name: Id) -> Value {
+        constant(vm, ConstantScope::Qualified(owner), name)
+    }
+
+    fn rb_const_get_at(vm, owner: Module, name: Id) -> Value {
+        constant(vm, ConstantScope::Own(owner), name)
+    }
+
+    fn rb_const_defined(vm, owner: Module, name: Id) -> Truth {
+        is_defined(vm, ConstantScope::Inherited(owner), name)
+    }
+
+    fn rb_const_defined_from(vm, owner: Module, name: Id) -> Truth {
+        is_defined(vm, ConstantScope::Qualified(owner), name)
+    }
+
+    fn rb_const_defined_at(vm, owner: Module, name: Id) -> Truth {
+        is_defined(vm, ConstantScope::Own(owner), name)
+    }
+
+    fn rb_cvar_defined(vm, module: Module, name: Id) -> Value {
+        let has = |module: Module| module.class_variables.contains_key(&name.name());
+        Ok((module.ancestors().any(has) || vm.field(module.into(), name.name()).is_some()).into())
+    }
+}
+
+aliases! {
+    rb_class_path_cached = rb_mod_name;
+    rb_define_module_id = rb_module_new;
+}
+
+forward! {
+    rb_class_superclass(class) = "Class#superclass";
+    rb_class_subclasses(class) = "Class#subclasses";
+    rb_class_attached_object(class) = "Class#attached_object";
+    rb_class_inherited_p(module, other) = "Module#<=";
+    rb_mod_ancestors(module) = "Module#ancestors";
+    rb_mod_include_p(module, other) = "Module#include?";
+    rb_mod_included_modules(module) = "Module#included_modules";
+    rb_mod_constants(count: Count, values: Values, module) = "Module#constants";
+    rb_mod_remove_const(module, name) = "Module#remove_const";
+    rb_const_remove(module, name: Id) = "Module#remove_const";
+    rb_deprecate_constant(module, name: Text) = "Module#deprecate_constant";
+    rb_autoload_p(module, name: Id) = "Module#autoload?";
+    rb_cvar_get(module, name: Id) = "Runtime.class_variable";
+    rb_cvar_set(module, name: Id, value) = "Runtime.set_class_variable";
+    rb_cv_get(module, name: Text) = "Module#class_variable_get";
+    rb_cv_set(module, name: Text, value) = "Module#class_variable_set";
+    rb_define_class_variable(module, name: Text, value) = "Module#class_variable_set";
+    rb_mod_class_variables(count: Count, values: Values, module) = "Module#class_variables";
+    rb_mod_remove_cvar(module, name) = "Module#remove_class_variable";
+}

@@ -1,0 +1,28 @@
+//! Strings. C writes to their bytes directly, after asking for them to be its own.
+
+mod create;
+mod modify;
+mod query;
+
+use crate::prelude::*;
+
+fn size(vm: &mut Vm, len: c_long) -> Result<usize> {
+    len.try_into().map_err(|_| vm.error(Builtin::ArgumentError, "negative string size (or size too big)"))
+}
+
+/// A copy of the bytes, or zeroes if there are none to copy.
+#[inline]
+pub unsafe fn new(vm: &mut Vm, bytes: *const u8, len: c_long, encoding: Encoding) -> Result<Str> {
+    let len = size(vm, len)?;
+    if !bytes.is_null() {
+        return Ok(Str::new(vm, unsafe { slice(bytes, len) }, encoding));
+    }
+    let string = buffer(vm, len, encoding)?;
+    string.resize(vm, len).map(|()| string)
+}
+
+fn buffer(vm: &mut Vm, capacity: usize, encoding: Encoding) -> Result<Str> {
+    const SURELY_AVAILABLE: usize = 4096;
+    let string = Str::with_capacity(vm, if capacity <= SURELY_AVAILABLE { capacity } else { 0 }, encoding);
+    string.reserve(vm, capacity).map(|()| string)
+}
