@@ -1,4 +1,4 @@
-# Runs one spec file for `cargo xtask spec`: driver.rb SPEC_FILE JOURNAL
+# Runs one spec file for `cargo xtask spec`: driver.rb SPEC_FILE JOURNAL [SKIPPED_EXAMPLE...]
 # Each result reaches the journal at once, so it counts even if the process dies later.
 require "mspec/utils/script"
 require "mspec"
@@ -40,5 +40,6 @@ end
 
 MSpec.register_files [ARGV.shift]
 journal = SpecJournal.new(ARGV.shift)
+MatchFilter.new(:exclude, *ARGV.shift(ARGV.size)).register
 %i[before example exception after finish].each { |event| MSpec.register event, journal }
 MSpec.process

@@ -124,7 +124,10 @@ api! {
         if !error.is_nil() && !vm.is_a(error, class) {
             return Err(vm.error(Builtin::TypeError, "assigning non-exception to $!"));
         }
-        vm.running.error = error;
+        // Clearing what `rb_protect` stopped leaves the `$!` of a `rescue` further up.
+        let stack = vm.stack().into();
+        let is_cleared = error.is_nil() && vm.field(stack, Name::EXCEPTION) == Some(vm.running.error);
+        vm.running.error = if is_cleared { vm.field(stack, Name::CAUSE).into() } else { error };
         Ok(())
     }
 

@@ -126,13 +126,30 @@ api! {
     }
 }
 
-unsafe extern "C" {
-    fn vsnprintf();
-}
+pure! {
+    fn ruby_snprintf(out: *mut c_char, room: usize, text: Text, ...arguments) -> c_int {
+        ruby_vsnprintf(out, room, text, arguments)
+    }
 
-aliases! {
-    ruby_snprintf = libc::snprintf;
-    ruby_vsnprintf = vsnprintf;
+    /// It is C's, but for the zeroes that pad a pointer.
+    fn ruby_vsnprintf(out: *mut c_char, room: usize, text: Text, arguments: &mut VaList) -> c_int {
+        unsafe extern "C" {
+            fn vsnprintf(out: *mut c_char, room: usize, text: Text, arguments: &mut VaList) -> c_int;
+        }
+        let bytes = text.bytes().unwrap_or_default();
+        if !bytes.windows(2).any(|pair| pair == b"%p") {
+            return vsnprintf(out, room, text, arguments);
+        }
+        let (mut padded, mut in_directive) = (Vec::new(), false);
+        for &byte in bytes.iter().chain(&[0]) {
+            padded.push(byte);
+            if in_directive && byte == b'p' {
+                padded.splice(padded.len() - 2.., *b"0x%016lx");
+            }
+            in_directive = byte == b'%' && !in_directive;
+        }
+        vsnprintf(out, room, Text(padded.as_ptr().cast()), arguments)
+    }
 }
 
 forward! {

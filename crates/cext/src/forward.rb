@@ -43,9 +43,10 @@ module Runtime
       def rb_struct_s_members(kind) = Primitive.field_of(kind, :members)&.dup&.freeze || rb_struct_s_members(kind.superclass)
 
       def data_define(parent, *members)
+        parent = Data if false.equal?(parent)
         raise TypeError, "wrong argument type #{parent.class} (expected Class)" unless Class === parent
 
-        parent.__send__(:define, *members)
+        Data.method(:define).unbind.bind_call(parent, *members)
       end
 
       # The step is nil for what is no ArithmeticSequence.
@@ -57,22 +58,7 @@ module Runtime
 
       # Times
 
-      def rb_time_nano_new(seconds, nanoseconds)
-        raise RangeError, "out of Time range" if (seconds + nanoseconds / 1_000_000_000).bit_length > 63
-
-        Time.at(seconds, nanoseconds, :nsec)
-      end
-
       def rb_time_num_new(seconds, offset) = offset.nil? ? Time.at(seconds) : Time.at(seconds, in: offset)
-
-      def time_with_offset(seconds, nanoseconds, offset)
-        time = rb_time_nano_new(seconds, nanoseconds)
-        case offset
-        when 2**31 - 1 then time
-        when 2**31 - 2 then time.utc
-        else time.localtime(offset)
-        end
-      end
 
       def split_time(time, per_second, interval)
         return [time.to_i, time.nsec * per_second / 1_000_000_000] if Time === time && !interval

@@ -23,11 +23,12 @@ macro_rules! api {
 
 /// Declares entry points that do without the VM, so that C may call them in a collection or without the lock.
 macro_rules! pure {
-    ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),* $(, ...$rest:ident)? $(,)?) $(-> $result:ty)? $body:block)*) => {$(
         $(#[$doc])*
         #[unsafe(no_mangle)]
         #[allow(unused_unsafe)]
-        unsafe extern "C" fn $name($($parameter: $type),*) $(-> $result)? {
+        unsafe extern "C" fn $name($($parameter: $type),* $(, mut $rest: ...)?) $(-> $result)? {
+            $(let $rest = &mut $rest;)?
             unsafe { $body }
         }
     )*};

@@ -10,7 +10,7 @@ use crate::roots;
 #[repr(C)]
 struct Exporter {
     get: unsafe extern "C" fn(Value, *mut View, c_int) -> bool,
-    release: unsafe extern "C" fn(Value, *mut View) -> bool,
+    release: Option<unsafe extern "C" fn(Value, *mut View) -> bool>,
     is_available: unsafe extern "C" fn(Value) -> bool,
 }
 
@@ -165,7 +165,7 @@ pure! {
     }
 
     fn rb_memory_view_release(view: &mut View) -> bool {
-        if !view.exporter.is_some_and(|exporter| (exporter.release)(view.object, view)) {
+        if !view.exporter.is_some_and(|exporter| exporter.release.is_none_or(|release| release(view.object, view))) {
             return false;
         }
         roots::release(view.object);

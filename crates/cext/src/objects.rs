@@ -38,12 +38,12 @@ fn set(vm: &mut Vm, object: Value, name: impl IntoName, value: Value) -> Result<
 /// The names and values of the fields that are not core's own, and of a module's class variables.
 fn variables(vm: &mut Vm, object: Value) -> Array {
     let (pairs, fixed) = (Array::new(vm), vm.class_of(object).fixed_fields());
+    for (&name, &value) in object.cast::<Module>().iter().flat_map(|module| &module.class_variables) {
+        pairs.extend(vm, &[name.into(), value]);
+    }
     for name in vm.field_names(object).into_iter().filter(|name| !fixed.contains(name)) {
         let value = vm.field(object, name).filter(|value| value.shape().is_visible());
         value.inspect(|&value| pairs.extend(vm, &[name.into(), value]));
-    }
-    for (&name, &value) in object.cast::<Module>().iter().flat_map(|module| &module.class_variables) {
-        pairs.extend(vm, &[name.into(), value]);
     }
     pairs
 }
@@ -115,6 +115,12 @@ api! {
         vm.check_frozen(object)
     }
 
+    fn rb_error_frozen_object(vm, object: Value) {
+        vm.check_frozen(object)?;
+        let message = format!("can't modify frozen {}: {}", vm.class_name_of(object), vm.inspect_safely(object));
+        Err(vm.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, object)]))
+    }
+
     fn rb_ivar_get(vm, object: Value, name: Id) -> Value {
         get(vm, object, name.name())
     }
@@ -168,7 +174,6 @@ aliases! {
     rb_str_freeze = rb_obj_freeze;
     rb_ary_modify = rb_check_frozen;
     rb_check_copyable = rb_check_frozen;
-    rb_error_frozen_object = rb_check_frozen;
     rb_memory_id = rb_obj_id;
 }
 

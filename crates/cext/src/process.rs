@@ -1,8 +1,6 @@
 //! Starting, awaiting and ending processes. The pty extension uses CRuby's private functions for the first.
 
-use std::fs::File;
 use std::io::{Read, Write};
-use std::os::fd::OwnedFd;
 
 use balas_os::error::OrRaise;
 use balas_os::process::process_fork;
@@ -12,22 +10,20 @@ use crate::prelude::*;
 type Child = unsafe extern "C" fn(Word, *mut c_char, usize) -> c_int;
 
 /// Runs `child` in a new process, where it returns only if it could not start a program. Gives the process's ID,
-/// or -1 with the child's `errno` and its message.
-unsafe fn fork(vm: &mut Vm, child: Child, data: Word, message: &mut [u8]) -> Result<libc::pid_t> {
-    let (reader, mut writer) = std::io::pipe().or_raise(vm)?;
+/// or -1 with the child's `errno`.
+unsafe fn fork(vm: &mut Vm, child: Child, data: Word, message: *mut c_char, room: usize) -> Result<libc::pid_t> {
+    let (mut reader, mut writer) = std::io::pipe().or_raise(vm)?;
     let (invocation, pid) = (invocation(), process_fork(vm)?);
     if pid == 0 {
-        _ = call_c(vm, invocation, || {
-            Value::small(unsafe { child(data, message.as_mut_ptr().cast(), message.len()) }.into())
-        });
-        _ = writer.write_all(&[&errno().to_ne_bytes(), &*message].concat());
+        _ = call_c(vm, invocation, || Value::small(unsafe { child(data, message, room) }.into()));
+        _ = writer.write_all(&errno().to_ne_bytes());
         unsafe { libc::_exit(127) }
     }
     drop(writer);
-    let mut report = Vec::new();
-    File::from(OwnedFd::from(reader)).read_to_end(&mut report).or_raise(vm)?;
-    let Some((&error, text)) = report.split_first_chunk() else { return Ok(pid) };
-    message.iter_mut().zip(text).for_each(|(place, &byte)| *place = byte);
+    let mut error = [0; _];
+    if reader.read_exact(&mut error).is_err() {
+        return Ok(pid);
+    }
     unsafe { libc::waitpid(pid, std::ptr::null_mut(), 0) };
     set_errno(c_int::from_ne_bytes(error));
     Ok(-1)
@@ -55,15 +51,13 @@ pure! {
 
 api! {
     fn rb_fork_async_signal_safe(
-        vm, state: Out<c_int>, child: Child, data: Word, _descriptors: Value, message: *mut u8, room: usize,
+        vm, state: Out<c_int>, child: Child, data: Word, _descriptors: Value, message: *mut c_char, room: usize,
     ) -> libc::pid_t {
         state.set(0);
-        fork(vm, child, data, std::slice::from_raw_parts_mut(message, room))
+        fork(vm, child, data, message, room)
     }
 
-    fn rb_exec_async_signal_safe(vm, command: Value, message: *mut c_char, room: usize) -> c_int {
-        let name: Str = vm.call(command, "name", &[]).and_then(|name| vm.convert(name))?;
-        libc::snprintf(message, room, c"%s".as_ptr(), Text::of(name).0);
+    fn rb_exec_async_signal_safe(vm, command: Value) -> c_int {
         let result = vm.call(command, "exec", &[]);
         or_errno(vm, result)
     }

@@ -4,6 +4,18 @@ use libc::{time_t, timespec, timeval};
 
 use crate::prelude::*;
 
+/// Offsets from UTC that stand for a zone.
+const LOCAL: c_int = c_int::MAX;
+const UTC: c_int = c_int::MAX - 1;
+
+fn at(vm: &mut Vm, seconds: time_t, nanoseconds: c_long) -> Result<Value> {
+    if seconds.checked_add(nanoseconds.div_euclid(1_000_000_000)).is_none() {
+        return Err(vm.error(Builtin::RangeError, "out of Time range"));
+    }
+    let values = [vm.int(seconds), vm.int(nanoseconds), vm.intern("nsec").into()];
+    core_method!("Time.at").call(vm, &values)
+}
+
 pub fn seconds(time: &timeval) -> f64 {
     time.tv_sec as f64 + time.tv_usec as f64 / 1e6
 }
@@ -33,8 +45,16 @@ api! {
     }
 
     fn rb_time_timespec_new(vm, time: &timespec, offset: c_int) -> Value {
-        let values = [time.tv_sec, time.tv_nsec, offset.into()].map(|number| vm.int(number));
-        core_method!("Runtime::Extension.time_with_offset").call(vm, &values)
+        let time = at(vm, time.tv_sec, time.tv_nsec)?;
+        match offset {
+            LOCAL => Ok(time),
+            UTC => core_method!("Time#utc").call(vm, &[time]),
+            _ => core_method!("Time#localtime").call(vm, &[time, Value::small(offset.into())]),
+        }
+    }
+
+    fn rb_time_nano_new(vm, seconds: time_t, nanoseconds: c_long) -> Value {
+        at(vm, seconds, nanoseconds)
     }
 }
 
@@ -46,7 +66,6 @@ pure! {
 
 forward! {
     rb_time_new(seconds: time_t, microseconds: c_long) = "Time.at";
-    rb_time_nano_new(seconds: time_t, nanoseconds: c_long);
     rb_time_num_new(seconds, offset);
     rb_time_utc_offset(time) = "Time#utc_offset";
 }

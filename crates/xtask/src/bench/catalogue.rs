@@ -28,6 +28,9 @@ impl Benchmark {
     }
 }
 
+const EXTENSIONS: &str = "call call_with_arguments call_variadic funcallv yield str_new hash_aset ary_push ivar_get \
+                          typed_data_new typed_data_get json_parse json_generate psych_load psych_dump zlib";
+
 /// Every benchmark that the given checkouts allow, in groups.
 pub fn all(ruby_bench: Option<&Path>, gems: Option<&Path>) -> Result<Vec<Benchmark>> {
     let mut benchmarks = vec![Benchmark { name: "-e 1".into(), group: "startup".into(), kind: Kind::Startup }];
@@ -37,6 +40,7 @@ pub fn all(ruby_bench: Option<&Path>, gems: Option<&Path>) -> Result<Vec<Benchma
         "require",
         ["first", "first_relative", "repeated", "repeated_extension", "missing"].map(Into::into),
     ));
+    benchmarks.extend(own("extensions", EXTENSIONS.split_whitespace().map(Into::into)));
     if let Some(checkout) = ruby_bench {
         benchmarks.extend(iterated(checkout, gems)?);
     }

@@ -20,7 +20,7 @@ Usage: cargo xtask bench [OPTIONS] [NAME or GROUP...]
 
 Runs each benchmark on Balas and on CRuby with YJIT, and checks that they print the same. A ratio
 is CRuby's figure over Balas's, so above 1 is better. The groups are startup, programs, calls,
-methods and require; with --ruby-bench also compute and micro, and with --gems also library.
+methods, require and extensions; with --ruby-bench also compute and micro, and with --gems also library.
 
   --ruby PATH        The reference Ruby (default: ruby)
   --binary PATH      The balas to measure (default: build it in release mode)

@@ -1,6 +1,7 @@
 //! `cargo xtask spec`: runs ruby/spec and holds each file to its recorded number of passes.
 
 mod run;
+mod skipped;
 mod table;
 
 use std::collections::BTreeMap;
@@ -26,7 +27,7 @@ Usage: cargo xtask spec PATH [OPTIONS] [FOLDER or FILE...]
 
 Runs the ruby/spec checkout at PATH, and fails if any file passes fewer examples than
 spec/passes.tsv records. Folders and files are relative to PATH; the default is all the table covers.
-The table assumes that BALAS_STDLIB names a Ruby 4.0 installation.
+The table assumes that BALAS_STDLIB names a Ruby 4.0 installation. What spec/skipped.txt lists is left out.
 
   --mspec PATH             The mspec checkout (default: beside PATH)
   --binary PATH            The Ruby to test (default: build balas)
@@ -122,6 +123,7 @@ fn spec_files(root: &Path, selection: &[PathBuf]) -> Result<Vec<String>> {
             files.extend(name.to_str().filter(|name| name.ends_with("_spec.rb")).map(String::from));
         }
     }
+    files.retain(|file| !skipped::has_file(file));
     ensure!(!files.is_empty(), "no spec files selected");
     files.sort();
     files.dedup();

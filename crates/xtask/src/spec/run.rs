@@ -47,6 +47,7 @@ impl Runner {
             .arg(self.mspec.join("lib"))
             .arg(project_root().join("spec/driver.rb"))
             .args([self.root.join(file), journal.clone()])
+            .args(super::skipped::examples(file))
             .current_dir(&self.root)
             .env("LC_ALL", "C.UTF-8")
             .env("MSPEC_RUNNER", "1")
