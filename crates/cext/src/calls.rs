@@ -154,9 +154,8 @@ api! {
         Ok(true.into())
     }
 
-    fn rb_method_call_with_block(vm, count: Count, values: Values, method: Value, block: Value) -> Value {
-        let (bound, block): (Gc<BoundMethod>, _) = (vm.convert(method)?, vm.to_block(block)?);
-        vm.call_method(bound.method, bound.receiver, Args::new(values.take(count)), block)
+    fn rb_method_call_with_block(_, count: Count, values: Values, method: Value, block: Value) -> Value {
+        Ok(rb_method_call_with_block_kw(count, values, method, block, Splat::NEVER))
     }
 
     fn rb_eval_string(vm, source: Text) -> Value {
@@ -168,6 +167,12 @@ api! {
             Some(source) => evaluate(vm, Text::of(source)),
             None => splat.args(vm, arguments.as_slice()).and_then(|args| vm.call_with(command, Name::CALL, args, None)),
         }
+    }
+
+    fn rb_method_call_with_block_kw(vm, count: Count, values: Values, method: Value, block: Value, splat: Splat) -> Value {
+        let args = splat.args(vm, values.take(count))?;
+        let (bound, block): (Gc<BoundMethod>, _) = (vm.convert(method)?, vm.to_block(block)?);
+        vm.call_method(bound.method, bound.receiver, args, block)
     }
 }
 

@@ -156,6 +156,11 @@ api! {
     fn ruby_stack_check(vm) -> Truth {
         Ok(vm.check_stack().map_err(|unwind| vm.catch(unwind)).is_err().into())
     }
+
+    fn rb_load_protect(vm, file: Value, wrap: Truth, state: Out<c_int>) -> Value {
+        let result = core_method!("Kernel.load").call(vm, &[file, wrap.holds().into()]);
+        protect(vm, result, state)
+    }
 }
 
 forward! {

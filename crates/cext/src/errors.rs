@@ -237,4 +237,17 @@ api! {
     fn rb_readwrite_sys_fail(vm, writing: Truth, detail: Text) {
         fail_waiting(vm, writing, errno(), detail)
     }
+
+    fn rb_mod_sys_fail_str(vm, module: Module, detail: Value) {
+        fail_as(vm, module, errno(), detail)
+    }
+
+    fn rb_mod_syserr_fail_str(vm, module: Module, number: c_int, detail: Value) {
+        fail_as(vm, module, number, detail)
+    }
+
+    fn rb_loaderror_with_path(vm, path: Value, text: Text, ...arguments) {
+        let (message, field) = (formatted(vm, text, arguments)?, vm.intern("@path"));
+        raise_with(vm, Builtin::LoadError, message, &[(field, path)])
+    }
 }

@@ -8,6 +8,8 @@ module Runtime
     }.freeze
 
     class << self
+      def rb_env_clear = ENV.clear
+      def ruby_setenv(name, value) = ENV.store(name, value)
       def rb_provide(feature) = $LOADED_FEATURES << feature
       def rb_gc_stat(key) = Hash === key ? GC.stat(key) && 0 : GC.stat(key)
       def rb_marshal_dump(object, port) = port.nil? ? Marshal.dump(object) : Marshal.dump(object, port)
@@ -34,6 +36,8 @@ module Runtime
 
       def rb_genrand_int32 = Random.rand(1 << 32)
       def rb_genrand_ulong_limited(limit) = Random.rand(limit + 1)
+      def rb_random_int32(generator) = generator.rand(1 << 32)
+      def rb_random_ulong_limited(generator, limit) = generator.rand(limit + 1)
       def rb_random_real(generator) = generator.rand
       def rb_random_bytes(generator, count) = generator.bytes(count)
 
@@ -82,6 +86,12 @@ module Runtime
       def rb_reg_match_pre(match) = match&.pre_match
       def rb_reg_match_post(match) = match&.post_match
       def rb_reg_match_last(match) = match&.captures&.compact&.last
+
+      def rb_str_ellipsize(text, length)
+        raise IndexError, "negative length #{length}" if length < 0
+
+        text.size <= length ? text : text[0, [length - 3, 0].max] + ("." * [length, 3].min).encode(text.encoding)
+      end
 
       def econv_options(options, flags)
         return [flags, nil] if options.nil?

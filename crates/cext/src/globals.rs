@@ -119,4 +119,6 @@ api! {
 
 forward! {
     rb_f_global_variables() = "Kernel.global_variables";
+    rb_f_trace_var(count: Count, values: Values) = "Kernel.trace_var &";
+    rb_f_untrace_var(count: Count, values: Values) = "Kernel.untrace_var";
 }

@@ -50,7 +50,7 @@ api! {
     }
 
     fn rb_hash_bulk_insert(vm, count: c_long, pairs: *const Value, hash: Hash) {
-        slice(pairs, count).chunks_exact(2).try_for_each(|pair| hash.insert(vm, pair[0], pair[1]))
+        slice(pairs, count).as_chunks::<2>().0.iter().try_for_each(|pair| hash.insert(vm, pair[0], pair[1]))
     }
 
     fn rb_hash_delete(vm, hash: Hash, key: Value) -> Value {
@@ -96,6 +96,16 @@ api! {
         }
         Ok(())
     }
+
+    fn rb_hash_update_by(vm, hash: Hash, other: Hash, merge: Option<unsafe extern "C" fn(Value, Value, Value) -> Value>) -> Hash {
+        let invocation = invocation();
+        vm.check_frozen(hash)?;
+        for (key, new) in other.copy(vm).iter() {
+            let merged = merge.zip(hash.get(vm, key)?).map(|(merge, old)| call_c(vm, invocation, || merge(key, old, new)));
+            merged.unwrap_or(Ok(new)).and_then(|value| hash.insert(vm, key, value))?;
+        }
+        Ok(hash)
+    }
 }
 
 pure! {
@@ -124,4 +134,5 @@ forward! {
     rb_set_lookup(set, element) -> bool = "Set#include?";
     rb_set_clear(set) = "Set#clear";
     rb_set_size(set) -> usize = "Set#size";
+    rb_env_clear();
 }

@@ -229,6 +229,20 @@ api! {
         let has = |module: Module| module.class_variables.contains_key(&name.name());
         Ok((module.ancestors().any(has) || vm.field(module.into(), name.name()).is_some()).into())
     }
+
+    fn rb_check_inheritable(vm, superclass: Value) {
+        as_superclass(vm, superclass).and_then(|superclass| check_inheritable(vm, superclass))
+    }
+
+    fn rb_set_class_path_string(_, module: Module, outer: Module, name: Str) {
+        rb_set_class_path(module, outer, Text::of(name));
+        Ok(())
+    }
+
+    fn rb_autoload_load(vm, owner: Module, name: Id) -> Value {
+        let is_waiting = rb_autoload_p(owner.into(), name).is_truthy();
+        Ok((is_waiting && vm.find_constant(ConstantScope::Own(owner), name.name(), true)?.is_some()).into())
+    }
 }
 
 aliases! {
@@ -256,4 +270,5 @@ forward! {
     rb_define_class_variable(module, name: Text, value) = "Module#class_variable_set";
     rb_mod_class_variables(count: Count, values: Values, module) = "Module#class_variables";
     rb_mod_remove_cvar(module, name) = "Module#remove_class_variable";
+    rb_mod_init_copy(module, original) = "Module#initialize_copy";
 }

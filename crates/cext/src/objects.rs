@@ -147,7 +147,7 @@ api! {
 
     fn rb_ivar_foreach(vm, object: Value, visit: unsafe extern "C" fn(Id, Value, Word) -> Verdict, data: Word) {
         let invocation = invocation();
-        for pair in variables(vm, object).as_slice().chunks_exact(2) {
+        for pair in variables(vm, object).as_slice().as_chunks::<2>().0 {
             let name = vm.convert(pair[0])?;
             if call_c(vm, invocation, || (visit(name, pair[1], data) == Verdict::STOP).into())?.is_truthy() {
                 break;

@@ -84,6 +84,16 @@ api! {
     fn rb_syswait(_, pid: libc::pid_t) -> libc::pid_t {
         Ok(rb_waitpid(pid, Out::at(std::ptr::null_mut()), 0))
     }
+
+    fn ruby_unsetenv(_, name: Text) {
+        ruby_setenv(name, Text::NULL);
+        Ok(())
+    }
+
+    fn ruby_signal_name(vm, number: c_int) -> Text {
+        let Nilable(name) = core_method!("Signal.signame").ask::<Nilable<Str>>(vm, &[Value::small(number.into())])?;
+        Ok(name.map_or(Text::NULL, |name| crate::symbols::lasting(vm, name.bytes())))
+    }
 }
 
 forward! {
@@ -97,4 +107,5 @@ forward! {
     rb_f_abort(count: Count, values: Values) = "Kernel.abort";
     rb_f_exec(count: Count, values: Values) = "Kernel.exec";
     rb_f_kill(count: Count, values: Values) = "Process.kill";
+    ruby_setenv(name: Text, value: Text);
 }

@@ -16,13 +16,16 @@ unsafe fn members<'a>(vm: &mut Vm, first: &[Value], arguments: &mut VaList) -> &
     members.as_slice()
 }
 
+/// The begin and end of a range, and whether the end is excluded.
+type Bounds = (Value, Value, bool);
+
 /// How `rb_range_beg_len` treats a range that is not within the sequence.
 const NIL_OUTSIDE: c_int = 0;
 const UNCLAMPED: c_int = 1;
 
 fn begin_and_length(
     vm: &mut Vm,
-    (begin, end, exclusive): (Value, Value, bool),
+    (begin, end, exclusive): Bounds,
     len: c_long,
     policy: c_int,
 ) -> Result<Option<(c_long, c_long)>> {
@@ -40,12 +43,12 @@ fn out_of_range(vm: &mut Vm, range: Value) -> Unwind {
 }
 
 /// The begin, end, exclusiveness and step of a Range, an ArithmeticSequence or what acts like a Range.
-fn sequence(vm: &mut Vm, value: Value) -> Result<Option<((Value, Value, bool), Value)>> {
+fn sequence(vm: &mut Vm, value: Value) -> Result<Option<(Bounds, Value)>> {
     let parts = core_method!("Runtime::Extension.sequence_parts").call(vm, &[value])?.cast::<Array>();
     Ok(parts.map(|parts| ((parts.at(0), parts.at(1), parts.at(2).is_truthy()), parts.at(3))))
 }
 
-fn range(vm: &mut Vm, value: Value) -> Result<Option<(Value, Value, bool)>> {
+fn range(vm: &mut Vm, value: Value) -> Result<Option<Bounds>> {
     match vm.range_parts(value) {
         None => Ok(sequence(vm, value)?.filter(|(_, step)| step.is_nil()).map(|(parts, _)| parts)),
         parts => Ok(parts),

@@ -97,7 +97,7 @@ unsafe fn search(
         )
     })?;
     let found = balas_regexp::search_part(vm, regexp, subject, text, start, |vm, offsets| {
-        let spans = offsets.chunks_exact(2).map(|span| span[0] as isize..span[1] as isize);
+        let spans = offsets.as_chunks::<2>().0.iter().map(|span| span[0] as isize..span[1] as isize);
         match accepts(offsets[0]) {
             true if region.is_some_and(|region| !unsafe { region.fill(spans) }) => Err(crate::memory::no_memory(vm)),
             accepted => Ok(accepted.then_some(offsets[0]..offsets[1])),
@@ -214,6 +214,12 @@ api! {
     fn rb_backref_set(vm, found: Value) {
         vm.set_last_match(found);
         Ok(())
+    }
+
+    fn rb_reg_nth_defined(vm, index: c_int, found: Value) -> Value {
+        let Nilable(found) = vm.convert::<Nilable<Gc<Match>>>(found)?;
+        let is_set = |found: Gc<Match>| Some(found.span(Index(index.into()).within(found.group_count())?).is_some());
+        Ok(found.and_then(is_set).into())
     }
 }
 

@@ -266,6 +266,9 @@ pure! {
     fn rb_st_hash_end(hash: usize) -> usize {
         mix(hash, 0)
     }
+
+    /// Deleting leaves nothing behind.
+    fn rb_st_cleanup_safe(_table: Table, _never: usize) {}
 }
 
 api! {
@@ -285,4 +288,6 @@ aliases! {
     rb_st_foreach_safe = rb_st_foreach;
     rb_st_hash_start = rb_st_numhash;
     rb_mark_tbl_no_pin = rb_mark_tbl;
+    rb_st_keys_check = rb_st_keys;
+    rb_st_values_check = rb_st_values;
 }

@@ -120,6 +120,24 @@ api! {
     fn rb_is_local_id(vm, id: Id) -> Truth {
         is(vm, id, Kind::Local)
     }
+
+    fn rb_is_global_id(vm, id: Id) -> Truth {
+        Ok(vm.symbols.text(id.name()).starts_with(b"$").into())
+    }
+
+    fn rb_is_attrset_id(vm, id: Id) -> Truth {
+        let stem = vm.symbols.text(id.name()).strip_suffix(b"=");
+        Ok(stem.is_some_and(|stem| stem == b"[]" || identifier::is_word(stem)).into())
+    }
+
+    fn rb_enc_symname2_p(vm, name: *const u8, len: c_long, encoding: Option<&CEncoding>) -> Truth {
+        let name = Str::new(vm, slice(name, len), CEncoding::or_binary(encoding));
+        if name.is_broken() { Ok(false.into()) } else { core_method!("Runtime::Extension.rb_symname_p").ask(vm, &[name.into()]) }
+    }
+
+    fn rb_enc_symname_p(_, name: Text, encoding: Option<&CEncoding>) -> Truth {
+        Ok(name.bytes().map_or(false.into(), |name| rb_enc_symname2_p(name.as_ptr(), name.len() as c_long, encoding)))
+    }
 }
 
 aliases! {

@@ -27,9 +27,8 @@ unsafe fn scan(text: *const u8, most: usize, radix: u32) -> (c_ulong, usize, boo
 }
 
 pure! {
-    fn ruby_scan_digits(text: *const u8, room: &mut isize, radix: c_int, used: &mut usize, overflow: &mut Truth) -> c_ulong {
-        let (number, count, overflowed) = scan(text, *room as usize, radix as u32);
-        *room -= if *room > 0 { count as isize } else { 0 };
+    fn ruby_scan_digits(text: *const u8, room: isize, radix: c_int, used: &mut usize, overflow: &mut Truth) -> c_ulong {
+        let (number, count, overflowed) = scan(text, room as usize, radix as u32);
         (*used, *overflow) = (count, overflowed.into());
         number
     }

@@ -7,7 +7,7 @@ use balas_vm::*;
 #[primitive]
 fn collect_garbage(vm: &mut Vm, major: bool) -> Result<()> {
     vm.collect(major);
-    finalizers::run_pending(vm)
+    finalizers::run_pending(vm).and_then(|()| vm.poll())
 }
 
 /// The figures of `GC.stat`. Those of CRuby's that count what this heap never does are zero.

@@ -58,7 +58,7 @@ impl Match {
         let (subject, class, count) = (subject.snapshot(vm), vm.class(Builtin::MatchData), found.len() / 2);
         let starts = vm.allocate_buffer(heap::Content::Bytes, size_of_val(found).max(1)).0.cast::<isize>().as_ptr();
         let ends = starts.wrapping_add(count);
-        for (group, span) in found.chunks_exact(2).enumerate() {
+        for (group, span) in found.as_chunks::<2>().0.iter().enumerate() {
             // SAFETY: the buffer has room for both halves.
             unsafe { (*starts.add(group), *ends.add(group)) = (span[0] as isize, span[1] as isize) };
         }

@@ -57,6 +57,23 @@ pure! {
         };
         found.map_or(-1, |at| at as isize)
     }
+
+    /// The range is in the bits that it has in a string's header.
+    fn rb_str_coderange_scan_restartable(start: *const u8, end: *const u8, record: &CEncoding, range: &mut c_int) -> usize {
+        let (bytes, encoding, before) = (between(start, end), record.encoding(), *range >> 20);
+        let scanned = encoding.scan(bytes);
+        let mut rest = if scanned == CodeRange::Broken { bytes } else { &[] };
+        while !rest.is_empty() && let Ok(len) = encoding.measure(rest) {
+            rest = &rest[len..];
+        }
+        let is_cut = !rest.is_empty() && matches!(encoding.measure(rest), Err(balas_encoding::Malformed::Incomplete));
+        *range = if is_cut && before != CodeRange::Broken as c_int { 0 } else { before.max(scanned as c_int) << 20 };
+        bytes.len() - rest.len()
+    }
+
+    fn onigenc_strlen(record: &CEncoding, start: *const u8, end: *const u8) -> c_int {
+        rb_enc_strlen(start, end, record) as c_int
+    }
 }
 
 aliases! {

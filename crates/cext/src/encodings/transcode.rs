@@ -127,6 +127,11 @@ api! {
     fn rb_econv_check_error(vm, converter: &Root) {
         vm.call(converter.0, "last_error", &[])?.non_nil().map_or(Ok(()), |error| Err(vm.raise(error)))
     }
+
+    fn rb_econv_append(vm, converter: &Root, bytes: *const u8, len: c_long, destination: Value, flags: c_int) -> Value {
+        let source = Str::new(vm, slice(bytes, len), Encoding::BINARY);
+        append(vm, converter, source.into(), destination, flags)
+    }
 }
 
 pure! {

@@ -1,5 +1,6 @@
 //! Streams. An `rb_io_t` is the [`Stream`] itself.
 
+mod buffers;
 mod descriptors;
 mod modes;
 mod paths;

@@ -193,6 +193,7 @@ aliases! {
     rb_num_coerce_bit = rb_num_coerce_bin;
     rb_rational_new = rb_rational_raw;
     rb_complex_raw = rb_complex_new;
+    rb_complex_polar = rb_complex_new_polar;
 }
 
 forward! {
@@ -245,4 +246,6 @@ forward! {
     rb_genrand_ulong_limited(limit: c_ulong) -> usize;
     rb_random_real(generator) -> f64;
     rb_random_bytes(generator, count: c_long);
+    rb_random_int32(generator) -> i64;
+    rb_random_ulong_limited(generator, limit: c_ulong) -> usize;
 }

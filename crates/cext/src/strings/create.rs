@@ -178,4 +178,5 @@ forward! {
     rb_str_dump(string) = "String#dump";
     rb_str_inspect(string) = "String#inspect";
     rb_str_split(string, separator: Text);
+    rb_str_ellipsize(string, len: c_long);
 }

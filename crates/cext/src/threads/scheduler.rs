@@ -30,6 +30,14 @@ api! {
     fn rb_fiber_scheduler_make_timeout(vm, time: Option<&libc::timeval>) -> Value {
         time.map(crate::time::seconds).into_value(vm)
     }
+
+    fn rb_fiber_scheduler_io_wait_readable(_, scheduler: Value, io: balas_os::io::Io) -> Value {
+        Ok(rb_fiber_scheduler_io_wait(scheduler, io.into(), Value::small(libc::POLLIN.into()), io.timeout))
+    }
+
+    fn rb_fiber_scheduler_io_wait_writable(_, scheduler: Value, io: balas_os::io::Io) -> Value {
+        Ok(rb_fiber_scheduler_io_wait(scheduler, io.into(), Value::small(libc::POLLOUT.into()), io.timeout))
+    }
 }
 
 forward! {

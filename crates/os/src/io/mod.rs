@@ -1,6 +1,6 @@
 //! IO: a descriptor with buffers and encodings.
 
-mod buffer;
+pub mod buffer;
 mod control;
 mod lines;
 mod pending;

@@ -76,7 +76,7 @@ fn locate(vm: &mut Vm, buffer: Buffer, writing: bool) -> Option<NonNull<[u8]>> {
 
 /// The bytes, which must not be kept across a call into Ruby.
 #[inline]
-fn readable<'a>(vm: &mut Vm, buffer: Buffer) -> Result<&'a [u8]> {
+pub fn readable<'a>(vm: &mut Vm, buffer: Buffer) -> Result<&'a [u8]> {
     let bytes = locate(vm, buffer, false)
         .ok_or_else(|| vm.error("IO::Buffer::InvalidatedError", "Buffer has been invalidated!"))?;
     // SAFETY: only Ruby code can free or resize them.
@@ -84,7 +84,7 @@ fn readable<'a>(vm: &mut Vm, buffer: Buffer) -> Result<&'a [u8]> {
 }
 
 #[inline]
-fn writable<'a>(vm: &mut Vm, buffer: Buffer) -> Result<&'a mut [u8]> {
+pub fn writable<'a>(vm: &mut Vm, buffer: Buffer) -> Result<&'a mut [u8]> {
     let is_frozen = |source: &Source| matches!(*source, Source::Text(text, _) if Value::from(text).is_frozen());
     if buffer.flags.contains(Flags::READONLY) || Value::from(buffer).is_frozen() || is_frozen(&buffer.source) {
         return Err(vm.error("IO::Buffer::AccessError", "Buffer is not writable!"));
