@@ -99,6 +99,19 @@ pub unsafe extern "C" fn call(
     }
 }
 
+/// `window` holds the receiver, and as many arguments as the method takes.
+pub unsafe extern "C" fn call_foreign(
+    vm: &mut Vm,
+    method: Method,
+    window: *const Value,
+    count: usize,
+    block: Block,
+) -> Outcome {
+    let Body::Foreign(foreign) = method.body else { unreachable!("a method's body never changes") };
+    unsafe { (foreign.call)(vm, foreign, *window, Args::new(std::slice::from_raw_parts(window.add(1), count)), block) }
+        .into()
+}
+
 pub extern "C" fn leave_block(vm: &mut Vm, code: Code, outer: Env, value: Value, is_break: usize) -> Outcome {
     Err(if is_break != 0 { vm.start_break(code, outer, value) } else { vm.start_return(outer, value) }).into()
 }

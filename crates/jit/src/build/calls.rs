@@ -356,6 +356,14 @@ impl Builder<'_> {
                 _ => return None,
             },
             _ if is_unreached => return None,
+            (Body::Foreign(foreign), _) if let Some(count) = count.filter(|&count| foreign.accepts(count)) => {
+                self.provide_env();
+                let (block, window) =
+                    (self.tagged(block), self.buffer(&[&[receiver], &arguments.positional[..]].concat()));
+                let inputs = [Value::from(method).ssa(self), window, count.ssa(self), block];
+                let around = Around { result: call.result, native: Some(method), constructed };
+                self.call_out(runtime::call_foreign as *const () as usize, &inputs, around)
+            }
             (Body::Ruby(code), Some(context)) => {
                 let code = cache
                     .and_then(|cache| cache.path.code())

@@ -43,6 +43,7 @@ pub enum Path {
     Bound(Code, Context),
     /// The arguments are plain, and as many as it takes.
     Native(Method, &'static Native),
+    Foreign(Method),
     /// An attribute of a plain object.
     Read(Place),
     Write(Place),
@@ -278,7 +279,7 @@ impl Vm {
                     None => self.invoke_missing(self.refusal, this, cache.name, args, block),
                 }
             }
-            Path::Read(_) | Path::Write(_) | Path::General | Path::Table(_) => {
+            Path::Foreign(_) | Path::Read(_) | Path::Write(_) | Path::General | Path::Table(_) => {
                 self.invoke_checked(site.access, cache.method, this, cache.name, args, block)
             }
         }
@@ -437,6 +438,7 @@ impl Vm {
                 None if count.is_some_and(|count| native.accepts(count)) => Path::Native(method, native),
                 None => Path::General,
             },
+            (Body::Foreign(foreign), _) if count.is_some_and(|count| foreign.accepts(count)) => Path::Foreign(method),
             (Body::Reader(field), _) if count == Some(0) => place(field).map_or(Path::General, Path::Read),
             (Body::Writer(field), _) if count == Some(1) => place(field).map_or(Path::General, Path::Write),
             _ => Path::General,

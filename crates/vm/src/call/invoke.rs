@@ -92,12 +92,14 @@ impl Vm {
             (Body::Foreign(foreign), _) => self.linked(Link::NATIVE, Value::from(method).address(), |vm| {
                 let mut buffer = ArgBuffer::new();
                 let args = args.with_own_hash(vm, &mut buffer);
-                match usize::try_from(foreign.arity) {
-                    Ok(arity) if arity != args.values.len() => {
-                        Err(vm.arity_error(args.values.len(), arity, Some(arity)))
-                    }
-                    _ => (foreign.call)(vm, foreign, this, args, block),
+                if !foreign.accepts(args.values.len()) {
+                    return Err(vm.arity_error(
+                        args.values.len(),
+                        foreign.arity as usize,
+                        Some(foreign.arity as usize),
+                    ));
                 }
+                (foreign.call)(vm, foreign, this, args, block)
             }),
             (Body::Reader(field), _) => self.exactly::<0>(args).map(|_| self.field(this, field).unwrap_or_default()),
             (Body::Writer(field), _) => {

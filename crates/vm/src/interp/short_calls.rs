@@ -8,7 +8,7 @@ use crate::call::cache::{CallCache, CallCacheData, Path};
 use crate::call::special::Special;
 use crate::call::{Refusal, Step};
 use crate::exec::code::Side;
-use crate::exec::frame::Activation;
+use crate::exec::frame::{Activation, Link};
 use crate::*;
 use balas_bytecode::{CallSite, CallStyle, Insn, Reg, SiteKeywords, UnitFlags};
 
@@ -104,6 +104,10 @@ fn follow<C: Caller>(vm: &mut Vm, path: &Path, call: Pending) -> Option<Result<S
         },
         Path::Native(method, native) => {
             vm.call_native(method, native, this, call.arguments(), false, block).map(Step::done)
+        }
+        Path::Foreign(method) if let Body::Foreign(foreign) = method.body => {
+            let run = |vm: &mut Vm| (foreign.call)(vm, foreign, this, Args::new(call.arguments()), block);
+            vm.linked(Link::NATIVE, Value::from(method).address(), run).map(Step::done)
         }
         Path::Read(place) => Ok(Step::done(unsafe { *Object::from_value_unchecked(this).slot(place) })),
         Path::Write(place) if !this.is_frozen() => {
@@ -216,7 +220,7 @@ fn reaim<C: Caller>(vm: &mut Vm, site: Option<&CallSite>, cache: CallCache, mut 
         let found = cache.inner?.find(shape, name, key)?;
         let is_short = match found.path {
             Path::Direct(code, _) | Path::Arranged(code, ..) => C::has_room(vm, shifted.window, code),
-            path => matches!(path, Path::Native(..) | Path::Read(_)),
+            path => matches!(path, Path::Native(..) | Path::Foreign(_) | Path::Read(_)),
         };
         hit(is_short.then_some(found))
     };

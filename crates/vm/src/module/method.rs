@@ -58,6 +58,12 @@ pub struct Foreign {
     pub arity: i32,
 }
 
+impl Foreign {
+    pub fn accepts(&self, count: usize) -> bool {
+        usize::try_from(self.arity).ok().is_none_or(|arity| arity == count)
+    }
+}
+
 impl Record for MethodData {
     const NAME: &'static str = "method entry";
 

@@ -1,0 +1,46 @@
+# Runs generated programs in each mode, and shrinks one that does not print the same in all.
+#
+#   balas compare.rb FIRST..LAST [ANOTHER_RUBY]
+require "rbconfig"
+require_relative "generator"
+
+INTERPRETER = [RbConfig.ruby, "--disable-jit"].freeze
+MODES = %w[--jit --stress=jit --stress=jit,args].map { [RbConfig.ruby, it] }.freeze
+# Collecting at every allocation is slow, so it gets one seed in this many.
+GC_PERIOD = 10
+CPU_SECONDS = 60
+
+def run(command, program)
+  output = IO.popen([*command, "-W0", "-", { err: File::NULL, rlimit_cpu: CPU_SECONDS }], "r+") do |ruby|
+    ruby.write(program)
+    ruby.close_write
+    ruby.read
+  end
+  [output, $?.to_i]
+end
+
+# Drops ever shorter runs of lines for as long as the difference stays.
+def shrink(program, command)
+  lines = program.lines
+  [32, 16, 8, 4, 3, 2, 1].each do |count|
+    (lines.size - count).downto(0) do |first|
+      fewer = lines.take(first) + lines.drop(first + count)
+      expected = run(INTERPRETER, fewer.join)
+      lines = fewer if expected.last.zero? && run(command, fewer.join) != expected
+    end
+  end
+  lines.join
+end
+
+abort "usage: compare.rb FIRST..LAST [ANOTHER_RUBY]" unless ARGV.first in /\A(\d+)\.\.(\d+)\z/
+seeds = $1.to_i..$2.to_i
+seeds.each do |seed|
+  program = Generator.new(seed).program
+  expected = run(INTERPRETER, program)
+  abort "seed #{seed} fails in the interpreter:\n#{program}" unless expected.last.zero?
+
+  commands = [*MODES, *([[RbConfig.ruby, "--stress=gc"]] if (seed % GC_PERIOD).zero?), *ARGV.drop(1).map { [it] }]
+  different = commands.find { run(it, program) != expected }
+  abort "seed #{seed} differs with #{different.join(" ")}:\n#{shrink(program, different)}" if different
+end
+puts "#{seeds.size} programs agree"
