@@ -5,7 +5,8 @@ use crate::layout::word;
 use crate::machine::{FrameMaps, Machine};
 use crate::runtime;
 use crate::site::{FrameSnapshot, Located, Reason, Site, SiteKind, Spot, Val, VirtualKind};
-use balas_bytecode::Insn;
+use balas_bytecode::{HandlerKind, Insn};
+use balas_vm::error::{Jump, JumpTarget};
 use balas_vm::exec::frame::{Activation, Frame, FrameFlags, Link};
 use balas_vm::exec::walk::FrameBody;
 use balas_vm::*;
@@ -136,12 +137,27 @@ impl<'a> Stopped<'a> {
             && self.snapshot.frames.iter().rfind(has_handler).is_some_and(is_noted)
     }
 
-    /// Whether unwinding passes through every logical frame without stopping.
-    fn lets_unwinding_through(&self) -> bool {
-        let is_inert = |frame: &FrameSnapshot<Spot>| {
-            frame.env == Val::Unset && frame.code.unit.handlers_at(frame.pc as usize).next().is_none()
-        };
-        self.memo().is_none() && self.snapshot.frames.iter().all(is_inert)
+    /// What the frame gives if unwinding runs none of its code: it passes through, or is a `return` from the outermost.
+    fn unwound(&self, thrown: Value) -> Option<Option<Value>> {
+        let jump = thrown.cast::<Gc<Jump>>();
+        for (depth, frame) in self.snapshot.frames.iter().enumerate().rev() {
+            let mut handlers = frame.code.unit.handlers_at(frame.pc as usize);
+            if handlers.any(|handler| jump.is_none() || handler.kind == HandlerKind::Ensure) {
+                return None;
+            }
+            match jump.map(|jump| (jump.target, jump.value)) {
+                Some((JumpTarget::Return(env), value)) if depth == 0 && self.existing_env(0) == Some(env) => {
+                    return Some(Some(value));
+                }
+                Some((JumpTarget::Return(env) | JumpTarget::Break(env), _))
+                    if self.existing_env(depth) == Some(env) =>
+                {
+                    return None;
+                }
+                _ => {}
+            }
+        }
+        Some(None)
     }
 }
 
@@ -310,11 +326,13 @@ pub extern "C" fn after_call(vm: &mut Vm, machine: Machine, area: *mut u64, outc
     let frame = Stopped::in_call(area.cast());
     debug_assert!(frame.machine == machine);
     unlink(vm, frame);
-    if outcome == Outcome::UNWIND && machine.target.start == crate::build::Start::Call && frame.lets_unwinding_through()
-    {
-        return outcome;
-    }
     let result = outcome.into_result().map_err(|unwind| vm.catch(unwind));
+    if let Err(thrown) = result
+        && machine.target.start == crate::build::Start::Call
+        && let Some(returned) = frame.unwound(thrown)
+    {
+        return returned.ok_or_else(|| vm.rethrow(thrown)).into();
+    }
     let thaw = Thaw::new(vm, frame);
     let result = result.map(|value| {
         if frame.snapshot.constructed == Val::Unset { value } else { thaw.value(vm, frame.snapshot.constructed) }

@@ -12,6 +12,8 @@ pub struct History {
     /// How many compilations were thrown away for a wrong guess at each instruction.
     failures: Map<(Code, u32), u8>,
     analyses: Map<Code, Rc<Analysis>>,
+    /// The nodes in the graph last built for each code, with all that was inlined.
+    sizes: Map<Code, usize>,
 }
 
 impl History {
@@ -22,6 +24,14 @@ impl History {
     pub fn note_failure(&mut self, code: Code, pc: u32) {
         let count = self.failures.entry((code, pc)).or_default();
         *count = count.saturating_add(1);
+    }
+
+    pub fn note_size(&mut self, code: Code, nodes: usize) {
+        self.sizes.insert(code, nodes);
+    }
+
+    pub fn built_size(&self, code: Code) -> Option<usize> {
+        self.sizes.get(&code).copied()
     }
 
     pub fn analysis(&mut self, code: Code) -> Rc<Analysis> {
@@ -49,6 +59,7 @@ impl History {
 
     pub fn prune(&mut self, live: &Liveness) {
         self.failures.retain(|&(code, _), _| live.is_live(code));
+        self.sizes.retain(|&code, _| live.is_live(code));
         self.analyses.retain(|&code, _| live.is_live(code));
     }
 }

@@ -584,7 +584,7 @@ impl Builder<'_> {
         };
         let inline = closure.and_then(|(code, lambda, outer)| {
             let callee = Callee { code, context: Val::Unset, outer, lambda, this: self.env_local(outer, Reg::SELF) };
-            self.call_code(call, callee, None, arguments)
+            self.call_code(call, callee, holder, arguments)
         });
         inline.unwrap_or_else(|| self.call_generally(call))
     }

@@ -311,6 +311,7 @@ impl Builder<'_> {
         let live = self.scope().analysis.live_across(&code.unit, pc);
         let snapshot = self.snapshot(&live, around.constructed);
         around.native.inspect(|&native| _ = self.root(native));
+        self.built.calls += 1;
         let handler = self.handler_in_use();
         let kind = SiteKind::Call { result: around.result, native: around.native, catches: handler.is_some() };
         let site = self.add_site(Site { snapshot, kind });

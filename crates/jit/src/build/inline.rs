@@ -1,11 +1,11 @@
 //! Calling known code: binding its parameters at compile time, then inlining it or calling its entry.
 
+use super::Builder;
 use super::calls::{Arguments, Call};
 use super::emit::{Around, Operand};
 use super::state::FrameState;
-use super::{Builder, can_compile};
 use crate::graph::{Ty, Width};
-use crate::site::{Reason, Val, VirtualKind};
+use crate::site::{Reason, Val};
 use balas_bytecode::{KeywordRest, Reg, UnitFlags};
 use balas_vm::call::cache::CallCache;
 use balas_vm::tier::Dependency;
@@ -19,18 +19,6 @@ pub struct Callee {
     pub lambda: bool,
     pub this: Val,
 }
-
-/// Sizes in instructions. Up to these, a callee is inlined: always; when its call is a hot one or is
-/// given a virtual object; and when it is a block, or is given one.
-const TINY: usize = 16;
-const SMALL: usize = 110;
-const WITH_BLOCK: usize = 400;
-/// How much may be inlined in all, apart from blocks, and with them.
-const BUDGET: usize = 700;
-const BUDGET_WITH_BLOCKS: usize = 2000;
-const MAX_DEPTH: usize = 14;
-/// A site with fewer calls than this in the interpreter is not a hot one.
-const HOT_CALLS: u32 = 20;
 
 impl Builder<'_> {
     /// Unless the arguments need the VM's binder.
@@ -48,8 +36,9 @@ impl Builder<'_> {
         if callee.code.unit.is_core() {
             self.provide_env();
         }
-        if self.should_inline(&callee, cache, &parameters, arguments.block) {
-            return Some(self.inline(call, callee, parameters, arguments));
+        let frequency = self.frequency(cache);
+        if self.should_inline(&callee, frequency, &parameters, arguments.block) {
+            return Some(self.inline(call, callee, frequency, parameters, arguments));
         }
         let context = match callee.outer {
             _ if callee.context != Val::Unset => callee.context,
@@ -166,30 +155,14 @@ impl Builder<'_> {
             && hooks.into_iter().all(|hook| self.find_method(shape, hook, None).is_none_or(|method| method.is_core))
     }
 
-    fn should_inline(&mut self, callee: &Callee, cache: Option<CallCache>, parameters: &[Val], block: Val) -> bool {
-        let (size, spent) = (self.history.executed_size(callee.code), self.built.inlined);
-        let recursions = self.scopes.iter().filter(|scope| scope.code == callee.code).count();
-        if !can_compile(callee.code) || self.depth() >= MAX_DEPTH || recursions > 1 {
-            return false;
-        }
-        let is_closure =
-            |value| self.as_virtual(value).is_some_and(|object| matches!(object.kind, VirtualKind::Closure { .. }));
-        if matches!(callee.outer, Val::Env(_)) || is_closure(block) {
-            return size <= WITH_BLOCK && spent + size <= BUDGET_WITH_BLOCKS;
-        }
-        if self.policy.thrifty {
-            return spent + size <= TINY;
-        }
-        let is_worthwhile = cache.is_none_or(|cache| cache.hits.get() >= HOT_CALLS)
-            || parameters.iter().any(|&parameter| self.as_virtual(parameter).is_some());
-        // The block that a core method loops over is the whole point of compiling that method.
-        let limit = if callee.code.unit.is_nested() && self.scopes[0].code.unit.is_core() { WITH_BLOCK } else { SMALL };
-        // A small method that only passes the call on is no saving once there is a tree of them.
-        let is_trivial = size <= TINY / 4 || size <= TINY && self.depth() < MAX_DEPTH / 2;
-        is_trivial && spent <= BUDGET_WITH_BLOCKS || is_worthwhile && size <= limit && spent + size <= BUDGET
-    }
-
-    fn inline(&mut self, call: &Call, callee: Callee, mut registers: Vec<Val>, arguments: &Arguments) -> Val {
+    fn inline(
+        &mut self,
+        call: &Call,
+        callee: Callee,
+        frequency: f32,
+        mut registers: Vec<Val>,
+        arguments: &Arguments,
+    ) -> Val {
         let (Callee { code, context, outer, lambda, .. }, caller, pc) = (callee, self.code(), self.pc());
         self.built.inlined += self.history.executed_size(code);
         let live = self.scope().analysis.live_across(&caller.unit, pc);
@@ -198,7 +171,7 @@ impl Builder<'_> {
         registers.resize(code.unit.registers as usize, Val::Unset);
         self.push_scope(code, context, outer, FrameState { registers, block: arguments.block, env: Val::Unset });
         let scope = self.scope();
-        (scope.lambda, scope.constructor) = (lambda, arguments.constructs);
+        (scope.lambda, scope.constructor, scope.frequency) = (lambda, arguments.constructs, frequency);
         scope.result = call.result.unwrap_or(Reg(caller.unit.registers));
         self.build_scope();
         let mut ends = self.scopes.pop().map(|scope| scope.returns).unwrap_or_default();

@@ -13,6 +13,7 @@ mod emit;
 mod fields;
 mod hashes;
 mod inline;
+mod inlining;
 mod insn;
 mod intrinsics;
 mod jumps;
@@ -61,6 +62,7 @@ pub struct Built {
     pub roots: Set<Value>,
     pub shapes: Set<balas_vm::ShapeId>,
     pub inlined: usize,
+    calls: usize,
 }
 
 /// One logical frame under construction: the root, or something inlined.
@@ -73,6 +75,8 @@ struct Scope {
     lambda: bool,
     constructor: bool,
     result: Reg,
+    /// How many times it runs for each run of the root.
+    frequency: f32,
     /// Names this place in the inlining tree, the same in every attempt.
     path: u64,
     /// Jumps to positions that have not been built yet.
@@ -125,11 +129,15 @@ pub fn build(vm: &mut Vm, history: &mut History, target: Target, policy: Policy)
             roots: Set::default(),
             shapes: Set::default(),
             inlined: 0,
+            calls: 0,
         };
         let (state, scopes) = Default::default();
         let mut builder = Builder { vm, history, built, state, scopes, hints, retry: false, virtuals_made: 0, policy };
         builder.build_root(target);
         if !builder.retry {
+            if target.start == Start::Call {
+                builder.history.note_size(target.code, builder.weight());
+            }
             return Some(builder.built);
         }
         hints = builder.hints;
@@ -189,6 +197,7 @@ impl Builder<'_> {
             outer,
             lambda: false,
             constructor: false,
+            frequency: 1.0,
             result: Reg::SELF,
             path,
             pending: BTreeMap::new(),

@@ -233,6 +233,7 @@ impl Vm {
 
     #[inline(always)]
     pub(crate) fn note_proc(&mut self, holder: CallCache, code: Code, lambda: bool) {
+        holder.hits.set(holder.hits.get().wrapping_add(1));
         if (holder.proc_code, holder.proc_is_lambda) != (Some(code), lambda) && !holder.varied.get() {
             holder.varied.set(holder.proc_code.is_some());
             let notes = holder.edit(self);

@@ -194,6 +194,7 @@ impl Vm {
             self.push_frame(activation, registers);
         }
         code.countdown.set(countdown.max(0));
+        code.runs.set(code.runs.get().wrapping_add(1));
         if countdown < 0 {
             self.became_hot(code, lambda);
         }

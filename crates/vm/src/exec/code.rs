@@ -21,6 +21,8 @@ pub struct CodeData {
     pub(crate) to_side: isize,
     /// Calls left before it is hot. It stays below zero while there is compiled code.
     pub countdown: Cell<i32>,
+    /// How often the interpreter has started it, which says how often its sites run.
+    pub runs: Cell<u32>,
     pub(crate) registers: u16,
     pub(crate) bound: u16,
     /// How many registers hold `self` and locals.
@@ -131,6 +133,7 @@ impl Code {
             insns,
             to_side: (sides.as_ptr() as isize).wrapping_sub(insns as isize),
             countdown: vm.thresholds.0.into(),
+            runs: 0.into(),
             registers: unit.registers,
             bound: params.bound() as u16,
             locals: unit.locals.len() as u16 + 1,
