@@ -42,7 +42,8 @@ pub struct Builder {
     os: Option<crate::Options>,
 }
 
-const STACK_BYTES: usize = if cfg!(target_pointer_width = "64") { 3 << 19 } else { 16 << 10 };
+/// Frames start at the far end, which would be on a page of its own without room for the allocator's header.
+const STACK_BYTES: usize = if cfg!(target_pointer_width = "64") { (3 << 19) - 64 } else { 16 << 10 };
 const MIN_STACK_BYTES: usize = 4 << 10;
 
 impl Builder {

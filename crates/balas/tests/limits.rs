@@ -9,6 +9,41 @@ const STEPS: Limits = Limits { steps: Some(100_000), memory: None, time: None };
 const TIME: Limits = Limits { time: Some(Duration::from_millis(50)), memory: None, steps: None };
 const MEMORY: Limits = Limits { memory: Some(8 << 20), time: None, steps: None };
 
+/// The name and text of each program that would use up `resource`.
+fn runaways(resource: &str) -> Vec<(&'static str, &'static str)> {
+    let rows = include_str!("../../../tests/runaways.tsv").lines().map(|line| line.split('\t').collect::<Vec<_>>());
+    let found: Vec<_> = rows.filter(|row| row[1] == resource).map(|row| (row[0], row[2])).collect();
+    assert!(!found.is_empty());
+    found
+}
+
+fn assert_halts(resource: &str, limits: Limits, halt: Halt) {
+    for (name, program) in runaways(resource) {
+        let vm = Vm::builder().limits(limits).build();
+        assert_eq!(vm.eval::<()>(program), Err(Error::Halted(halt)), "{name}");
+    }
+}
+
+#[test]
+fn time_runs_out() {
+    assert_halts("time", TIME, Halt::Time);
+}
+
+#[test]
+fn steps_run_out() {
+    // The others take few steps, and long ones.
+    let quick = runaways("time").into_iter().take_while(|&(name, _)| name != "sort");
+    for (name, program) in quick {
+        let vm = Vm::builder().limits(Limits { steps: Some(2000), ..STEPS }).build();
+        assert_eq!(vm.eval::<()>(program), Err(Error::Halted(Halt::Steps)), "{name}");
+    }
+}
+
+#[test]
+fn memory_runs_out() {
+    assert_halts("memory", MEMORY, Halt::Memory);
+}
+
 #[test]
 fn garbage_does_not_count() {
     let vm = Vm::builder().limits(MEMORY).build();

@@ -27,6 +27,7 @@ pub fn builtin_order(a: Value, b: Value) -> Option<Ordering> {
 #[primitive]
 #[inline]
 pub fn compare(vm: &mut Vm, a: Value, b: Value) -> Result<Ordering> {
+    vm.check_halt()?;
     if let Some(order) = builtin_order(a, b) {
         return Ok(order);
     }
@@ -133,6 +134,12 @@ pub fn may_contain(value: Value) -> bool {
     value.is_heap() && !matches!(value.shape(), ShapeId::STRING | ShapeId::FLOAT | ShapeId::BIG_INTEGER)
 }
 
+/// Whether reading a value takes so long that a loop over many must [check for a halt](Vm::check_halt).
+#[inline(always)]
+pub fn is_long(value: Value) -> bool {
+    value.cast::<Str>().map_or_else(|| value.is::<Bignum>(), |text| text.len() > 256)
+}
+
 #[inline(always)]
 pub fn mix(vm: &Vm, hash: u64, part: u64) -> u64 {
     vm.hash_word(hash.rotate_left(23) ^ part) >> 2
@@ -161,7 +168,8 @@ pub fn ordered_hash(
     seed: u64,
     part: impl Fn(&Vm, usize) -> Option<Value>,
 ) -> Result<Value> {
-    let quick = (0..).map_while(|at| part(vm, at)).try_fold(seed, |hash, it| Some(mix(vm, hash, vm.builtin_hash(it)?)));
+    let mut parts = (0..).map_while(|at| part(vm, at));
+    let quick = parts.try_fold(seed, |hash, it| Some(mix(vm, hash, vm.builtin_hash(it).filter(|_| !is_long(it))?)));
     if let Some(hash) = quick {
         return Ok(Value::small(hash as i64));
     }

@@ -38,8 +38,7 @@ instructions! {
 
     fn append_splat(vm, _, _, operands) {
         let (array, items) = (vm.convert::<Array>(operands[0])?, vm.splat(operands[1])?);
-        array.extend(vm, items.as_slice());
-        Ok(Value::NIL)
+        array.try_extend(vm, items.as_slice()).map(|()| Value::NIL)
     }
 
     fn destructure(vm, code, pc, operands) {

@@ -71,7 +71,7 @@ pub struct Jit {
     memory: RefCell<CodeMemory>,
     worker: RefCell<Worker>,
     /// A back end for this thread, and its [`preserving_call`](Backend::preserving_call).
-    local: RefCell<Option<(Backend, CodeBlock)>>,
+    local: RefCell<Option<(Box<Backend>, CodeBlock)>>,
     forced_exits: Cell<u64>,
     /// Whether the VM has withdrawn any assumption since this was cleared.
     has_invalidated: Cell<bool>,
@@ -100,7 +100,7 @@ impl Jit {
     fn preserving_call(&self, vm: &Vm) -> Option<usize> {
         let mut local = self.local.borrow_mut();
         if local.is_none() {
-            let mut backend = Backend::new()?;
+            let mut backend = Box::new(Backend::new()?);
             let code =
                 self.memory.borrow_mut().add(&backend.preserving_call(&raw const *vm as usize).ok()?.bytes).ok()?;
             *local = Some((backend, code));

@@ -108,6 +108,12 @@ impl Vm {
         if self.is_interrupted() { self.enforce_limits() } else { Ok(()) }
     }
 
+    /// As `check_limits` without the step, for each turn of a loop that the size of its data bounds.
+    #[inline(always)]
+    pub fn check_halt(&mut self) -> Result<()> {
+        if self.interrupt.state.load(Relaxed) & Interrupt::REQUESTED != 0 { self.enforce_limits() } else { Ok(()) }
+    }
+
     #[inline(always)]
     pub(crate) fn is_interrupted(&self) -> bool {
         self.interrupt.state.load(Relaxed) != 0

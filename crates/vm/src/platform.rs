@@ -45,6 +45,6 @@ pub trait Platform {
     /// May take back the physical memory of a range, which then reads as zero.
     ///
     /// # Safety
-    /// The range is inside memory from `map_heap`, and holds nothing of value.
+    /// The range is whole pages of memory from `map_heap` or the allocator, and holds nothing of value.
     unsafe fn discard_heap(&self, _memory: NonNull<u8>, _size: usize) {}
 }

@@ -88,8 +88,9 @@ fn joined(vm: &mut Vm, front: &[Value], back: &[Value]) -> Array {
 }
 
 #[method(Array, "+", leaf)]
-fn plus(vm: &mut Vm, this: Array, other: Array) -> Array {
-    joined(vm, this.as_slice(), other.as_slice())
+fn plus(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
+    vm.check_memory((this.len() + other.len()) * size_of::<Value>())?;
+    Ok(joined(vm, this.as_slice(), other.as_slice()))
 }
 
 #[method(Array, "*")]
@@ -154,9 +155,10 @@ pub fn flattened(vm: &mut Vm, array: Array, depth: i64) -> Result<Option<Array>>
         at += 1;
         let may_open = crate::compare::may_contain(element) && parents.len() as i64 != depth;
         let Some(nested) = (if may_open { vm.try_convert::<Array>(element)? } else { None }) else {
-            result.push(vm, element);
+            result.try_push(vm, element)?;
             continue;
         };
+        vm.check_limits()?;
         if depth < 0 && parents.len() >= TRUSTED_DEPTH && !deep.insert(Value::from(nested)) {
             return Err(vm.error(Builtin::ArgumentError, "tried to flatten recursive array"));
         }
@@ -180,6 +182,7 @@ fn transpose(vm: &mut Vm, this: Array) -> Result<Array> {
         while at == 0 && columns.len() < row.len() {
             let column = Array::with_capacity(vm, this.len());
             columns.push(vm, column);
+            vm.check_halt()?;
         }
         if row.len() != columns.len() {
             let message = format!("element size differs ({} should be {})", row.len(), columns.len());
@@ -200,11 +203,12 @@ fn zipped_row(vm: &mut Vm, first: Value, columns: Array, index: i64) -> Array {
 }
 
 #[primitive(leaf)]
-fn array_zip(vm: &mut Vm, this: Array, columns: Array) -> Array {
+fn array_zip(vm: &mut Vm, this: Array, columns: Array) -> Result<Array> {
     let rows = Array::with_capacity(vm, this.len());
     for (index, element) in this.iter().enumerate() {
         let row = zipped_row(vm, element, columns, index as i64);
         rows.push(vm, row);
+        vm.check_halt()?;
     }
-    rows
+    Ok(rows)
 }

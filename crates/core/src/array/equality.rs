@@ -1,6 +1,6 @@
 //! Comparing and hashing arrays.
 
-use crate::compare::{Likeness, builtin_order, ordered_hash};
+use crate::compare::{Likeness, builtin_order, is_long, ordered_hash};
 use crate::recursion::guard;
 use balas_vm::*;
 
@@ -40,7 +40,10 @@ fn order(vm: &mut Vm, this: Array, other: Value) -> Result<Value> {
     const SAME: Value = Value::small(0);
     let Some(other) = vm.try_convert::<Array>(other)? else { return Ok(Value::NIL) };
     let pairs = || this.iter().zip(other.iter());
-    let unsettled = pairs().map(|(a, b)| builtin_order(a, b)).enumerate().find(|it| it.1.is_none_or(|it| it.is_ne()));
+    let unsettled = pairs()
+        .map(|(a, b)| if is_long(a) { None } else { builtin_order(a, b) })
+        .enumerate()
+        .find(|it| it.1.is_none_or(|it| it.is_ne()));
     let difference = match unsettled {
         Some((_, Some(order))) => Some(Value::small(order as i64)),
         Some((at, None)) if this != other => guard(vm, Name::CMP, this.into(), other.into(), |vm| {

@@ -107,7 +107,7 @@ fn concat(vm: &mut Vm, this: Array, others: Rest) -> Result<Array> {
         let gathered = Array::new(vm);
         for &other in others.iter() {
             let other: Array = vm.convert(other)?;
-            gathered.extend(vm, other.as_slice());
+            gathered.try_extend(vm, other.as_slice())?;
         }
         gathered
     };

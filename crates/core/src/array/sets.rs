@@ -99,7 +99,10 @@ fn or(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
 
 fn fold(vm: &mut Vm, array: Array, others: Rest, step: fn(&mut Vm, Array, Array) -> Result<Array>) -> Result<Array> {
     let copy = Array::from_slice(vm, array.as_slice());
-    others.iter().try_fold(copy, |result, &other| vm.convert(other).and_then(|other| step(vm, result, other)))
+    others.iter().try_fold(copy, |result, &other| {
+        vm.check_halt()?;
+        vm.convert(other).and_then(|other| step(vm, result, other))
+    })
 }
 
 #[method(Array, "difference")]
@@ -114,10 +117,7 @@ fn intersection(vm: &mut Vm, this: Array, others: Rest) -> Result<Array> {
 
 #[method(Array, "union")]
 fn union(vm: &mut Vm, this: Array, others: Rest) -> Result<Array> {
-    let all = fold(vm, this, others, |vm, all, other| {
-        all.extend(vm, other.as_slice());
-        Ok(all)
-    })?;
+    let all = fold(vm, this, others, |vm, all, other| all.try_extend(vm, other.as_slice()).map(|()| all))?;
     distinct(vm, all)
 }
 

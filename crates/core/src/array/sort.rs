@@ -1,7 +1,7 @@
 //! Sorting. It is stable, and works on a private copy that comparisons cannot disturb.
 
 use super::modify::replace;
-use crate::compare::{compare, order_of};
+use crate::compare::{compare, is_long, order_of};
 use alloc::{vec, vec::Vec};
 use balas_vm::shape::ShapeId;
 use balas_vm::*;
@@ -60,14 +60,21 @@ fn builtin_positions(keys: Array) -> Option<Vec<u32>> {
     }
 }
 
+/// The library's sorts cannot be stopped, so a bounded VM gives them only short work.
+fn may_sort_unchecked(vm: &Vm, keys: Array) -> bool {
+    !vm.limits.bounded || keys.len() <= 1 << 15 && !keys.iter().any(is_long)
+}
+
 /// `elements` in the order of their `keys`. Ruby code can reach neither array.
 fn sorted(vm: &mut Vm, elements: Array, keys: Array, block: Block) -> Result<Array> {
-    let positions = if block.is_none() { builtin_positions(keys) } else { None };
+    let positions = if block.is_none() && may_sort_unchecked(vm, keys) { builtin_positions(keys) } else { None };
     let positions = positions.map_or_else(
         || {
+            vm.check_memory(keys.len() * 6)?;
             let mut positions: Vec<u32> = (0..keys.len() as u32).collect();
             merge_sort(&mut positions, &mut vec![0; keys.len() / 2], &mut |a, b| {
                 let (a, b) = (keys.at(a.into()), keys.at(b.into()));
+                vm.check_halt()?;
                 if block.is_none() {
                     return compare(vm, a, b);
                 }
@@ -91,7 +98,7 @@ fn sort_by_keys(vm: &mut Vm, elements: Array, keys: Array) -> Result<Array> {
 #[method(Array, "sort")]
 fn sort(vm: &mut Vm, this: Array, block: Block) -> Result<Array> {
     let copy = Array::from_slice(vm, this.as_slice());
-    if block.is_none() && copy.iter().all(Value::is_small) {
+    if block.is_none() && may_sort_unchecked(vm, copy) && copy.iter().all(Value::is_small) {
         copy.as_mut_slice(vm).sort_unstable_by_key(|value| value.bits() as i64);
         return Ok(copy);
     }
@@ -108,7 +115,9 @@ fn sort_in_place(vm: &mut Vm, this: Array, block: Block) -> Result<Array> {
 /// The `count` least or greatest, best first, if all are small Integers and there are more than that.
 #[primitive]
 fn extreme_integers(vm: &mut Vm, array: Array, count: Value, greatest: bool) -> Option<Array> {
-    let count = usize::try_from(count.as_small()?).ok().filter(|&count| count < array.len())?;
+    let count = usize::try_from(count.as_small()?)
+        .ok()
+        .filter(|&count| count < array.len() && may_sort_unchecked(vm, array))?;
     let sign = if greatest { -1 } else { 1 };
     let mut ranks = array.iter().map(|value| Some(sign * value.as_small()?)).collect::<Option<Vec<_>>>()?;
     let best = ranks.select_nth_unstable(count).0;

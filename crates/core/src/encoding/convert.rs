@@ -78,17 +78,25 @@ fn transcoder_finish(vm: &mut Vm, conversion: Gc<Conversion>, out: Str) {
 
 /// The string in another encoding, if that needs no decision; otherwise nil.
 #[primitive(leaf)]
-fn string_transcoded(vm: &mut Vm, string: Str, from: Encoding, to: Encoding) -> Option<Str> {
+fn string_transcoded(vm: &mut Vm, string: Str, from: Encoding, to: Encoding) -> Result<Option<Str>> {
     if from == to || (from.is_ascii_compatible() && to.is_ascii_compatible() && string.bytes().is_ascii()) {
         let copy = string.copy(vm);
         copy.set_encoding(to);
-        return Some(copy);
+        return Ok(Some(copy));
     }
+    vm.check_memory(most_bytes(string.len(), to))?;
     let (mut transcoder, mut bytes) =
         (Transcoder::new(from, to, Decorators::default()), Vec::with_capacity(string.len()));
-    (from.is_convertible() && to.is_convertible()).then(|| transcoder.convert(string.bytes(), &mut bytes).ok())??;
+    if !from.is_convertible() || !to.is_convertible() || transcoder.convert(string.bytes(), &mut bytes).is_err() {
+        return Ok(None);
+    }
     transcoder.finish(&mut bytes);
-    Some(Str::new(vm, &bytes, to))
+    Ok(Some(Str::new(vm, &bytes, to)))
+}
+
+/// About the most that `len` bytes become in the encoding `to`.
+fn most_bytes(len: usize, to: Encoding) -> usize {
+    len.saturating_mul(to.unit_len().max(2))
 }
 
 #[method(String, "encode")]
@@ -101,7 +109,7 @@ fn encode(vm: &mut Vm, this: Str, to: Option<Value>, from: Option<Value>, option
     let (to, from) = (named(to, internal.unwrap_or(this.encoding()))?, named(from, this.encoding())?);
     let known = |value: Value| value.cast::<Gc<EncodingData>>().map(|object| object.get().0);
     if let (Some(from), Some(to), None) = (known(from), known(to), options.0)
-        && let Some(plain) = string_transcoded(vm, this, from, to)
+        && let Some(plain) = string_transcoded(vm, this, from, to)?
     {
         return Ok(plain);
     }

@@ -47,6 +47,7 @@ impl Sum {
 
     #[inline(always)]
     fn add(self, vm: &mut Vm, term: Value) -> Result<Sum> {
+        vm.check_halt()?;
         Ok(match (self, term.as_float()) {
             (Sum::Float { total, error }, Some(term)) => Sum::compensated(total, error, term),
             (Sum::Float { total, error }, None) if is_exact(term) => Sum::compensated(total, error, vm.convert(term)?),

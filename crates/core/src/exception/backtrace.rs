@@ -55,7 +55,7 @@ pub enum Form {
     Locations,
 }
 
-fn render(vm: &mut Vm, backtrace: Gc<Backtrace>, form: Form) -> Array {
+fn render(vm: &mut Vm, backtrace: Gc<Backtrace>, form: Form) -> Result<Array> {
     let (entries, class) = (Array::with_capacity(vm, backtrace.0.len()), vm.class(Place::NAME));
     for &location in &backtrace.get().0 {
         let entry: Value = match form {
@@ -63,8 +63,11 @@ fn render(vm: &mut Vm, backtrace: Gc<Backtrace>, form: Form) -> Array {
             Form::Locations => Gc::new(vm, class, Place(location)).into(),
         };
         entries.push(vm, entry);
+        vm.check_halt()?;
     }
-    entries
+    // The locations are outside the heap, so reading them does not keep their owner alive.
+    core::hint::black_box(backtrace);
+    Ok(entries)
 }
 
 /// The part of a stack's backtrace that `(start, length)` or `(range)` selects, after `hidden` frames.
@@ -79,7 +82,7 @@ pub fn select(
     let length = length.and_then(Value::non_nil);
     if length.is_none() && vm.range_parts(start).is_some() {
         let whole = vm.backtrace_of(stack, hidden, usize::MAX);
-        let whole = render(vm, whole, form);
+        let whole = render(vm, whole, form)?;
         return vm.call(whole.into(), Name::INDEX, &[start]);
     }
     let mut count = |value: Value, what: &str| {
@@ -91,7 +94,7 @@ pub fn select(
     if selected.0.is_empty() && vm.backtrace_of(stack, hidden, skip).0.len() < skip {
         return Ok(Value::NIL);
     }
-    Ok(render(vm, selected, form).into())
+    Ok(render(vm, selected, form)?.into())
 }
 
 #[method(Kernel, "caller", module_function)]
@@ -109,21 +112,21 @@ fn captured(vm: &Vm, exception: Value) -> Option<Gc<Backtrace>> {
 }
 
 /// Renders an exception's backtrace once, so that a change to the Array lasts.
-fn rendered(vm: &mut Vm, exception: Value, field: Name, form: Form) -> Option<Value> {
-    vm.field(exception, field).and_then(Value::non_nil).or_else(|| {
-        let entries = render(vm, captured(vm, exception)?, form).into();
-        vm.init_field(exception, field, entries);
-        Some(entries)
-    })
+fn rendered(vm: &mut Vm, exception: Value, field: Name, form: Form) -> Result<Option<Value>> {
+    let known = vm.field(exception, field).and_then(Value::non_nil);
+    let Some(backtrace) = captured(vm, exception).filter(|_| known.is_none()) else { return Ok(known) };
+    let entries = render(vm, backtrace, form)?.into();
+    vm.init_field(exception, field, entries);
+    Ok(Some(entries))
 }
 
 #[method(Exception, "backtrace")]
-fn backtrace(vm: &mut Vm, this: Value) -> Option<Value> {
+fn backtrace(vm: &mut Vm, this: Value) -> Result<Option<Value>> {
     rendered(vm, this, Name::BACKTRACE, Form::Strings)
 }
 
 #[method(Exception, "backtrace_locations")]
-fn backtrace_locations(vm: &mut Vm, this: Value) -> Option<Value> {
+fn backtrace_locations(vm: &mut Vm, this: Value) -> Result<Option<Value>> {
     let field = vm.intern("backtrace_locations");
     rendered(vm, this, field, Form::Locations)
 }
@@ -135,7 +138,7 @@ fn set_backtrace(vm: &mut Vm, this: Value, given: Value) -> Result<Value> {
     let places: Option<_> = entries.iter().map(|entry| Some(entry.cast::<Gc<Place>>()?.0)).collect();
     let strings = if given.is_nil() {
         // With no backtrace, the next `raise` captures one. The locations stay as they were.
-        backtrace_locations(vm, this);
+        backtrace_locations(vm, this)?;
         vm.init_field(this, Name::LOCATIONS, Value::NIL);
         Value::NIL
     } else if entries.iter().all(Value::is::<Str>) {

@@ -78,6 +78,8 @@ pub fn dump(vm: &mut Vm, value: Value, limit: Limit) -> Result<Str> {
 
 impl Dumper<'_> {
     fn value(&mut self, value: Value, limit: Limit) -> Result<()> {
+        self.vm.check_halt()?;
+        self.vm.check_memory(self.out.len())?;
         if limit == 0 {
             return Err(self.vm.error(Builtin::ArgumentError, "exceed depth limit"));
         }
@@ -143,6 +145,7 @@ impl Dumper<'_> {
     }
 
     fn bytes(&mut self, bytes: &[u8]) -> Result<()> {
+        self.vm.check_memory(self.out.len() + bytes.len())?;
         self.count(bytes.len()).map(|()| self.out.extend_from_slice(bytes))
     }
 

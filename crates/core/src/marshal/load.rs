@@ -58,6 +58,7 @@ impl Loader<'_> {
 
     fn value(&mut self) -> Result<Value> {
         self.vm.check_stack()?;
+        self.vm.check_halt()?;
         let mut pending = Pending::default();
         let tag = self.prefixes(&mut pending)?;
         let value = match tag {

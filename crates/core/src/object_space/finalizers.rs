@@ -16,6 +16,7 @@ impl Record for Finalizers {
     const WEAK: bool = true;
 
     fn trace(&self, marker: &mut Marker) {
+        marker.count(self.waiting.len() * super::ENTRY_BYTES);
         self.waiting.values().chain(&self.due).for_each(|&(_, callables)| marker.mark(callables));
     }
 

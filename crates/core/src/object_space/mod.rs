@@ -5,6 +5,9 @@ mod weak_map;
 
 use balas_vm::*;
 
+/// What an entry in a table of Rust's counts for, given the table's slack and its growing.
+const ENTRY_BYTES: usize = 72;
+
 /// The ids given out so far. It keeps no object alive.
 #[derive(Default)]
 struct Ids {
@@ -18,7 +21,9 @@ impl Record for Ids {
     const WEAK: bool = true;
     const WEAK_TO_YOUNG: bool = true;
 
-    fn trace(&self, _: &mut Marker) {}
+    fn trace(&self, marker: &mut Marker) {
+        marker.count((self.old.len() + self.young.len()) * ENTRY_BYTES);
+    }
 
     fn prune(&mut self, live: &Liveness) {
         self.old.retain(|&object, _| live.is_live(object));
@@ -38,6 +43,7 @@ pub fn object_id(vm: &mut Vm, this: Value) -> i64 {
     let Ids { old, young, issued } = vm.state::<Ids>().edit(vm);
     let is_old = this.header().is_some_and(|header| header.has(Header::OLD));
     *if is_old { old } else { young }.entry(this).or_insert_with(|| {
+        vm.heap.add_pressure(ENTRY_BYTES);
         *issued += 1;
         // No immediate's id is a multiple of 8 above nil's.
         (*issued + 1) * 8

@@ -16,6 +16,7 @@ impl Record for WeakTable {
     const WEAK: bool = true;
 
     fn trace(&self, marker: &mut Marker) {
+        marker.count(self.entries.capacity() * super::ENTRY_BYTES);
         self.entries.values().take_while(|_| self.keeps_values).for_each(|&value| marker.mark(value));
     }
 
@@ -37,10 +38,15 @@ fn weak_key_table(vm: &mut Vm) -> Table {
 }
 
 #[method(ObjectSpace::WeakMap, "[]=")]
-fn store(vm: &mut Vm, this: Table, key: Value, value: Value) -> Value {
+fn store(vm: &mut Vm, this: Table, key: Value, value: Value) -> Result<Value> {
+    if this.entries.len() == this.entries.capacity() {
+        let growth = this.entries.len() * super::ENTRY_BYTES;
+        vm.check_memory(growth)?;
+        vm.heap.add_pressure(growth);
+    }
     [key, value].into_iter().for_each(|object| vm.heap.tenure(object));
     this.edit(vm).entries.insert(key, value);
-    value
+    Ok(value)
 }
 
 #[method(ObjectSpace::WeakMap, "[]")]

@@ -28,6 +28,7 @@ fn string_unpack(vm: &mut Vm, this: Str, template: Str, offset: i64, only_first:
     while unpacker.items.len() < limit
         && let Some(directive) = template.next(vm)?
     {
+        vm.check_halt()?;
         match directive.layout {
             Some(layout) => unpacker.numbers(vm, layout, directive.count, pad)?,
             None => unpacker.directive(vm, directive, &template)?,
@@ -77,12 +78,14 @@ impl<'a> Unpacker<'a> {
         self.items.resize(vm, self.items.len().saturating_add(missing), Value::NIL)
     }
 
-    fn digits(&mut self, vm: &mut Vm, count: Count, bits: usize, is_high_first: bool) {
+    fn digits(&mut self, vm: &mut Vm, count: Count, bits: usize, is_high_first: bool) -> Result<()> {
         let count = count.or(usize::MAX);
         let bytes = self.take(count.div_ceil(8 / bits));
+        vm.check_memory(bytes.len().saturating_mul(8 / bits))?;
         let mut text = if bits == 1 { spell::<8>(bytes, is_high_first) } else { spell::<2>(bytes, is_high_first) };
         text.truncate(count);
         self.push_text(vm, &text, Encoding::US_ASCII);
+        Ok(())
     }
 
     fn long_utf8(&mut self, vm: &mut Vm) -> Result<Value> {
@@ -149,8 +152,8 @@ impl<'a> Unpacker<'a> {
                 };
                 binary(self, vm, &field[..end]);
             }
-            b'b' | b'B' => self.digits(vm, count, 1, letter == b'B'),
-            b'h' | b'H' => self.digits(vm, count, 4, letter == b'H'),
+            b'b' | b'B' => self.digits(vm, count, 1, letter == b'B')?,
+            b'h' | b'H' => self.digits(vm, count, 4, letter == b'H')?,
             b'x' if len <= rest.len() => self.at += len,
             b'X' if len <= self.at => self.at -= len,
 

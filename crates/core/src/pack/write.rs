@@ -32,6 +32,7 @@ fn array_pack(vm: &mut Vm, this: Array, template: Str, buffer: Value) -> Result<
             _ => Encoding::BINARY,
         };
         packer.directive(vm, directive, &template)?;
+        vm.check_halt()?;
     }
     if buffer.is_nil() || encoding == Encoding::UTF_8 {
         out.set_encoding(encoding);

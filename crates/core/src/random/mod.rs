@@ -20,10 +20,16 @@ pub struct Generator {
 impl Record for Generator {
     const NAME: &'static str = "Random";
 
-    fn trace(&self, _: &mut Marker) {}
+    fn trace(&self, marker: &mut Marker) {
+        marker.count(self.bytes());
+    }
 }
 
 impl Generator {
+    fn bytes(&self) -> usize {
+        size_of_val(&*self.twister.state) + size_of_val(self.seed.as_sign_words().1)
+    }
+
     fn new(seed: IBig) -> Generator {
         Generator { twister: Twister::new(&words_of(&(&seed).unsigned_abs())), seed }
     }
@@ -66,7 +72,9 @@ pub fn forget_seed(vm: &mut Vm) {
 
 #[method(Random, "<allocate>", singleton)]
 fn allocate(vm: &mut Vm, this: Module) -> Gc<Generator> {
-    Gc::new(vm, this, Generator::new(IBig::ZERO))
+    let generator = Generator::new(IBig::ZERO);
+    vm.heap.add_pressure(generator.bytes());
+    Gc::new(vm, this, generator)
 }
 
 #[method(Random, "new_seed", singleton, leaf)]
@@ -78,6 +86,7 @@ fn new_seed(vm: &mut Vm) -> IBig {
 fn initialize(vm: &mut Vm, this: Gc<Generator>, seed: Option<IBig>) -> Result<()> {
     vm.check_frozen(this)?;
     *this.edit(vm) = Generator::new(seed.unwrap_or_else(|| new_seed(vm)));
+    vm.heap.add_pressure(size_of_val(this.seed.as_sign_words().1));
     Ok(())
 }
 

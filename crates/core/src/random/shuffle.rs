@@ -43,6 +43,7 @@ fn shuffle(vm: &mut Vm, array: Array, dice: Dice) -> Result<Array> {
             return Err(vm.error(Builtin::RuntimeError, "modified during shuffle"));
         }
         array.as_mut_slice(vm).swap(last, chosen);
+        vm.check_halt()?;
     }
     Ok(array)
 }

@@ -249,7 +249,7 @@ fn center(vm: &mut Vm, this: Str, width: i64, pad: Option<Str>) -> Result<Str> {
 }
 
 #[method(String, "reverse", leaf)]
-fn reverse(vm: &mut Vm, this: Str) -> Str {
+fn reverse(vm: &mut Vm, this: Str) -> Result<Str> {
     let reversed = Str::new(vm, this.bytes(), this.encoding());
     let mut out = reversed.bytes_mut(vm);
     if this.is_narrow() {
@@ -257,13 +257,13 @@ fn reverse(vm: &mut Vm, this: Str) -> Str {
     } else {
         for char in this.chars() {
             out.split_off_mut(out.len() - char.bytes.len()..).unwrap_or_default().copy_from_slice(char.bytes);
+            vm.check_halt()?;
         }
     }
-    reversed
+    Ok(reversed)
 }
 
 #[method(String, "reverse!", leaf)]
-fn reverse_in_place(vm: &mut Vm, this: Mutable) -> Str {
-    let reversed = reverse(vm, this.0);
-    replace(vm, this, reversed)
+fn reverse_in_place(vm: &mut Vm, this: Mutable) -> Result<Str> {
+    reverse(vm, this.0).map(|reversed| replace(vm, this, reversed))
 }

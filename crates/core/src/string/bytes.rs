@@ -50,10 +50,11 @@ fn setbyte(vm: &mut Vm, this: Str, index: Index, value: Value) -> Result<Value> 
 }
 
 #[primitive(leaf)]
-fn string_bytes(vm: &mut Vm, this: Str) -> Array {
-    let bytes = Array::with_capacity(vm, this.len());
+fn string_bytes(vm: &mut Vm, this: Str) -> Result<Array> {
+    let bytes = Array::new(vm);
+    bytes.reserve(vm, this.len())?;
     this.bytes().iter().for_each(|&byte| bytes.push(vm, Value::small(byte.into())));
-    bytes
+    Ok(bytes)
 }
 
 fn byte_span(len: usize, start: Index, count: i64) -> Option<Range<usize>> {

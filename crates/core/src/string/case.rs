@@ -84,9 +84,11 @@ fn convert(vm: &mut Vm, this: Str, case: Case, rules: Rules) -> Result<Str> {
         result.set_code_range(this.known_code_range());
         return Ok(result);
     }
-    if let (Encoding::UTF_8, Rules::Unicode, Case::Upper | Case::Lower, Ok(text)) =
-        (encoding, rules, case, str::from_utf8(this.bytes()))
-    {
+    // The two quick ways cannot be stopped, so a bounded VM gives them only short work.
+    let text = (encoding == Encoding::UTF_8 && !(vm.limits.bounded && this.len() > 1 << 18))
+        .then(|| str::from_utf8(this.bytes()).ok())
+        .flatten();
+    if let (Rules::Unicode, Case::Upper | Case::Lower, Some(text)) = (rules, case, text) {
         // Ruby has no final sigma, so the standard library must not see the capital.
         let text = if case == Case::Upper {
             text.to_uppercase()
@@ -98,7 +100,7 @@ fn convert(vm: &mut Vm, this: Str, case: Case, rules: Rules) -> Result<Str> {
         result.extend(vm, text.as_bytes());
         return Ok(result);
     }
-    if let (Encoding::UTF_8, Rules::Fold, Ok(text)) = (encoding, rules, str::from_utf8(this.bytes())) {
+    if let (Rules::Fold, Some(text)) = (rules, text) {
         let mut folded = alloc::string::String::with_capacity(text.len());
         for char in text.chars() {
             if char.is_ascii() { folded.push(char.to_ascii_lowercase()) } else { folded.extend(unicode::fold(char)) }
@@ -107,6 +109,7 @@ fn convert(vm: &mut Vm, this: Str, case: Case, rules: Rules) -> Result<Str> {
         return Ok(result);
     }
     for (index, char) in this.chars().enumerate() {
+        vm.check_halt()?;
         let code = char.code.ok_or_else(|| vm.error(Builtin::ArgumentError, "input string invalid"))?;
         let case = if case == Case::Title && index > 0 { Case::Lower } else { case };
         // Of the legacy multibyte encodings, Ruby maps only ASCII.

@@ -36,7 +36,7 @@ pub(crate) fn is_shown_plainly(code: u32, encoding: Encoding, shown_in: Encoding
 }
 
 #[method(String, "inspect", leaf)]
-pub(crate) fn inspect(vm: &mut Vm, this: Str) -> Str {
+pub(crate) fn inspect(vm: &mut Vm, this: Str) -> Result<Str> {
     let (encoding, shown_in) = (this.encoding(), vm.encodings().for_inspect());
     let out = Str::with_capacity(vm, this.len() + 2, shown_in);
     out.extend(vm, b"\"");
@@ -46,6 +46,7 @@ pub(crate) fn inspect(vm: &mut Vm, this: Str) -> Str {
             let plain = rest.iter().take_while(|byte| matches!(byte, b' '..=b'~') && !b"\"\\#".contains(byte)).count();
             out.extend(vm, rest.split_off(..plain).unwrap_or_default());
         }
+        make_room(vm, out)?;
         let mut chars = encoding.chars(rest);
         let Some(char) = chars.next() else { break };
         rest = &rest[char.bytes.len()..];
@@ -66,15 +67,29 @@ pub(crate) fn inspect(vm: &mut Vm, this: Str) -> Str {
         }
     }
     out.extend(vm, b"\"");
-    out
+    Ok(out)
+}
+
+/// Escapes make text several times as long, so a long result grows only within the VM's limits.
+#[inline]
+fn make_room(vm: &mut Vm, out: Str) -> Result<()> {
+    const LONGEST_ESCAPE: usize = 16;
+    if out.len() > 256 && out.len() + LONGEST_ESCAPE > out.capacity() {
+        out.reserve(vm, LONGEST_ESCAPE)?;
+    }
+    vm.check_halt()
 }
 
 const FORCE_ENCODING: &str = ".force_encoding(\"";
 
 #[method(String, "dump", leaf)]
-fn dump(vm: &mut Vm, this: Str) -> Str {
+fn dump(vm: &mut Vm, this: Str) -> Result<Str> {
     let (mut out, mut rest, encoding) = (String::from("\""), this.bytes(), this.encoding());
     while let Some(&byte) = rest.first() {
+        vm.check_halt()?;
+        if out.len() + 16 > out.capacity() {
+            vm.check_memory(2 * out.len())?;
+        }
         let mut len = 1;
         match short_escape(byte.into(), rest.get(1).map(|&next| next.into())) {
             Some(letter) => out.extend(['\\', letter.into()]),
@@ -91,9 +106,9 @@ fn dump(vm: &mut Vm, this: Str) -> Str {
     }
     out.push('"');
     if encoding.is_ascii_compatible() {
-        return Str::new(vm, out.as_bytes(), encoding);
+        return Ok(Str::new(vm, out.as_bytes(), encoding));
     }
-    Str::new(vm, format!("{out}.dup{FORCE_ENCODING}{}\")", encoding.name()).as_bytes(), Encoding::BINARY)
+    Ok(Str::new(vm, format!("{out}.dup{FORCE_ENCODING}{}\")", encoding.name()).as_bytes(), Encoding::BINARY))
 }
 
 type Undumped<T> = core::result::Result<T, &'static str>;

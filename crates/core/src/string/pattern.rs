@@ -93,6 +93,7 @@ impl Pattern {
         start: Start,
         offsets: &mut Offsets,
     ) -> Result<Option<Range<usize>>> {
+        vm.check_halt()?;
         let text = match self {
             Pattern::Text(text) => text,
             Pattern::Regexp(regexp) => {

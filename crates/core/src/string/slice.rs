@@ -198,13 +198,15 @@ fn string_between(vm: &mut Vm, string: Str, start: usize, end: usize) -> Str {
 }
 
 #[primitive(leaf)]
-fn string_chars(vm: &mut Vm, this: Str) -> Array {
-    let (chars, mut at) = (Array::with_capacity(vm, this.char_count()), 0);
+fn string_chars(vm: &mut Vm, this: Str) -> Result<Array> {
+    let (chars, mut at) = (Array::new(vm), 0);
+    chars.reserve(vm, this.char_count())?;
     while at < this.len() {
         let end = string_char_end(this, at);
         let char = this.substring(vm, at..end);
         chars.push(vm, char);
+        vm.check_halt()?;
         at = end;
     }
-    chars
+    Ok(chars)
 }

@@ -88,16 +88,18 @@ struct Fields {
 
 impl Fields {
     #[inline]
-    fn push(&self, vm: &mut Vm, span: Range<usize>) {
+    fn push(&self, vm: &mut Vm, span: Range<usize>) -> Result<()> {
         let field = self.subject.substring(vm, span);
-        self.found.push(vm, field);
+        vm.check_halt()?;
+        self.found.try_push(vm, field)
     }
 
     #[inline]
-    fn cut(&mut self, vm: &mut Vm, separator: Range<usize>) {
-        self.push(vm, self.start..separator.start);
+    fn cut(&mut self, vm: &mut Vm, separator: Range<usize>) -> Result<()> {
+        self.push(vm, self.start..separator.start)?;
         self.start = separator.end;
         self.cuts_left -= 1;
+        Ok(())
     }
 
     fn at_spaces(&mut self, vm: &mut Vm) -> Result<()> {
@@ -119,7 +121,7 @@ impl Fields {
             && let end = skip(self.start, false)
             && end < subject.len()
         {
-            self.cut(vm, end..skip(end, true));
+            self.cut(vm, end..skip(end, true))?;
         }
         Ok(())
     }
@@ -135,7 +137,7 @@ impl Fields {
                 needle if let Some(at) = find(subject, needle, self.start) => at,
                 _ => break,
             };
-            self.cut(vm, at..at + separator.len());
+            self.cut(vm, at..at + separator.len())?;
         }
         Ok(())
     }
@@ -152,8 +154,10 @@ impl Fields {
                 continue;
             }
             from = span.end;
-            self.cut(vm, span.start.max(self.start)..span.end);
-            (1..offsets.len() / 2).filter_map(|group| group_span(&offsets, group)).for_each(|span| self.push(vm, span));
+            self.cut(vm, span.start.max(self.start)..span.end)?;
+            (1..offsets.len() / 2)
+                .filter_map(|group| group_span(&offsets, group))
+                .try_for_each(|span| self.push(vm, span))?;
         }
         Ok(())
     }
@@ -181,7 +185,7 @@ fn string_split(vm: &mut Vm, this: Str, separator: Value, limit: i32) -> Result<
     }
     let (len, found) = (fields.subject.len(), fields.found);
     if len > 0 && (limit != 0 || fields.start < len) {
-        fields.push(vm, fields.start..len);
+        fields.push(vm, fields.start..len)?;
     }
     while limit == 0 && found.at(-1).cast().is_some_and(Str::is_empty) {
         found.pop();
@@ -271,7 +275,8 @@ fn string_lines(vm: &mut Vm, this: Str, separator: Nilable<Str>, chomp: bool) ->
     while start < this.len() || (lines.is_empty() && separator.0.is_none()) {
         let end = string_line_end(this, start, separator);
         let line = string_line(vm, this, start, end, separator, chomp);
-        lines.push(vm, line);
+        lines.try_push(vm, line)?;
+        vm.check_halt()?;
         start = end;
     }
     Ok(lines)

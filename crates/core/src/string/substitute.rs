@@ -8,6 +8,9 @@ use core::ops::Range;
 #[inline]
 fn append_part(vm: &mut Vm, out: Str, source: Str, span: Range<usize>) -> Result<()> {
     let bytes = &source.bytes()[span.clone()];
+    if out.len() + bytes.len() > out.capacity() {
+        out.reserve(vm, bytes.len())?;
+    }
     if source.is_ascii() && out.encoding().is_ascii_compatible() {
         out.extend_ascii(vm, bytes);
     } else if source.encoding() == out.encoding() {
@@ -115,17 +118,18 @@ fn string_substitute(
 }
 
 /// What `scan` gives for one match: its text, or its groups if it has any.
-fn scanned(vm: &mut Vm, subject: Str, groups: usize, span: impl Fn(usize) -> Option<Range<usize>>) -> Value {
-    let text = |vm: &mut Vm, group| Value::from(span(group).map(|span| subject.substring(vm, span)));
+fn scanned(vm: &mut Vm, subject: Str, groups: usize, span: impl Fn(usize) -> Option<Range<usize>>) -> Result<Value> {
+    let text =
+        |vm: &mut Vm, group| vm.check_halt().map(|()| span(group).map(|span| subject.substring(vm, span)).into());
     if groups == 1 {
         return text(vm, 0);
     }
     let texts = Array::with_capacity(vm, groups - 1);
     for group in 1..groups {
-        let text = text(vm, group);
+        let text = text(vm, group)?;
         texts.push(vm, text);
     }
-    texts.into()
+    Ok(texts.into())
 }
 
 #[primitive(reads_caller)]
@@ -134,8 +138,8 @@ fn string_scan(vm: &mut Vm, this: Str, pattern: Value) -> Result<Array> {
     subject.check_valid(vm)?;
     let (found, mut offsets, mut from) = (Array::new(vm), Offsets::new(), 0);
     while let Some(span) = pattern.search(vm, subject, Start::From(from), &mut offsets)? {
-        let item = scanned(vm, subject, offsets.len() / 2, |group| group_span(&offsets, group));
-        found.push(vm, item);
+        let item = scanned(vm, subject, offsets.len() / 2, |group| group_span(&offsets, group))?;
+        found.try_push(vm, item)?;
         from = resume_at(subject, &span);
     }
     pattern.remember(vm, subject, &offsets);
@@ -171,7 +175,7 @@ fn match_text(vm: &mut Vm, found: Gc<Match>) -> Option<Str> {
 }
 
 #[primitive(leaf)]
-fn match_scanned(vm: &mut Vm, found: Gc<Match>) -> Value {
+fn match_scanned(vm: &mut Vm, found: Gc<Match>) -> Result<Value> {
     scanned(vm, found.subject, found.group_count(), |group| found.span(group))
 }
 

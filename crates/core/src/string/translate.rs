@@ -29,13 +29,20 @@ fn edited(
         out.truncate(vm, len);
     } else if let Some(text) = as_utf8(this).filter(|_| encoding == Encoding::UTF_8) {
         let mut edited = alloc::string::String::with_capacity(text.len());
-        text.chars().filter_map(|char| char::from_u32(edit(char.into())?)).for_each(|char| edited.push(char));
+        for char in text.chars().filter_map(|char| char::from_u32(edit(char.into())?)) {
+            if edited.len() + char.len_utf8() > edited.capacity() {
+                vm.check_memory(2 * edited.len())?;
+            }
+            edited.push(char);
+            vm.check_halt()?;
+        }
         out.extend(vm, edited.as_bytes());
     } else {
         this.check_valid(vm)?;
         for code in this.chars().filter_map(|char| edit(char.code?)) {
             let bytes = vm.encode_char(code.into(), encoding)?;
             out.extend(vm, &bytes);
+            vm.check_halt()?;
         }
     }
     Ok((out.bytes() != this.bytes()).then_some(out))

@@ -76,7 +76,7 @@ fn is_literal(text: &[u8]) -> bool {
 }
 
 #[method(Symbol, "inspect", leaf)]
-fn inspect(vm: &mut Vm, this: Symbol) -> Str {
+fn inspect(vm: &mut Vm, this: Symbol) -> Result<Str> {
     let (text, shown_in) = (vm.name_string(this.0), vm.encodings().for_inspect());
     let is_plain = |code| string::is_shown_plainly(code, text.encoding(), shown_in);
     // The later bytes of a character may look like punctuation.
@@ -84,7 +84,7 @@ fn inspect(vm: &mut Vm, this: Symbol) -> Str {
     let is_bare = text.encoding().is_ascii_compatible()
         && if text.is_ascii() { is_literal(text.bytes()) } else { is_literal(&first_bytes()) }
         && text.chars().all(|char| char.code.is_some_and(is_plain));
-    let shown = if is_bare { text } else { string::inspect(vm, text) };
+    let shown = if is_bare { text } else { string::inspect(vm, text)? };
     shown.splice(vm, 0..0, b":");
-    shown
+    Ok(shown)
 }

@@ -140,6 +140,7 @@ fn time_strftime(
     zone: Str,
 ) -> Result<Str> {
     let moment = strftime::Moment { seconds: seconds.0, fraction: fraction.bytes(), offset, utc, zone: zone.bytes() };
+    vm.check_memory(strftime::most_bytes(format.bytes()))?;
     let text = moment.format(format.bytes()).map_err(|_| rustix::io::Errno::RANGE).or_raise_on(vm, format)?;
     Ok(Str::new(vm, &text, format.encoding()))
 }

@@ -33,6 +33,12 @@ pub struct Moment<'a> {
 
 pub struct TooWide;
 
+/// About the most that `format` can give: each directive may have a width.
+pub fn most_bytes(format: &[u8]) -> usize {
+    let widths = memchr::memchr_iter(b'%', format).filter_map(|at| Style::parse(&format[at + 1..]).ok());
+    format.len() + widths.map(|(style, _)| style.width.unwrap_or(0).max(32)).sum::<usize>()
+}
+
 /// What stands between `%` and the conversion's letter.
 #[derive(Clone, Copy, Default)]
 struct Style {

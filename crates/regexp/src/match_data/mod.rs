@@ -57,22 +57,23 @@ fn post_match(vm: &mut Vm, this: MatchData) -> Str {
     this.after(vm)
 }
 
-fn texts_from(vm: &mut Vm, this: MatchData, first: usize) -> Array {
+fn texts_from(vm: &mut Vm, this: MatchData, first: usize) -> Result<Array> {
     let texts = Array::with_capacity(vm, this.group_count());
     for group in first..this.group_count() {
         let text = this.text(vm, group);
         texts.push(vm, text);
+        vm.check_halt()?;
     }
-    texts
+    Ok(texts)
 }
 
 #[method(MatchData, "to_a", leaf)]
-fn to_a(vm: &mut Vm, this: MatchData) -> Array {
+fn to_a(vm: &mut Vm, this: MatchData) -> Result<Array> {
     texts_from(vm, this, 0)
 }
 
 #[method(MatchData, "captures" | "deconstruct", leaf)]
-fn captures(vm: &mut Vm, this: MatchData) -> Array {
+fn captures(vm: &mut Vm, this: MatchData) -> Result<Array> {
     texts_from(vm, this, 1)
 }
 
@@ -80,13 +81,13 @@ fn captures(vm: &mut Vm, this: MatchData) -> Array {
 fn at(vm: &mut Vm, this: MatchData, key: Value, count: Option<Value>) -> Result<Value> {
     let group = match (key.as_small(), count.and_then(Value::non_nil)) {
         (_, Some(count)) => {
-            let texts = to_a(vm, this);
+            let texts = to_a(vm, this)?;
             return vm.call(texts.into(), Name::INDEX, &[key, count]);
         }
         (Some(index), _) => Index(index).within(this.group_count()),
         _ if let Some(group) = this.named(vm, key)? => Some(group),
         _ => {
-            let texts = to_a(vm, this);
+            let texts = to_a(vm, this)?;
             return vm.call(texts.into(), Name::INDEX, &[key]);
         }
     };

@@ -4,9 +4,10 @@
 //! that finds no room, even after a collection, fails if it can. Otherwise it succeeds, and the next
 //! poll stops the program.
 
+use super::PAGE;
 use crate::limits::Halt;
 use crate::{Builtin, Unwind, Vm};
-use alloc::vec::Vec;
+use alloc::alloc::{Layout, alloc, dealloc};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Budget {
@@ -31,13 +32,25 @@ enum Share {
     Overdraft,
 }
 
+/// Whether the allocator could give a piece of `size` bytes, and `pages` more. Only trying can tell.
+fn can_allocate(size: usize, align: usize, pages: usize) -> bool {
+    let Ok(layout) = Layout::from_size_align(size, align) else { return false };
+    // SAFETY: the size is not zero. Hiding the result keeps the optimiser from assuming success.
+    let Some(piece) = core::ptr::NonNull::new(core::hint::black_box(unsafe { alloc(layout) })) else { return false };
+    let found = pages == 0 || can_allocate(PAGE, PAGE, pages - 1);
+    // SAFETY: it was allocated just now.
+    unsafe { dealloc(piece.as_ptr(), layout) };
+    found
+}
+
 impl Vm {
     /// The bytes of the heap, and those that its objects hold outside it.
     pub fn memory_used(&self) -> usize {
+        // A hash table that grows is there twice for a moment.
         let tables = self.symbols.footprint() + self.shapes.footprint() + self.heap.list_bytes();
         self.heap.space.footprint()
             + tables
-            + self.side_fields.allocation_size()
+            + 2 * self.side_fields.allocation_size()
             + self.caches.strings.allocation_size()
     }
 
@@ -60,11 +73,8 @@ impl Vm {
                     Share::All => DEVICE_RESERVE,
                     Share::Overdraft => DEVICE_RESERVE / 3,
                 };
-                // Only the allocator knows whether what it has left is in one piece.
-                let mut probe = Vec::<u8>::new();
-                let found = probe.try_reserve_exact(needed.saturating_add(reserve)).is_ok();
-                core::hint::black_box(probe);
-                found
+                // Pages end up all over the heap, so only part of the reserve has to be in one piece.
+                can_allocate(needed.saturating_add(reserve / 3), 1, (reserve - reserve / 3).div_ceil(PAGE))
             }
         }
     }

@@ -58,6 +58,7 @@ impl Vm {
             self.prune_weak(&Liveness(()));
         }
         self.heap.drop_dead(major);
+        self.heap.space.is_frugal = self.heap.budget != super::Budget::Unlimited;
         self.heap.space.reclaim();
         // Rust code may be in the middle of editing a record that it has already touched.
         held_records.into_iter().for_each(|record| self.heap.touch(record));

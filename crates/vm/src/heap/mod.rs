@@ -253,6 +253,11 @@ impl Vm {
 
     #[inline(never)]
     fn refill(&mut self, content: Content, size: usize) -> NonNull<u8> {
+        if content == Content::Objects
+            && let Some(size) = self.heap.space.early_size(size)
+        {
+            return self.allocate_small(content, size);
+        }
         self.collect_if_due();
         if !self.find_room(0) {
             self.overdraw();

@@ -12,6 +12,11 @@ const CHUNK_LAYOUT: Layout = match Layout::from_size_align(CHUNK, CHUNK) {
     Err(_) => unreachable!(),
 };
 
+/// A new VM has a few objects of many sizes, and a page for each size would be most of its memory. So this
+/// many of its first objects are given cells of these sizes.
+const EARLY_OBJECTS: u8 = if cfg!(target_pointer_width = "64") { 48 } else { 0 };
+const EARLY_SIZES: [usize; 2] = [80, 512];
+
 /// The free cells that one size class is bumping through. Compiled code knows this layout.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
@@ -52,7 +57,10 @@ pub struct Space {
     pub old_objects: u64,
     /// The object cells in every run so far, less those that collections took back unused.
     issued_objects: u64,
+    early_objects_left: u8,
     large_bytes: usize,
+    /// Whether to give back a dead buffer's memory, which the allocator might keep.
+    pub is_frugal: bool,
     /// No large buffer is bigger.
     pub biggest: usize,
     /// What objects say they hold outside the heap.
@@ -76,7 +84,9 @@ impl Space {
             old_bytes: 0,
             old_objects: 0,
             issued_objects: 0,
+            early_objects_left: EARLY_OBJECTS,
             large_bytes: 0,
+            is_frugal: false,
             biggest: 0,
             outside_bytes: 0,
             platform,
@@ -102,6 +112,14 @@ impl Space {
         run.cursor = cell + cell_size(size);
         // SAFETY: a run that is not empty lies in a page.
         Some(unsafe { NonNull::new_unchecked(cell as *mut u8) })
+    }
+
+    /// The bigger size that an object should take instead, if it is one of the [first](EARLY_OBJECTS).
+    pub fn early_size(&mut self, size: usize) -> Option<usize> {
+        let left = self.early_objects_left.checked_sub(1)?;
+        let shared = EARLY_SIZES.into_iter().find(|&shared| size <= shared).filter(|&it| it != cell_size(size))?;
+        self.early_objects_left = left;
+        Some(shared)
     }
 
     /// Finds the next run, of one cell if `single`, and takes a cell from it.
@@ -266,6 +284,11 @@ impl Space {
     fn free_large(&mut self, start: usize) {
         if let Some(Large { size, .. }) = self.large.remove(&start) {
             self.large_bytes -= size;
+            if self.is_frugal && size >= 8 * PAGE {
+                let whole = start.next_multiple_of(PAGE)..(start + size) / PAGE * PAGE;
+                // SAFETY: those pages are inside the buffer, which is dead.
+                unsafe { self.platform.discard_heap(NonNull::new_unchecked(whole.start as *mut u8), whole.len()) };
+            }
             // SAFETY: `allocate_large` made it with this layout, and nothing points into it.
             unsafe { alloc::alloc::dealloc(start as *mut u8, Layout::from_size_align_unchecked(size, 8)) }
         }

@@ -115,7 +115,7 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                             }
                             Insn::AppendSplat { array, src } => {
                                 let items = splat(vm, at, src)?;
-                                at.get(array).cast::<Array>().inspect(|array| array.extend(vm, items.as_slice()));
+                                vm.convert::<Array>(at.get(array))?.try_extend(vm, items.as_slice())?;
                             }
                             Insn::Splat { dst, src } => at.set(dst, splat(vm, at, src)?),
                             Insn::Destructure { src, into } => destructure(vm, at, src, into, None)?,

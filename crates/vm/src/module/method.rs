@@ -170,6 +170,7 @@ impl Vm {
     pub fn add_method(&mut self, data: MethodData) -> Method {
         let method = self.new_method(data);
         data.owner.edit(self).methods.insert(data.name, method);
+        self.heap.add_pressure(64);
         self.method_changed(data.owner, data.name);
         method
     }

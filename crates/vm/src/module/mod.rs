@@ -72,7 +72,7 @@ impl Record for ModuleData {
             ModuleKind::Class | ModuleKind::Module => {}
         }
         let entries = self.methods.capacity() + self.class_variables.capacity() + self.resolved.capacity();
-        marker.count(entries * 32 + self.constants.capacity() * 96 + size_of_val(&*self.chain));
+        marker.count(ModuleData::OVERHEAD + entries * 48 + self.constants.capacity() * 96 + size_of_val(&*self.chain));
         marker.mark(self.name);
         marker.mark(self.superclass);
         marker.mark_all(&self.chain);
@@ -92,6 +92,9 @@ impl Record for ModuleData {
 }
 
 impl ModuleData {
+    /// What the first entries of its lists take outside the heap.
+    const OVERHEAD: usize = 96;
+
     pub fn is_class(&self) -> bool {
         matches!(self.kind, ModuleKind::Class | ModuleKind::Singleton { .. })
     }
@@ -195,6 +198,7 @@ impl Vm {
         // Extensions tell a singleton class by this bit.
         let singleton = if matches!(kind, ModuleKind::Singleton { .. }) { 1 << 13 } else { 0 };
         let header = self.header_for(class, type_code as u32 | singleton);
+        self.heap.add_pressure(ModuleData::OVERHEAD);
         let data = ModuleData {
             kind,
             name: None,

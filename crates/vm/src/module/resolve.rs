@@ -31,11 +31,15 @@ impl Record for ResolutionData {
 }
 
 const RECENT: usize = if cfg!(target_pointer_width = "64") { 2048 } else { 64 };
+/// The size of that cache until it has missed `RECENT / 8` times, so that a VM that does little stays small.
+const FIRST_RECENT: usize = 16;
+const NO_RESOLUTION: (ShapeId, Name, Option<Resolution>) = (ShapeId::NONE, Name(0), None);
 
 /// Tables that only speed things up, and hold their objects weakly.
 pub(crate) struct Caches {
     /// In front of each class's table of resolutions.
-    recent: Box<[(ShapeId, Name, Option<Resolution>); RECENT]>,
+    recent: Box<[(ShapeId, Name, Option<Resolution>)]>,
+    misses: usize,
     /// Names that have ever been resolved. Defining any other has nothing to invalidate.
     resolved_names: Set<Name>,
     /// Names that a refinement has defined.
@@ -48,10 +52,15 @@ pub(crate) struct Caches {
 }
 
 impl Caches {
+    #[inline(always)]
+    fn recent_slot(&mut self, shape: ShapeId, name: Name) -> &mut (ShapeId, Name, Option<Resolution>) {
+        &mut self.recent[(shape.0.wrapping_mul(0x9e37) ^ name.0) as usize & (self.recent.len() - 1)]
+    }
+
     pub fn new() -> Caches {
-        let recent = Box::new([(ShapeId::NONE, Name(0), None); _]);
         Caches {
-            recent,
+            recent: Box::new([NO_RESOLUTION; FIRST_RECENT]),
+            misses: 0,
             resolved_names: Set::default(),
             refined_names: Set::default(),
             name_sites: Map::default(),
@@ -64,7 +73,7 @@ impl Caches {
         [&mut self.resolved_names, &mut self.refined_names]
             .into_iter()
             .for_each(|names| names.retain(|&name| symbols.exists(name)));
-        self.recent.fill((ShapeId::NONE, Name(0), None));
+        self.recent.fill(NO_RESOLUTION);
         self.name_sites.values_mut().for_each(|sites| sites.retain(|&(code, _)| live.is_live(code)));
         self.name_sites.retain(|_, sites| !sites.is_empty());
         self.strings.retain(|&mut (_, string)| live.is_live(string));
@@ -91,15 +100,21 @@ impl Vm {
 
     #[inline(always)]
     pub fn resolve_shape(&mut self, shape: ShapeId, name: Name) -> Resolution {
-        let slot = (shape.0.wrapping_mul(0x9e37) ^ name.0) as usize % RECENT;
-        match self.caches.recent[slot] {
+        match *self.caches.recent_slot(shape, name) {
             (cached, key, Some(resolution)) if (cached, key) == (shape, name) && resolution.valid.get() => resolution,
-            _ => {
-                let resolution = self.resolve(self.shapes.class(shape), name);
-                self.caches.recent[slot] = (shape, name, Some(resolution));
-                resolution
-            }
+            _ => self.resolve_missed(shape, name),
         }
+    }
+
+    #[inline(never)]
+    fn resolve_missed(&mut self, shape: ShapeId, name: Name) -> Resolution {
+        let (resolution, caches) = (self.resolve(self.shapes.class(shape), name), &mut self.caches);
+        caches.misses = caches.misses.saturating_add(1);
+        if caches.misses == RECENT / 8 {
+            caches.recent = alloc::vec![NO_RESOLUTION; RECENT].into();
+        }
+        *caches.recent_slot(shape, name) = (shape, name, Some(resolution));
+        resolution
     }
 
     #[inline(never)]

@@ -267,6 +267,12 @@ impl Array {
         Ok(())
     }
 
+    /// As `extend`, for an array whose length the program decides.
+    #[inline]
+    pub fn try_extend(self, vm: &mut Vm, values: &[Value]) -> Result<()> {
+        self.reserve(vm, values.len()).map(|()| self.extend(vm, values))
+    }
+
     /// `values` may be this array's own.
     pub fn extend(self, vm: &mut Vm, values: &[Value]) {
         let len = self.len();

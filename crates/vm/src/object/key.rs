@@ -39,6 +39,7 @@ impl Vm {
     /// [`builtin_hash`](Vm::builtin_hash) where there is one, so that subclasses agree.
     #[inline(always)]
     pub fn hash_of(&mut self, key: Value) -> Result<u64> {
+        self.check_halt()?;
         self.builtin_hash(key).map_or_else(|| self.call_hash(key), Ok)
     }
 
@@ -57,6 +58,7 @@ impl Vm {
         if a == b {
             return Ok(true);
         }
+        self.check_halt()?;
         match a.shape() {
             ShapeId::STRING => Ok(a.cast::<Str>().zip(b.cast()).is_some_and(|(a, b)| a.equals(b))),
             ShapeId::FLOAT => Ok(a.as_float() == b.as_float()),
@@ -71,6 +73,7 @@ impl Vm {
         if a == b {
             return Ok(true);
         }
+        self.check_halt()?;
         match self.builtin_equal(a, b) {
             Some(equal) => Ok(equal),
             None => Ok(self.call(a, Name::EQ, &[b])?.is_truthy()),
