@@ -5,6 +5,7 @@ mod cargo;
 mod child;
 mod dist;
 mod library;
+mod mcu;
 mod spec;
 mod surface;
 
@@ -23,6 +24,7 @@ Usage: cargo xtask COMMAND
   run [ARGS...]     Build balas and run it with ARGS
   test [FILTER...]  Run the Rust and Ruby tests
   dist              Pack balas and balas-setup into a tarball
+  mcu               Build the example firmware and run it under QEMU
   spec PATH ...     Run a ruby/spec checkout (see spec --help)
   surface ...       List the core methods that differ from CRuby's (see surface --help)
   bench ...         Compare speed and memory with CRuby (see bench --help)";
@@ -46,6 +48,7 @@ fn dispatch() -> Result<ExitCode> {
             }
             Some("test") => test(args.raw_args()?.collect()),
             Some("dist") => dist::main(),
+            Some("mcu") => mcu::main(args),
             Some("spec") => spec::main(args),
             Some("surface") => surface::main(args),
             Some("bench") => bench::main(args),
