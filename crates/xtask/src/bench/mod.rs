@@ -1,13 +1,14 @@
 //! `cargo xtask bench`: speed and memory as ratios to CRuby, on programs whose output is checked.
 
 mod catalogue;
+mod embedding;
 mod measure;
 mod methods;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use lexopt::prelude::*;
 
 use crate::cargo::{self, Profile};
@@ -21,17 +22,19 @@ Usage: cargo xtask bench [OPTIONS] [NAME or GROUP...]
 Runs each benchmark on Balas and on CRuby with YJIT, and checks that they print the same. A ratio
 is CRuby's figure over Balas's, so above 1 is better. The groups are startup, programs, calls,
 methods, require and extensions; with --ruby-bench also compute and micro, and with --gems also library.
+Three run only when named: limits, and with --mruby, host and mruby.
 
   --ruby PATH        The reference Ruby (default: ruby)
   --binary PATH      The balas to measure (default: build it in release mode)
   --ruby-bench PATH  A ruby-bench checkout
   --gems PATH        A folder with checkouts of the gems in benchmarks/ruby-bench.tsv
+  --mruby PATH       The prefix of an mruby, with its headers and libmruby.a
   --disable-jit      Compare the two interpreters instead
   --time SECONDS     How long each ruby-bench script iterates (default: 18, which lets YJIT warm up)
   --runs N           Runs of each whole program, of which the median counts (default: 5)";
 
 pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
-    let (mut binary, mut ruby_bench, mut gems) = (None, None, None);
+    let (mut binary, mut ruby_bench, mut gems, mut mruby) = (None, None, None, None);
     let mut ruby = PathBuf::from("ruby");
     let mut jit = true;
     let mut effort = Effort { seconds: 18.0, runs: 5 };
@@ -42,6 +45,7 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
             Long("binary") => binary = Some(existing(args.value()?)?),
             Long("ruby-bench") => ruby_bench = Some(existing(args.value()?)?),
             Long("gems") => gems = Some(existing(args.value()?)?),
+            Long("mruby") => mruby = Some(existing(args.value()?)?),
             Long("disable-jit") => jit = false,
             Long("time") => effort.seconds = args.value()?.parse()?,
             Long("runs") => effort.runs = args.value()?.parse::<std::num::NonZeroUsize>()?.get(),
@@ -53,7 +57,7 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
 
     let mut benchmarks = catalogue::all(ruby_bench.as_deref(), gems.as_deref())?;
     let wants_methods = filters.is_empty() || filters.iter().any(|it| it == methods::GROUP);
-    for filter in filters.iter().filter(|&it| it != methods::GROUP) {
+    for filter in filters.iter().filter(|&it| it != methods::GROUP && !embedding::GROUPS.contains(&it.as_str())) {
         ensure!(benchmarks.iter().any(|it| it.matches(filter)), "no benchmark or group is called {filter}\n\n{USAGE}");
     }
     benchmarks.retain(|it| filters.is_empty() || filters.iter().any(|filter| it.matches(filter)));
@@ -67,6 +71,15 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
     }
     if wants_methods {
         sound &= methods::report(&balas, &reference)?;
+    }
+    let mruby = || mruby.as_deref().context("that group needs --mruby");
+    for filter in &filters {
+        sound &= match filter.as_str() {
+            "host" => embedding::host(mruby()?)?,
+            "limits" => embedding::limits(&balas.binary)?,
+            "mruby" => embedding::interpreter(&balas.binary, mruby()?, &catalogue::all(ruby_bench.as_deref(), None)?)?,
+            _ => true,
+        };
     }
     Ok(if sound { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
