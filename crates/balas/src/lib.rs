@@ -66,6 +66,14 @@ pub use value::Value;
 #[cfg(feature = "std")]
 pub use watchdog::Interrupter;
 
+#[cfg(all(doctest, feature = "host"))]
+#[doc = include_str!("../../../docs/embedding.md")]
+mod embedding_page {}
+
+#[cfg(all(doctest, feature = "host"))]
+#[doc = include_str!("../../../docs/sandbox.md")]
+mod sandbox_page {}
+
 /// The core library of a sandbox. It has no way to name a function that reaches outside.
 mod sandbox_image {
     include!(concat!(env!("OUT_DIR"), "/sandbox/natives.rs"));
