@@ -33,7 +33,8 @@ struct Descriptor {
     name: Text,
     mark: usize,
     free: usize,
-    _size_compact_reserved: [usize; 3],
+    size: Option<unsafe extern "C" fn(*const c_void) -> usize>,
+    _compact_reserved: [usize; 2],
     parent: Option<&'static Descriptor>,
     _data: usize,
     flags: usize,
@@ -89,7 +90,7 @@ impl Data {
     }
 }
 
-pub static HOOKS: ForeignHooks = ForeignHooks { trace, free, polled: deferred::run };
+pub static HOOKS: ForeignHooks = ForeignHooks { trace, free, size, polled: deferred::run };
 
 static FREEING: Guarded<bool> = Guarded::new(false);
 
@@ -115,6 +116,12 @@ fn trace(object: Value, marker: &mut Marker) {
         },
         function => roots::marking(marker, || unsafe { transmute::<usize, Hook>(function)(data) }),
     }
+}
+
+fn size(object: Value) -> usize {
+    let object = object.cast::<Data>().filter(|object| !object.contents().is_null());
+    // SAFETY: the extension says how to measure its data.
+    object.and_then(|object| Some(unsafe { object.descriptor()?.size?(object.contents()) })).unwrap_or(0)
 }
 
 fn free(object: Value) {

@@ -44,7 +44,13 @@ module Runtime
       # Records
 
       def rb_struct_members(record) = rb_struct_s_members(Primitive.class_of(record))
-      def rb_struct_s_members(kind) = Primitive.field_of(kind, :members)&.dup&.freeze || rb_struct_s_members(kind.superclass)
+
+      def rb_struct_s_members(kind)
+        raise TypeError, "uninitialized struct" unless kind
+        return %i[begin end excl].freeze if Range.equal?(kind)
+
+        Primitive.field_of(kind, :members)&.dup&.freeze || rb_struct_s_members(kind.superclass)
+      end
 
       def data_define(parent, *members)
         parent = Data if false.equal?(parent)

@@ -11,6 +11,7 @@ fn as_module(vm: &mut Vm, module: Value) -> Result<Module> {
 }
 
 /// The field that C means by `name`. Extensions know CRuby's names for an exception's hidden fields.
+#[inline(never)]
 fn field_for(vm: &mut Vm, object: Value, name: Name) -> Name {
     let ours = match vm.symbols.text(name) {
         b"mesg" => Name::MESSAGE,
@@ -24,8 +25,12 @@ fn field_for(vm: &mut Vm, object: Value, name: Name) -> Name {
 #[inline]
 fn get(vm: &mut Vm, object: Value, name: impl IntoName) -> Result<Value> {
     let name = name.into_name(vm);
-    let translated = |vm: &mut Vm| Some(field_for(vm, object, name)).filter(|&ours| ours != name);
-    Ok(vm.field(object, name).or_else(|| translated(vm).and_then(|ours| vm.field(object, ours))).into())
+    #[cold]
+    fn translated(vm: &mut Vm, object: Value, name: Name) -> Value {
+        let ours = field_for(vm, object, name);
+        (ours != name).then(|| vm.field(object, ours)).flatten().into()
+    }
+    Ok(vm.field(object, name).unwrap_or_else(|| translated(vm, object, name)))
 }
 
 #[inline]

@@ -16,6 +16,11 @@ unsafe fn members<'a>(vm: &mut Vm, first: &[Value], arguments: &mut VaList) -> &
     members.as_slice()
 }
 
+/// The field that an Integer names. To C, a Data and a Range are structs too.
+fn position(vm: &mut Vm, record: Object, key: Value) -> Option<usize> {
+    Index(key.as_small()?).within(vm.class_of(record.into()).fixed_fields().len())
+}
+
 /// The begin and end of a range, and whether the end is excluded.
 type Bounds = (Value, Value, bool);
 
@@ -114,6 +119,20 @@ api! {
         vm.class_of(record).fixed_fields().len().into_value(vm)
     }
 
+    fn rb_struct_aref(vm, record: Object, key: Value) -> Value {
+        match position(vm, record, key) {
+            Some(index) => Ok(record.get(vm, index)),
+            None => core_method!("Struct#[]").call(vm, &[record.into(), key]),
+        }
+    }
+
+    fn rb_struct_aset(vm, record: Object, key: Value, value: Value) -> Value {
+        match position(vm, record, key) {
+            Some(index) => vm.check_frozen(record).map(|()| record.set(vm, index, value)).map(|()| value),
+            None => core_method!("Struct#[]=").call(vm, &[record.into(), key, value]),
+        }
+    }
+
     fn rb_struct_getmember(vm, record: Object, name: Id) -> Value {
         let index = vm.class_of(record.into()).fixed_fields().iter().position(|&field| field == name.name());
         index.map(|index| record.get(vm, index)).ok_or_else(|| {
@@ -166,8 +185,6 @@ api! {
 }
 
 forward! {
-    rb_struct_aref(record, key) = "Struct#[]";
-    rb_struct_aset(record, key, value) = "Struct#[]=";
     rb_struct_members(record);
     rb_struct_s_members(class);
 }

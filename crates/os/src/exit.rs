@@ -68,6 +68,8 @@ pub fn finish(vm: &mut Vm, result: Result<()>) -> Ending {
     if let Some(tier) = vm.tier.clone() {
         tier.finish(vm);
     }
+    let freed = vm.free_foreign_objects();
+    exception(vm, freed);
     io::flush_all(vm);
     ending
 }

@@ -30,3 +30,9 @@ end
 2.times { GC.start }
 names = Symbol.all_symbols
 p names.count { it.start_with?("pinned ") }, names.count { it.start_with?("loose ") } < 20
+
+Box.hide([:secret, 1].freeze)
+p ObjectSpace.each_object(Array).count { it.size == 2 && :secret.equal?(it[0]) && !it.frozen? }
+p Box.members(1...7), Box.members(Data.define(:x, :y).new(1, 2))
+$stdout.flush
+$alive = Box.farewell

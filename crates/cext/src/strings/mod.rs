@@ -26,3 +26,15 @@ fn buffer(vm: &mut Vm, capacity: usize, encoding: Encoding) -> Result<Str> {
     let string = Str::with_capacity(vm, if capacity <= SURELY_AVAILABLE { capacity } else { 0 }, encoding);
     string.reserve(vm, capacity).map(|()| string)
 }
+
+/// Makes the zero after a string as wide as one of its characters.
+#[inline]
+fn terminate(vm: &mut Vm, string: Str) -> Result<Str> {
+    let width = string.encoding().unit_len();
+    if width > 1 {
+        string.reserve(vm, width)?;
+        // SAFETY: the bytes are now the string's own, with that much room after them.
+        unsafe { string.bytes().as_ptr_range().end.cast_mut().write_bytes(0, width) };
+    }
+    Ok(string)
+}

@@ -58,7 +58,7 @@ api! {
     }
 
     fn rb_string_value_ptr(vm, place: &mut Value) -> Text {
-        convert_in_place(vm, place).map(Text::of)
+        convert_in_place(vm, place).and_then(|string| super::terminate(vm, string)).map(Text::of)
     }
 
     fn rb_string_value_cstr(vm, place: &mut Value) -> Text {
@@ -69,7 +69,7 @@ api! {
             2.. if bytes.chunks(width).any(|unit| unit == &[0; 4][..width]) => {
                 Err(vm.error(Builtin::ArgumentError, "string contains null char"))
             }
-            _ => Ok(Text::of(string)),
+            _ => super::terminate(vm, string).map(Text::of),
         }
     }
 

@@ -99,6 +99,13 @@ api! {
     }
 }
 
+pure! {
+    /// A Ruby thread never leaves its native one.
+    fn rb_thread_lock_native_thread() -> bool {
+        false
+    }
+}
+
 aliases! {
     rb_thread_sleep_deadly = rb_thread_stop;
 }

@@ -155,7 +155,19 @@ impl Vm {
         let mut buffers: Vec<_> = words.iter().filter_map(|&word| space.find(word)).collect();
         buffers.retain(|hit| hit.content != Content::Objects);
         buffers.dedup_by_key(|hit| hit.start);
-        cell.size + buffers.iter().map(|hit| hit.size).sum::<usize>()
+        let foreign = self.heap.foreign_hooks.map_or(0, |hooks| (hooks.size)(object));
+        cell.size + buffers.iter().map(|hit| hit.size).sum::<usize>() + foreign
+    }
+
+    /// Frees the data of every extension's object as the program ends, so that what they buffer is not lost.
+    pub fn free_foreign_objects(&mut self) -> crate::Result<()> {
+        let Some(hooks) = self.heap.foreign_hooks else { return Ok(()) };
+        self.heap.disabled = true;
+        let is_foreign = |object: &mut Value| object.header().is_some_and(Header::is_foreign);
+        let objects: Vec<Value> = self.heap.droppable.extract_if(.., is_foreign).collect();
+        self.heap.old_droppable = 0;
+        objects.into_iter().rev().for_each(hooks.free);
+        (hooks.polled)(self)
     }
 
     /// Every object that Ruby code can see and `wanted` accepts.
@@ -166,7 +178,10 @@ impl Vm {
             (page.first_cell()..page.end()).step_by(page.cell_size as usize).filter(|&cell| page.is_marked(cell))
         });
         let objects = cells.map(|cell| Value::from_pointer(cell as *mut Header));
-        let objects: Vec<Value> = objects.filter(|&object| object.shape().is_visible() && wanted(object)).collect();
+        // An extension hides an object by clearing its class.
+        let has_class = |object: &Value| object.header().is_some_and(|header| header.class_word() != Value::FALSE);
+        let objects = objects.filter(|&object| object.shape().is_visible()).filter(has_class);
+        let objects: Vec<Value> = objects.filter(|&object| wanted(object)).collect();
         let disabled = core::mem::replace(&mut self.heap.disabled, true);
         let array = Array::from_slice(self, &objects);
         self.heap.disabled = disabled;

@@ -14,6 +14,8 @@ use alloc::vec::Vec;
 pub struct ForeignHooks {
     pub trace: fn(Value, &mut Marker),
     pub free: fn(Value),
+    /// The bytes that an object holds outside the heap.
+    pub size: fn(Value) -> usize,
     /// Runs at each poll that was asked for: the place for what `free` could not do in a collection.
     pub polled: fn(&mut Vm) -> Result<()>,
 }
