@@ -52,7 +52,7 @@ impl Vm {
     /// let vm = balas::Vm::new();
     /// assert_eq!(vm.call::<String>("ruby", "center", (8, "*"))?, "**ruby**");
     /// # }
-    /// # balas::Result::Ok(())
+    /// # Ok::<(), balas::Error>(())
     /// ```
     pub fn call<T: FromRuby>(&self, receiver: impl IntoRuby, name: &str, arguments: impl IntoArguments) -> Result<T> {
         self.limited(|| self.prepare(receiver, name, arguments).call())
@@ -68,7 +68,7 @@ impl Vm {
     /// let square = vm.proc(|_, number: i64| Ok(number * number))?;
     /// assert_eq!(vm.prepare([1, 2, 3], "map", ()).block(square).call::<Vec<i64>>()?, [1, 4, 9]);
     /// # }
-    /// # balas::Result::Ok(())
+    /// # Ok::<(), balas::Error>(())
     /// ```
     pub fn prepare<'a>(&'a self, receiver: impl IntoRuby, name: &'a str, arguments: impl IntoArguments) -> Call<'a> {
         let parts = receiver.into_ruby(self).and_then(|receiver| {

@@ -44,7 +44,7 @@ impl Vm {
     /// assert_eq!(vm.inspect(&list)?, "[1.5, nil]");
     /// assert_eq!(vm.convert::<Vec<Option<f64>>>(&list)?, [Some(1.5), None]);
     /// # }
-    /// # balas::Result::Ok(())
+    /// # Ok::<(), balas::Error>(())
     /// ```
     pub fn convert<T: FromRuby>(&self, value: &Value) -> Result<T> {
         self.limited(|| T::from_ruby(value, self))

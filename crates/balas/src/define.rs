@@ -127,7 +127,7 @@ impl Vm {
     /// })?;
     /// assert_eq!(vm.eval::<Wrapped<Counter>>("Counter.new(10).add.add(5)")?.0.get(), 16);
     /// # }
-    /// # balas::Result::Ok(())
+    /// # Ok::<(), balas::Error>(())
     /// ```
     pub fn define_constructor<P: Parameters, T: 'static>(
         &self,

@@ -84,7 +84,7 @@ impl Error {
     /// vm.define_function("fetch", |_, key: String| Err::<(), _>(balas::Error::new("KeyError", key)))?;
     /// assert_eq!(vm.eval::<String>("begin; fetch('a'); rescue KeyError => e; e.message; end")?, "a");
     /// # }
-    /// # balas::Result::Ok(())
+    /// # Ok::<(), balas::Error>(())
     /// ```
     pub fn new(class: &str, message: impl fmt::Display) -> Error {
         let exception =

@@ -10,7 +10,7 @@
 //! assert_eq!(vm.eval::<i64>("(1..10).sum { double(it) }")?, 110);
 //! assert_eq!(vm.eval::<()>("raise 'no'").unwrap_err().to_string(), "no (RuntimeError)");
 //! # }
-//! # balas::Result::Ok(())
+//! # Ok::<(), balas::Error>(())
 //! ```
 //!
 //! | Feature | Adds |

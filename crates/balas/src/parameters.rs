@@ -106,7 +106,7 @@ impl<T: FromRuby> Parameters for Rest<T> {
 /// assert_eq!(vm.eval::<String>("greet('Ada', with: 'Hi')")?, "Hi, Ada");
 /// assert_eq!(vm.eval::<()>("greet('Ada', loud: true)").unwrap_err().to_string(), "unknown keyword: :loud (ArgumentError)");
 /// # }
-/// # balas::Result::Ok(())
+/// # Ok::<(), balas::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Keywords(pub Value);
@@ -149,7 +149,7 @@ impl Parameters for Keywords {
 /// })?;
 /// assert_eq!(vm.eval::<i64>("count_to(100) { break it if it * it > 50 }")?, 8);
 /// # }
-/// # balas::Result::Ok(())
+/// # Ok::<(), balas::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Block(pub Value);

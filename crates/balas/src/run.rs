@@ -30,7 +30,7 @@ impl Vm {
     /// // SAFETY: it was compiled just now.
     /// assert_eq!(unsafe { balas::Vm::new().load::<i64>(&bytecode) }?, 42);
     /// # }
-    /// # balas::Result::Ok(())
+    /// # Ok::<(), balas::Error>(())
     /// ```
     ///
     /// # Safety

@@ -25,7 +25,7 @@ use serde::ser::{self, Serialize};
 /// let Serde(order): Serde<Order> = vm.eval("$order.merge(count: $order[:count] * 3)")?;
 /// assert_eq!(order.count, 6);
 /// # }
-/// # balas::Result::Ok(())
+/// # Ok::<(), balas::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Serde<T>(pub T);
