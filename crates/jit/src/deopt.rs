@@ -1,10 +1,11 @@
 //! Reading a compiled frame: describing its logical frames, making the objects that it left
 //! unallocated, and handing it over to the interpreter.
 
+use crate::backend::Registers;
 use crate::layout::word;
 use crate::machine::{FrameMaps, Machine};
 use crate::runtime;
-use crate::site::{FrameSnapshot, Located, Reason, Site, SiteKind, Spot, Val, VirtualKind};
+use crate::site::{FrameSnapshot, Located, Reason, Site, SiteId, SiteKind, Spot, Val, VirtualKind};
 use balas_bytecode::{HandlerKind, Insn};
 use balas_vm::error::{Jump, JumpTarget};
 use balas_vm::exec::frame::{Activation, Frame, FrameFlags, Link};
@@ -22,7 +23,10 @@ pub struct Stopped<'a> {
     area: *mut u64,
     machine: Machine,
     maps: &'a FrameMaps,
+    number: SiteId,
     site: Site,
+    /// At an exit.
+    registers: Option<&'a Registers>,
     snapshot: &'a Located,
 }
 
@@ -35,8 +39,16 @@ pub fn machine_of(link: &Link) -> Machine {
 impl<'a> Stopped<'a> {
     fn at(machine: Machine, area: *mut u64, site: usize) -> Stopped<'a> {
         let maps = &machine.get().finished().frames;
-        let site = maps.sites[site];
-        Stopped { area, machine, maps, site, snapshot: &maps.snapshots[site.snapshot.0 as usize] }
+        let (number, site) = (SiteId(site as u32), maps.sites[site]);
+        Stopped {
+            area,
+            machine,
+            maps,
+            number,
+            site,
+            registers: None,
+            snapshot: &maps.snapshots[site.snapshot.0 as usize],
+        }
     }
 
     /// The frame that `link` starts, which is in a call.
@@ -55,6 +67,11 @@ impl<'a> Stopped<'a> {
     fn bits(&self, spot: Spot) -> u64 {
         match spot {
             Spot::Word(index) => self.word(index),
+            Spot::Held(ssa) => {
+                let (.., register) =
+                    self.maps.held[self.maps.held.partition_point(|held| (held.0, held.1) < (self.number, ssa))];
+                self.registers.expect("at a call every value is in the frame")[usize::from(register)]
+            }
             Spot::Constant(index) => self.maps.constants[index as usize],
         }
     }
@@ -311,8 +328,13 @@ fn resume(vm: &mut Vm, machine: Machine, first: *mut Frame, state: Result<()>) -
 }
 
 /// Where a guard that fails goes.
-pub extern "C" fn exit(vm: &mut Vm, machine: Machine, area: *mut u64, site: usize) -> Outcome {
-    let frame = Stopped::at(machine, area, site);
+///
+/// # Safety
+/// `area` is a compiled frame that has written its machine and its site there.
+pub unsafe extern "C" fn exit(registers: &Registers, area: *mut u64) -> Outcome {
+    let (machine, site) = unsafe { (machine_of(&*area.cast()), *area.add(word::EXIT as usize) as usize) };
+    let (vm, frame) =
+        (unsafe { &mut *machine.vm }, Stopped { registers: Some(registers), ..Stopped::at(machine, area, site) });
     unlink(vm, frame);
     let Ok(first) = Thaw::new(vm, frame).push_frames(vm) else { return Outcome::UNWIND };
     if let (Some(jit), SiteKind::Exit { reason, code, pc }) = (machine.jit.upgrade(), frame.site.kind) {
@@ -322,9 +344,8 @@ pub extern "C" fn exit(vm: &mut Vm, machine: Machine, area: *mut u64, site: usiz
 }
 
 /// Where a call goes that has raised, or during which the frame was disturbed.
-pub extern "C" fn after_call(vm: &mut Vm, machine: Machine, area: *mut u64, outcome: Outcome) -> Outcome {
-    let frame = Stopped::in_call(area.cast());
-    debug_assert!(frame.machine == machine);
+pub extern "C" fn after_call(vm: &mut Vm, area: *mut u64, outcome: Outcome) -> Outcome {
+    let frame @ Stopped { machine, .. } = Stopped::in_call(area.cast());
     unlink(vm, frame);
     let result = outcome.into_result().map_err(|unwind| vm.catch(unwind));
     if let Err(thrown) = result

@@ -11,6 +11,18 @@ pub struct Ssa(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BlockId(pub u32);
 
+impl Ssa {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl BlockId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// How a value is held, and what is known of it wherever it is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ty {
@@ -19,6 +31,8 @@ pub enum Ty {
     Word,
     /// A small integer in this range. It keeps its tag, which most operations do not mind.
     Small(i64, i64),
+    /// A small integer that is yet to get its tag bit.
+    Doubled,
     /// The address of an object.
     Heap,
     Float,
@@ -29,7 +43,7 @@ impl Ty {
     pub const SMALL: Ty = Ty::Small(balas_vm::Value::MIN_INT, balas_vm::Value::MAX_INT);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arith {
     Add,
     Sub,
@@ -57,7 +71,7 @@ pub enum Cond {
     Below,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
     Neg,
     Abs,
@@ -95,11 +109,10 @@ pub enum Op {
     Checked(Arith),
     Overflowed,
     Compare(Cond),
-    Truth(bool),
     Not,
     Unary(Unary),
     IntToFloat,
-    /// Saturating.
+    /// Of one that is in range.
     FloatToInt,
     Select,
     Load(Width, i32),
@@ -153,7 +166,6 @@ pub struct Node {
     pub ty: Ty,
     /// For a phi, one for each jump to its block.
     pub inputs: SmallVec<[Ssa; 4]>,
-    pub in_loop: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -180,8 +192,27 @@ pub enum End {
     Exit(SiteId),
 }
 
+impl End {
+    /// Each once, the likeliest first.
+    pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
+        match *self {
+            End::Jump { to, .. } => smallvec::smallvec![to],
+            End::Branch { yes, no, .. } => smallvec::smallvec![yes, no],
+            End::Switch { ref cases, otherwise, .. } => {
+                let mut all: SmallVec<_> = cases.iter().map(|case| case.1).chain([otherwise]).collect();
+                all.sort_unstable_by_key(|block: &BlockId| block.0);
+                all.dedup();
+                all
+            }
+            End::Open | End::Return(_) | End::Exit(_) => SmallVec::new(),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Block {
+    /// The nearest block that every path to this one passes through.
+    pub dominator: BlockId,
     pub phis: Vec<Ssa>,
     pub nodes: Vec<Ssa>,
     pub end: End,
@@ -208,15 +239,15 @@ impl std::ops::Index<Ssa> for Graph {
 }
 
 impl Graph {
-    pub fn add(&mut self, op: Op, ty: Ty, inputs: &[Ssa], in_loop: bool) -> Ssa {
-        self.nodes.push(Node { op, ty, inputs: inputs.into(), in_loop });
+    pub fn add(&mut self, op: Op, ty: Ty, inputs: &[Ssa]) -> Ssa {
+        self.nodes.push(Node { op, ty, inputs: inputs.into() });
         Ssa(self.nodes.len() as u32 - 1)
     }
 
     /// The one node for a word, or for a float with these bits.
     pub fn constant(&mut self, bits: u64, is_float: bool) -> Ssa {
         self.constants.get(&(bits, is_float)).copied().unwrap_or_else(|| {
-            let ssa = self.add(Op::Const(bits), if is_float { Ty::Float } else { Ty::Word }, &[], false);
+            let ssa = self.add(Op::Const(bits), if is_float { Ty::Float } else { Ty::Word }, &[]);
             self.constants.insert((bits, is_float), ssa);
             ssa
         })
@@ -226,9 +257,29 @@ impl Graph {
         if let Op::Const(bits) = self[ssa].op { Some(bits) } else { None }
     }
 
-    pub fn add_block(&mut self) -> BlockId {
-        self.blocks.push(Block { phis: Vec::new(), nodes: Vec::new(), end: End::Open });
+    /// Its bits, if it is a constant that an instruction can hold.
+    pub fn immediate(&self, ssa: Ssa) -> Option<i32> {
+        i32::try_from(self.bits(ssa)? as i64).ok()
+    }
+
+    /// Whether it is made afresh wherever it is used, and so lives nowhere.
+    pub fn is_remade(&self, ssa: Ssa) -> bool {
+        matches!(self[ssa].op, Op::Const(_) | Op::Buffer)
+    }
+
+    /// A block that is reached from these.
+    pub fn add_block(&mut self, from: impl IntoIterator<Item = BlockId>) -> BlockId {
+        let dominator = from.into_iter().reduce(|a, b| self.common_dominator(a, b)).unwrap_or(BlockId(0));
+        self.blocks.push(Block { dominator, phis: Vec::new(), nodes: Vec::new(), end: End::Open });
         BlockId(self.blocks.len() as u32 - 1)
+    }
+
+    pub fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
+        while a != b {
+            let later = if a.0 > b.0 { &mut a } else { &mut b };
+            *later = self.blocks[later.index()].dominator;
+        }
+        a
     }
 
     pub fn block(&mut self, block: BlockId) -> &mut Block {

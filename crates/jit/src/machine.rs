@@ -2,6 +2,7 @@
 //! is running it, and keeps alive the objects that it refers to.
 
 use crate::Jit;
+use crate::backend::Places;
 use crate::build::Target;
 use crate::graph::Graph;
 use crate::layout::Layout;
@@ -16,6 +17,7 @@ pub type Machine = Gc<MachineData>;
 
 pub struct MachineData {
     pub jit: Weak<Jit>,
+    pub vm: *mut balas_vm::Vm,
     pub target: Target,
     pub roots: Vec<Value>,
     pub shapes: Vec<balas_vm::ShapeId>,
@@ -41,27 +43,36 @@ pub struct FrameMaps {
     pub sites: Vec<Site>,
     pub snapshots: Vec<Located>,
     pub constants: Vec<u64>,
+    /// See [`Places`].
+    pub held: Box<[(crate::site::SiteId, crate::graph::Ssa, u8)]>,
     /// See [`Layout`].
     pub parking: u32,
     pub makes_calls: bool,
 }
 
 impl FrameMaps {
-    pub fn new(graph: Graph, layout: &Layout) -> FrameMaps {
+    pub fn new(graph: Graph, layout: &Layout, Places { homes, held }: Places) -> FrameMaps {
         let mut constants = Vec::new();
         let mut locate = |snapshot: &Snapshot| {
-            snapshot.locate(|ssa| {
-                let spilled = || Some(layout.spills + snapshot.spilled.binary_search(&ssa).ok()? as u32);
-                layout.homes[ssa.0 as usize].or_else(spilled).map(Spot::Word).unwrap_or_else(|| {
-                    constants.push(graph.bits(ssa).expect("only a constant has no place"));
+            snapshot.locate(|ssa| match graph.bits(ssa) {
+                Some(bits) => {
+                    constants.push(bits);
                     Spot::Constant(constants.len() as u32 - 1)
-                })
+                }
+                None => homes[ssa.index()].map_or(Spot::Held(ssa), Spot::Word),
             })
         };
         let snapshots = graph.snapshots.iter().zip(&layout.used_snapshots);
         let snapshots =
             snapshots.map(|(snapshot, &used)| if used { locate(snapshot) } else { Located::default() }).collect();
-        FrameMaps { sites: graph.sites, snapshots, constants, parking: layout.parking, makes_calls: layout.makes_calls }
+        FrameMaps {
+            sites: graph.sites,
+            snapshots,
+            constants,
+            held: held.into(),
+            parking: layout.parking,
+            makes_calls: layout.makes_calls,
+        }
     }
 }
 

@@ -196,16 +196,12 @@ pub extern "C" fn unpark(vm: &mut Vm, place: &[u64; 2]) -> Value {
 
 // Slow paths, which are reached through a wrapper that saves every register.
 
-pub extern "C" fn allocate(vm: &mut Vm, size: usize, cell: &mut usize) {
-    *cell = vm.allocate_cell::<Header>(size).addr().get();
+pub extern "C" fn allocate(vm: &mut Vm, size: usize) -> usize {
+    vm.allocate_cell::<Header>(size).addr().get()
 }
 
-pub extern "C" fn box_float(vm: &mut Vm, bits: u64, boxed: &mut Value) {
-    *boxed = vm.float(f64::from_bits(bits));
-}
-
-pub extern "C" fn is_boxed_float(_: &mut Vm, value: Value, answer: &mut usize) {
-    *answer = value.as_float().is_some().into();
+pub extern "C" fn box_float(vm: &mut Vm, bits: u64) -> Value {
+    vm.float(f64::from_bits(bits))
 }
 
 pub extern "C" fn grow_array(vm: &mut Vm, array: Array, _: usize) {

@@ -53,6 +53,8 @@ impl Val {
 pub enum Spot {
     /// In this word of the frame.
     Word(u32),
+    /// In the register that the exit has this value in.
+    Held(Ssa),
     /// At this position among the code's constants.
     Constant(u32),
 }
@@ -115,8 +117,6 @@ pub struct Snapshot {
     pub virtuals: Vec<(u32, VirtualKind, Vec<Val>)>,
     /// The result of a call to `initialize` that is under way.
     pub constructed: Val,
-    /// The values that an exit stores on its way out. The others are stored where they are made.
-    pub spilled: Vec<Ssa>,
 }
 
 impl Snapshot {
@@ -150,7 +150,7 @@ impl Snapshot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SnapshotId(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SiteId(pub u32);
 
 #[derive(Clone, Copy, Debug)]

@@ -1,12 +1,12 @@
 //! When to compile, install and throw away code.
 
-use crate::backend::{Addresses, Backend};
+use crate::backend::{self, Addresses};
 use crate::build::{self, Start, Target};
 use crate::deopt::{self, Stopped};
 use crate::history::History;
 use crate::layout::word;
 use crate::machine::{Machine, MachineData, Product};
-use crate::memory::{CodeBlock, CodeMemory};
+use crate::memory::CodeMemory;
 use crate::report::{self, Stats};
 use crate::site::{Reason, SiteKind};
 use crate::worker::{Finished, Job, Worker};
@@ -70,8 +70,6 @@ pub struct Jit {
     stats: RefCell<Stats>,
     memory: RefCell<CodeMemory>,
     worker: RefCell<Worker>,
-    /// A back end for this thread, and its [`preserving_call`](Backend::preserving_call).
-    local: RefCell<Option<(Box<Backend>, CodeBlock)>>,
     forced_exits: Cell<u64>,
     /// Whether the VM has withdrawn any assumption since this was cleared.
     has_invalidated: Cell<bool>,
@@ -81,7 +79,7 @@ impl Jit {
     /// It costs nothing until something is hot.
     pub fn new(options: Options) -> Rc<Jit> {
         Rc::new_cyclic(|itself| {
-            let (tables, history, stats, memory, worker, local, forced_exits, has_invalidated) = Default::default();
+            let (tables, history, stats, memory, worker, forced_exits, has_invalidated) = Default::default();
             Jit {
                 options,
                 itself: itself.clone(),
@@ -90,22 +88,10 @@ impl Jit {
                 stats,
                 memory,
                 worker,
-                local,
                 forced_exits,
                 has_invalidated,
             }
         })
-    }
-
-    fn preserving_call(&self, vm: &Vm) -> Option<usize> {
-        let mut local = self.local.borrow_mut();
-        if local.is_none() {
-            let mut backend = Box::new(Backend::new()?);
-            let code =
-                self.memory.borrow_mut().add(&backend.preserving_call(&raw const *vm as usize).ok()?.bytes).ok()?;
-            *local = Some((backend, code));
-        }
-        local.as_ref().map(|(_, code)| code.address())
     }
 
     /// Starts compiling `target`, unless that is under way, done or hopeless.
@@ -133,16 +119,13 @@ impl Jit {
         self.stats.borrow_mut().build_time += start.elapsed();
         match job {
             None => self.refuse(vm, target, "too large or too irregular"),
-            Some(job) if self.options.stress => {
-                let finished = self.local.borrow_mut().as_mut().map(|(backend, _)| job.run(backend));
-                finished.into_iter().for_each(|finished| self.install(vm, finished));
-            }
+            Some(job) if self.options.stress => self.install(vm, job.run()),
             Some(job) => self.worker.borrow_mut().submit(job),
         }
     }
 
     fn prepare(&self, vm: &mut Vm, target: Target, versions: u32) -> Option<Job> {
-        let preserving_call = self.preserving_call(vm).filter(|_| build::can_compile(target.code))?;
+        (backend::is_supported() && build::can_compile(target.code)).then_some(())?;
         let forced_exits = self.options.stress.then_some(self.forced_exits.as_ptr() as usize);
         let thrifty = self.tables.borrow().waiting.len() >= FLAT_PROGRAM;
         let policy = build::Policy { prunes: versions < PRUNED_VERSIONS, thrifty, forced_exits };
@@ -156,9 +139,11 @@ impl Jit {
         };
         self.stats.borrow_mut().inlined_insns += built.inlined;
         let (roots, shapes) = (built.roots.into_iter().collect(), built.shapes.into_iter().collect());
+        let own = &raw mut *vm;
         let machine = Gc::hidden(
             vm,
             MachineData {
+                vm: own,
                 jit: self.itself.clone(),
                 target,
                 roots,
@@ -183,7 +168,6 @@ impl Jit {
                 vm,
                 machine: Value::from(machine).bits() as usize,
                 unwinding,
-                preserving_call,
                 at_loop,
                 profiled: self.options.profiled,
             },
@@ -217,19 +201,12 @@ impl Jit {
         if !machine.valid.get() {
             return;
         }
-        let added = code.and_then(|code| {
-            Ok((
-                self.memory.borrow_mut().add(&code.bytes).map_err(|error| error.to_string())?,
-                code.bytes.len(),
-                code.sites,
-            ))
-        });
-        let (code, size, positions) = match added {
-            Ok(added) => added,
-            Err(why) => {
-                assert!(!self.options.stress, "cannot compile {}: {why}", report::describe(vm, target));
+        let (size, positions, added) = (code.bytes.len(), code.positions, self.memory.borrow_mut().add(&code.bytes));
+        let code = match added {
+            Ok(code) => code,
+            Err(error) => {
                 drop((tables, stats));
-                return self.refuse(vm, target, &why);
+                return self.refuse(vm, target, &error.to_string());
             }
         };
         (stats.compiled, stats.code_bytes) = (stats.compiled + 1, stats.code_bytes + size);

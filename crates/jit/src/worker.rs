@@ -1,6 +1,6 @@
 //! The compiler thread. It turns graphs into code, and never touches the VM.
 
-use crate::backend::{Addresses, Backend};
+use crate::backend::{self, Addresses, Assembled};
 use crate::graph::Graph;
 use crate::layout::Layout;
 use crate::machine::FrameMaps;
@@ -17,7 +17,7 @@ pub struct Job {
 pub struct Finished {
     /// The address of the job's machine.
     pub machine: usize,
-    pub code: Result<crate::backend::Assembled, String>,
+    pub code: Assembled,
     pub frames: FrameMaps,
     pub time: Duration,
 }
@@ -27,12 +27,16 @@ unsafe impl Send for Job {}
 unsafe impl Send for Finished {}
 
 impl Job {
-    pub fn run(self, backend: &mut Backend) -> Finished {
-        let (Job { mut graph, addresses }, start) = (self, Instant::now());
-        let layout = Layout::plan(&mut graph);
-        let code = backend.compile(&graph, &layout, addresses);
-        let frames = FrameMaps::new(graph, &layout);
-        Finished { machine: addresses.machine, code, frames, time: start.elapsed() }
+    pub fn run(self) -> Finished {
+        let (Job { graph, addresses }, start) = (self, Instant::now());
+        let layout = Layout::plan(&graph);
+        let (code, places) = backend::compile(&graph, &layout, addresses);
+        Finished {
+            machine: addresses.machine,
+            code,
+            frames: FrameMaps::new(graph, &layout, places),
+            time: start.elapsed(),
+        }
     }
 }
 
@@ -55,13 +59,12 @@ impl Shared {
     }
 
     fn serve(&self) {
-        let Some(mut backend) = Backend::new() else { return };
         loop {
             let idle = |queues: &mut Queues| queues.jobs.is_empty() && !queues.stopping;
             let mut queues = self.wake.wait_while(self.lock(), idle).unwrap_or_else(PoisonError::into_inner);
             let Some(job) = (!queues.stopping).then(|| queues.jobs.pop_front()).flatten() else { return };
             drop(queues);
-            let finished = job.run(&mut backend);
+            let finished = job.run();
             self.lock().finished.push(finished);
         }
     }

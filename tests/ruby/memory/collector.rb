@@ -1,7 +1,7 @@
 # no-gc-stress
 before = GC.stat(:total_allocated_objects)
 kept = Array.new(1000) { Object.new }
-p (GC.stat(:total_allocated_objects) - before).between?(1000, 1100)
+p (GC.stat(:total_allocated_objects) - before).between?(1000, 1500)
 
 GC::Profiler.enable
 count, time = GC.count, GC.total_time

@@ -1,26 +1,34 @@
-//! From a graph to machine code. Only this module knows that Cranelift does it.
+//! From a graph to x86-64 code, in a few passes that are each linear in practice.
+//!
+//! The builder has done the optimising, so what is left is to [order] the blocks, [select]
+//! instructions, find what is [live](liveness), and [emit] them while handing out [registers]. An exit
+//! costs its fast path nothing: the registers are saved wholesale, and a table says what was in them.
 
-mod lower;
-mod values;
+mod calls;
+mod emit;
+mod inst;
+mod liveness;
+mod moves;
+mod order;
+mod registers;
+mod select;
+mod slow;
+mod x64;
 
-use crate::graph::Graph;
+use crate::graph::{Graph, Ssa};
 use crate::layout::Layout;
 use crate::site::SiteId;
-use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, types::I64};
-use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, control::ControlPlane};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 
-/// The addresses that every piece of code for one VM needs.
+/// The registers as an exit saved them.
+pub type Registers = [u64; x64::Reg::COUNT];
+
+/// What code needs to know of the VM and of itself.
 #[derive(Clone, Copy)]
 pub struct Addresses {
     pub vm: usize,
     pub machine: usize,
     /// Of what is being thrown.
     pub unwinding: usize,
-    /// See [`Backend::preserving_call`].
-    pub preserving_call: usize,
     /// Whether the code takes over a running frame.
     pub at_loop: bool,
     /// Whether the frame says when it is in no call.
@@ -28,83 +36,37 @@ pub struct Addresses {
 }
 
 pub struct Assembled {
+    /// An [`Entry`](balas_vm::tier::Entry). It runs at any address.
     pub bytes: Vec<u8>,
     /// From each of these offsets on, the nearest site.
-    pub sites: Vec<(u32, SiteId)>,
+    pub positions: Vec<(u32, SiteId)>,
 }
 
-pub struct Backend {
-    isa: OwnedTargetIsa,
-    context: Context,
-    frontend: FunctionBuilderContext,
+/// Where the code keeps the values that its sites describe.
+pub struct Places {
+    /// The word of the frame that has each value for as long as it lives, if one does.
+    pub homes: Vec<Option<u32>>,
+    /// The register that has any other value at an exit. It is sorted.
+    pub held: Vec<(SiteId, Ssa, u8)>,
 }
 
-fn signature(convention: CallConv, parameters: usize, returns: bool) -> Signature {
-    let mut signature = Signature::new(convention);
-    signature.params = vec![AbiParam::new(I64); parameters];
-    signature.returns.extend(returns.then(|| AbiParam::new(I64)));
-    signature
+/// Whether this processor can run the code, as any since about 2015 can.
+pub fn is_supported() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx") && is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
-impl Backend {
-    /// `None` on a processor that Cranelift does not know.
-    pub fn new() -> Option<Backend> {
-        let mut flags = settings::builder();
-        let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
-        // The builder has already removed repeated loads, and knows better what a call may change.
-        let choices = [
-            ("opt_level", "speed"),
-            ("enable_verifier", verifies),
-            ("enable_alias_analysis", "false"),
-            ("unwind_info", "false"),
-        ];
-        choices.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        Some(Backend { isa, context: Context::new(), frontend: FunctionBuilderContext::new() })
-    }
-
-    fn assemble(&mut self, signature: Signature, body: impl FnOnce(&mut FunctionBuilder)) -> Result<Assembled, String> {
-        self.context.clear();
-        self.context.func.signature = signature;
-        let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.frontend);
-        body(&mut builder);
-        builder.seal_all_blocks();
-        builder.finalize(self.isa.frontend_config());
-        let code = self
-            .context
-            .compile(&*self.isa, &mut ControlPlane::default())
-            .map_err(|error| format!("{:?}", error.inner))?;
-        if !code.buffer.relocs().is_empty() {
-            return Err("the processor lacks an instruction".into());
-        }
-        let located = code.buffer.get_srclocs_sorted().iter().map(|range| (range.start, range.loc.as_abs()));
-        let mut sites: Vec<_> =
-            located.filter(|(_, loc)| !loc.is_default()).map(|(start, loc)| (start, SiteId(loc.bits()))).collect();
-        sites.dedup_by_key(|entry| entry.1);
-        Ok(Assembled { bytes: code.code_buffer().to_vec(), sites })
-    }
-
-    /// The code of an [`Entry`](balas_vm::tier::Entry). It runs at any address.
-    pub fn compile(&mut self, graph: &Graph, layout: &Layout, addresses: Addresses) -> Result<Assembled, String> {
-        let convention = self.isa.default_call_conv();
-        self.assemble(signature(convention, 6, true), |builder| {
-            lower::lower(builder, convention, graph, layout, addresses)
-        })
-    }
-
-    /// The code of `fn(function, a, b)`, which calls `function(vm, a, b)` and changes no register.
-    /// Slow paths go through it, so that they cost the fast paths around them nothing.
-    pub fn preserving_call(&mut self, vm: usize) -> Result<Assembled, String> {
-        let convention = self.isa.default_call_conv();
-        self.assemble(signature(CallConv::PreserveAll, 3, false), |builder| {
-            let entry = builder.create_block();
-            builder.append_block_params_for_function_params(entry);
-            builder.switch_to_block(entry);
-            let (given, callee) =
-                (builder.block_params(entry).to_vec(), builder.import_signature(signature(convention, 3, false)));
-            let vm = builder.ins().iconst(I64, vm as i64);
-            builder.ins().call_indirect(callee, given[0], &[vm, given[1], given[2]]);
-            builder.ins().return_(&[]);
-        })
-    }
+pub fn compile(graph: &Graph, layout: &Layout, addresses: Addresses) -> (Assembled, Places) {
+    let order = order::Order::of(graph);
+    let body = select::select(graph, layout, &order);
+    let lives = liveness::Lives::of(graph, layout, &order, &body);
+    let plan = emit::Plan { graph, layout, order: &order, body: &body, lives: &lives, addresses };
+    // A value is stored where it is made, but only later code shows that it must be. So the first run is for
+    // finding the frame, and the second, which decides everything in the same way, is kept.
+    let (.., frame) = emit::run(plan, registers::Frame::new(graph, layout));
+    let (code, mut held, frame) = emit::run(plan, frame);
+    held.sort_unstable();
+    (code, Places { homes: frame.homes, held })
 }

@@ -8,8 +8,6 @@ use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
 use balas_vm::{Array, Header, Value};
 
-const SLOT: usize = size_of::<Value>();
-/// Longer literals are not worth following element by element.
 const MAX_VIRTUAL: usize = 16;
 
 impl Builder<'_> {
@@ -164,7 +162,7 @@ impl Builder<'_> {
         self.forget_array_storage();
         let (longer, elements) = (self.arith(Arith::Add, len, 1i64), self.storage(array, Array::ELEMENTS));
         self.store(Width::Word, array, Array::LEN, longer);
-        let offset = self.arith(Arith::Mul, len, SLOT);
+        let offset = self.arith(Arith::Shl, len, 3i64);
         let address = self.arith(Arith::Add, elements, offset);
         self.store_value(array, address, 0, value, true);
     }

@@ -78,11 +78,18 @@ impl Around {
 
 impl Builder<'_> {
     pub(super) fn emit(&mut self, op: Op, ty: Ty, inputs: &[Ssa]) -> Ssa {
-        let in_loop = self.scopes.iter().any(|scope| !scope.loops.is_empty());
-        let ssa = self.built.graph.add(op, ty, inputs, in_loop);
-        if let Some(block) = self.state.block {
-            self.built.graph.block(block).nodes.push(ssa);
+        let (graph, computed) = (&mut self.built.graph, &mut self.built.computed);
+        let Some(block) = self.state.block else { return graph.add(op, ty, inputs) };
+        let key = if let (Op::Arith(arith), &[a, b]) = (op, inputs) { Some((arith, [a, b])) } else { None };
+        if let Some(&(earlier, place)) = key.and_then(|key| computed.get(&key))
+            && graph[earlier].ty == ty
+            && graph.common_dominator(place, block) == place
+        {
+            return earlier;
         }
+        let ssa = graph.add(op, ty, inputs);
+        graph.block(block).nodes.push(ssa);
+        computed.extend(key.map(|key| (key, (ssa, block))));
         ssa
     }
 
@@ -113,8 +120,28 @@ impl Builder<'_> {
             (Arith::Sub, Some(a), Some(b)) => a.wrapping_sub(b).ssa(self),
             (Arith::Shl, Some(a), Some(b @ 0..64)) => (a << b).ssa(self),
             (Arith::Shr, Some(a), Some(b @ 0..64)) => (a >> b).ssa(self),
+            (Arith::Add | Arith::Sub | Arith::Xor | Arith::Shl | Arith::Shr, _, Some(0)) => a,
+            (Arith::And, _, Some(0)) => b,
+            (Arith::Sub, _, Some(b)) => self.arith(Arith::Add, a, b.wrapping_neg()),
+            (Arith::Add, _, Some(b)) if let Some((inner, more)) = self.with_constant(a, Arith::Add) => {
+                self.arith(arith, inner, b.wrapping_add(more))
+            }
+            // What `retag` makes, which loses no bits.
+            (Arith::Shr, _, Some(1))
+                if let Some((doubled, 1)) = self.with_constant(a, Arith::Add)
+                    && let Some((word, 1)) = self.with_constant(doubled, Arith::Shl)
+                    && self.ty(doubled) == Ty::Doubled =>
+            {
+                word
+            }
             _ => self.emit(Op::Arith(arith), Ty::Word, &[a, b]),
         }
+    }
+
+    /// The other operand, and the constant, if `word` is this operation with a constant.
+    fn with_constant(&self, word: Ssa, arith: Arith) -> Option<(Ssa, i64)> {
+        let (graph, node) = (&self.built.graph, &self.built.graph[word]);
+        (node.op == Op::Arith(arith)).then(|| Some((node.inputs[0], graph.bits(node.inputs[1])? as i64)))?
     }
 
     pub(super) fn compare(&mut self, cond: Cond, a: impl Operand, b: impl Operand) -> Test {
@@ -248,7 +275,8 @@ impl Builder<'_> {
         match test {
             Test::Always(true) => other.block = None,
             Test::When(test) if self.is_reachable() => {
-                let (yes, no) = (self.built.graph.add_block(), self.built.graph.add_block());
+                let (yes, no) =
+                    (self.built.graph.add_block(self.state.block), self.built.graph.add_block(self.state.block));
                 self.end(End::Branch { test, yes, no });
                 (self.state.block, other.block) = (Some(yes), Some(no));
             }
@@ -312,6 +340,7 @@ impl Builder<'_> {
         let snapshot = self.snapshot(&live, around.constructed);
         around.native.inspect(|&native| _ = self.root(native));
         self.built.calls += 1;
+        self.built.computed.clear();
         let handler = self.handler_in_use();
         let kind = SiteKind::Call { result: around.result, native: around.native, catches: handler.is_some() };
         let site = self.add_site(Site { snapshot, kind });

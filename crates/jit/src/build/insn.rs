@@ -448,7 +448,7 @@ impl Builder<'_> {
         let mut cases = Vec::new();
         for &(case, to) in &table.cases {
             let block = arms.iter().find(|arm| arm.0 == to).map(|arm| arm.1).unwrap_or_else(|| {
-                arms.push((to, self.built.graph.add_block()));
+                arms.push((to, self.built.graph.add_block(before.block)));
                 arms[arms.len() - 1].1
             });
             cases.push(match (case, least) {
@@ -457,7 +457,7 @@ impl Builder<'_> {
                 (SwitchKey::Symbol(name), _) => (Value::symbol(name).bits(), block),
             });
         }
-        let otherwise = self.built.graph.add_block();
+        let otherwise = self.built.graph.add_block(before.block);
         self.end(End::Switch { key, cases, otherwise });
         for (to, block) in arms {
             self.state = super::State { block: Some(block), ..before.clone() };

@@ -76,7 +76,7 @@ impl Builder<'_> {
             self.hints.insert(loop_key, hint);
             return;
         }
-        let block = self.built.graph.add_block();
+        let block = self.built.graph.add_block(self.state.block);
         self.end(End::Jump { to: block, edge: 0 });
         (self.state.block, self.state.checkpoint) = (Some(block), None);
         for (slot, carrier, input) in &mut carried {

@@ -81,7 +81,7 @@ impl Builder<'_> {
             (Carrier::Float, _) => self.float(value),
             (Carrier::Bool, _) => match self.is_truthy(value) {
                 Test::When(truth) => truth,
-                Test::Always(truth) => self.emit(Op::Truth(truth), Ty::Bool, &[]),
+                Test::Always(truth) => self.built.graph.constant(truth.into(), false),
             },
             _ => self.tagged(value),
         }
@@ -96,7 +96,7 @@ impl Builder<'_> {
             Carrier::Shaped(shape) if shape != ShapeId::SYMBOL => Ty::Heap,
             _ => Ty::Word,
         };
-        let phi = self.built.graph.add(Op::Phi, ty, inputs, true);
+        let phi = self.built.graph.add(Op::Phi, ty, inputs);
         self.built.graph.block(block).phis.push(phi);
         match carrier {
             Carrier::Float => return Val::Float(phi),
@@ -167,7 +167,7 @@ impl Builder<'_> {
         }
         merged.checkpoint =
             edges[0].checkpoint.filter(|_| edges.iter().all(|edge| edge.checkpoint == edges[0].checkpoint));
-        let block = self.built.graph.add_block();
+        let block = self.built.graph.add_block(edges.iter().filter_map(|edge| edge.block));
         for (index, edge) in edges.iter().enumerate() {
             edge.block.inspect(|&from| self.built.graph.block(from).end = End::Jump { to: block, edge: index });
         }

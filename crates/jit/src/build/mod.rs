@@ -63,6 +63,8 @@ pub struct Built {
     pub shapes: Set<balas_vm::ShapeId>,
     pub inlined: usize,
     calls: usize,
+    /// Arithmetic done since the last call out, and where. It is quicker to do again than to keep across one.
+    computed: Map<(crate::graph::Arith, [crate::graph::Ssa; 2]), (crate::graph::Ssa, crate::graph::BlockId)>,
 }
 
 /// One logical frame under construction: the root, or something inlined.
@@ -130,6 +132,7 @@ pub fn build(vm: &mut Vm, history: &mut History, target: Target, policy: Policy)
             shapes: Set::default(),
             inlined: 0,
             calls: 0,
+            computed: Map::default(),
         };
         let (state, scopes) = Default::default();
         let mut builder = Builder { vm, history, built, state, scopes, hints, retry: false, virtuals_made: 0, policy };
@@ -148,7 +151,7 @@ pub fn build(vm: &mut Vm, history: &mut History, target: Target, policy: Policy)
 impl Builder<'_> {
     fn build_root(&mut self, Target { code, lambda, start }: Target) {
         self.depend(Dependency::Everything);
-        self.state.block = Some(self.built.graph.add_block());
+        self.state.block = Some(self.built.graph.add_block(None));
         let unit = &code.get().unit;
         let mut parameter = |which, ty| self.emit(Op::Parameter(which), ty, &[]);
         let (given, context) = (parameter(Parameter::Registers, Ty::Word), parameter(Parameter::Context, Ty::Heap));

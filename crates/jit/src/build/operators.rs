@@ -66,6 +66,10 @@ impl Builder<'_> {
             let truth = self.is_truthy(operands[0]);
             return self.not(truth).into();
         }
+        if condition(operator).is_some() {
+            // A guard on the result then goes back to here, and needs no more than the processor's flags.
+            self.checkpoint();
+        }
         let (mut done, call) = (Vec::new(), Call::operator(operands, result));
         let complete = self.trusts_profile() && !seen.contains(Seen::OTHER);
         if seen.contains(Seen::OUTSIDE) {

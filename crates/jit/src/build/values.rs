@@ -198,7 +198,7 @@ impl Builder<'_> {
 
     /// A machine integer that is within this range, as a value.
     pub(super) fn retag(&mut self, word: Ssa, min: i64, max: i64) -> Val {
-        let doubled = self.arith(Arith::Shl, word, 1i64);
+        let doubled = self.binary(Op::Arith(Arith::Shl), Ty::Doubled, word, 1i64);
         Val::Tagged(self.binary(Op::Arith(Arith::Add), Ty::Small(min, max), doubled, 1i64))
     }
 
