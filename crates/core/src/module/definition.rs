@@ -31,7 +31,14 @@ fn method_from(vm: &mut Vm, owner: Module, name: Name, body: Option<Value>, bloc
         vm.error(Builtin::TypeError, message)
     })?;
     check_bindable(vm, method, owner, "bind argument must be a subclass of")?;
-    Ok(MethodData { name, owner, origin: owner, occurrence: 0, visibility: Visibility::Public, ..*method })
+    Ok(MethodData {
+        name,
+        owner,
+        origin: owner,
+        occurrence: 0,
+        visibility: Visibility::Public,
+        ..vm.share_method(method)
+    })
 }
 
 #[method(Module, "define_method", reads_caller)]
@@ -98,7 +105,8 @@ fn attr(vm: &mut Vm, this: Module, names: Rest) -> Result<Array> {
 pub fn alias_method(vm: &mut Vm, this: Module, new: Name, old: Name) -> Result<Name> {
     vm.check_open(this)?;
     let method = named_method(vm, this, old)?;
-    vm.define_method(MethodData { name: new, owner: this, ..*method }).map(|_| new)
+    let alias = MethodData { name: new, owner: this, ..vm.share_method(method) };
+    vm.define_method(alias).map(|_| new)
 }
 
 /// Calls `method_removed` or the like, or for a singleton class its `singleton_` form.

@@ -102,7 +102,8 @@ fn module_function(vm: &mut Vm, this: Module, names: Rest) -> Result<Value> {
         change(vm, this, name, Visibility::Private)?;
         let own = vm.own_method(this, name).filter(|own| !matches!(own.body, Body::Inherited));
         let method = own.map_or_else(|| named_method(vm, this, name), Ok)?;
-        vm.define_method(MethodData { owner, origin: owner, visibility: Visibility::Public, ..*method })?;
+        let copy = MethodData { owner, origin: owner, visibility: Visibility::Public, ..vm.share_method(method) };
+        vm.define_method(copy)?;
     }
     Ok(names.args().packed(vm))
 }

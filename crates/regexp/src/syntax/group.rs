@@ -28,7 +28,9 @@ impl Parser<'_> {
             Some(b'-' | b'i' | b'm' | b'x' | b'a' | b'd' | b'u') => {
                 self.cursor.at -= 1;
                 // Options on their own take in the rest of the enclosing group, alternatives included.
-                if self.options()? { self.body() } else { self.alternatives() }
+                let node = if self.options()? { self.body() } else { self.alternatives() }?;
+                // A quantifier after such a group, as in `/#{/a*/}*/`, is not one that applies to another.
+                Ok(if matches!(node, Node::Repeat(_)) { Node::Sequence(vec![node]) } else { node })
             }
             Some(_) => error("undefined group option"),
         }

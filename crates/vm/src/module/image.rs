@@ -143,6 +143,11 @@ impl Vm {
             MethodBody::Undefined => Body::Undefined,
         };
         let data = MethodData::new(owner, decl.name, body, decl.visibility());
-        self.new_method(MethodData { original_name: decl.original_name, is_core: true, ..data })
+        self.new_method(MethodData {
+            original_name: decl.original_name,
+            is_core: true,
+            is_shared: decl.name != decl.original_name,
+            ..data
+        })
     }
 }

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use balas_bytecode::Params;
 use balas_bytecode::UnitFlags;
 
-/// An entry never changes: redefining a method, or changing its visibility, makes a new one.
+/// What an entry does never changes: redefining a method, or changing its visibility, makes a new one.
 pub type Method = Gc<MethodData>;
 
 #[derive(Clone, Copy)]
@@ -23,6 +23,8 @@ pub struct MethodData {
     pub occurrence: u16,
     pub visibility: Visibility,
     pub is_core: bool,
+    /// Whether another entry was made with its body, so that replacing it is no cause for a warning.
+    pub is_shared: bool,
     pub body: Body,
     /// Where a `def` inside the body defines, if not on `owner`.
     pub definee: Option<Definee>,
@@ -101,6 +103,7 @@ impl MethodData {
             occurrence: 0,
             visibility,
             is_core: false,
+            is_shared: false,
             body,
             definee: None,
             location: None,
@@ -153,6 +156,12 @@ impl Vm {
         let context = Gc::hidden(self, context);
         method.edit(self).context = Some(context);
         method
+    }
+
+    /// The start of another entry with the body of `method`, such as an alias.
+    pub fn share_method(&mut self, method: Method) -> MethodData {
+        method.edit(self).is_shared = true;
+        *method
     }
 
     /// The entry in `module`'s own table, which may be `Undefined` or `Inherited`.
@@ -222,11 +231,8 @@ impl Vm {
 
     fn warn_of_redefinition(&mut self, data: &MethodData) -> Result<()> {
         let Some(old) = self.own_method(data.owner, data.name) else { return Ok(()) };
-        let is_alias = |method: &Method| method.original_name == old.original_name && method.name != old.original_name;
-        if matches!(old.body, Body::Undefined | Body::Inherited)
-            || data.name != data.original_name
-            || data.owner.methods.values().any(is_alias)
-        {
+        let is_copy = data.is_shared && data.code().is_some() && data.code() == old.code();
+        if matches!(old.body, Body::Undefined | Body::Inherited) || old.is_shared || is_copy {
             return Ok(());
         }
         let name = self.name_text(data.name);
