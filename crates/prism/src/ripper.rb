@@ -5,7 +5,7 @@
 module Runtime
   module RipperExtension
     def self.install
-      LOADER.require("prism")
+      require "prism"
       translation = Prism::Translation::Ripper
       ripper = Object.const_defined?(:Ripper) ? Ripper : Object.const_set(:Ripper, Class.new)
       translation.constants(false).grep(/\AEXPR_|_EVENT_TABLE\z/).each do |name|
@@ -14,6 +14,7 @@ module Runtime
       ripper.const_set(:Version, -"0.1.0")
       ripper.include(self)
       ripper.define_singleton_method(:lex_state_name) { |state| translation.lex_state_name(state) }
+      ripper.define_singleton_method(:dedent_string) { |*arguments| translation.allocate.__send__(:dedent_string, *arguments) }
     end
 
     # Prism's Ripper, which hands each event to one of ours.
@@ -43,6 +44,7 @@ module Runtime
     end
 
     attr_reader :filename, :lineno, :column, :state, :token
+    attr_accessor :yydebug, :debug_output
 
     def encoding = @source.encoding
     def error? = !!@failed
@@ -70,6 +72,8 @@ module Runtime
 
     private
 
+    def dedent_string(text, width) = Ripper.dedent_string(text, width)
+
     def __scan
       options = { filepath: @filename, line: @first_line, version: "current", partial_script: true }
       result = Prism.lex(@source, **options)
@@ -79,7 +83,9 @@ module Runtime
       (@failed ? __raw_tokens(result) : Prism.lex_compat(@source, **options).value).each do |(line, column), event, text, state|
         start = source.offsets[line - @first_line] + column
         __spaces(source, offset, start)
-        __token(event, line, column, text, state.to_int)
+        (event == :on_words_sep ? text.lines : [text]).each_with_index do |part, index|
+          __token(event, line + index, index == 0 ? column : 0, part, state.to_int)
+        end
         offset = [offset, start + text.bytesize].max
       end
       __spaces(source, offset, @source.bytesize) unless @end_seen

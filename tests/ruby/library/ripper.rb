@@ -20,3 +20,5 @@ p Constants.new("A::B.c\nD").parse([])
   errors, tokens = Ripper::Lexer.new(unfinished).scan.partition(&:message)
   p tokens.map(&:event), errors.size
 end
+
+p Ripper.sexp("<<~TEXT\n  one\n    two\nTEXT\n"), Ripper.lex("%w[a \n  b]").map { |place, _, text| [place, text] }

@@ -34,18 +34,26 @@ fn inspected_frames(vm: &mut Vm) -> Array {
     frames
 }
 
-/// What the location's instruction is about: `[:call, name]`, `[:constant, name]` or `[:definition, name]`.
+/// What the location's instruction is about, `:call`, `:constant` or `:definition`, and the name that it uses. Then
+/// how many on its line are about the same, before it and in all.
 #[primitive]
-fn location_subject(vm: &mut Vm, location: Gc<Place>) -> Option<(Name, Name)> {
+fn location_subject(vm: &mut Vm, location: Gc<Place>) -> Option<Array> {
     let (code, pc) = location.0.place?;
-    let (kind, name) = match code.unit.insns.get(pc as usize) {
+    let (unit, pc) = (&code.unit, pc as usize);
+    let subject = |pc| match unit.insns.get(pc) {
         // Arguments are refused before the first instruction.
-        None => ("definition", code.unit.name),
-        Some(Insn::Call { site, .. }) => ("call", code.unit.sites[site.index()].name),
-        Some(Insn::GetConstant { name, .. } | Insn::GetScoped { name, .. }) => ("constant", *name),
-        Some(&other) => ("call", Operator::of(other)?.0.name()),
+        None => Some(("definition", unit.name)),
+        Some(Insn::Call { site, .. }) => Some(("call", unit.sites[site.index()].name)),
+        Some(Insn::GetConstant { name, .. } | Insn::GetScoped { name, .. }) => Some(("constant", *name)),
+        Some(&other) => Some(("call", Operator::of(other)?.0.name())),
     };
-    Some((vm.intern(kind), name))
+    let (kind, name) = subject(pc)?;
+    let is_alike =
+        |&other: &usize| other != pc && subject(other) == Some((kind, name)) && unit.line(other) == unit.line(pc);
+    let [before, others] =
+        [pc, unit.insns.len()].map(|end| (0..end.min(unit.insns.len())).filter(is_alike).count() as i64);
+    let facts = [vm.intern(kind).into(), name.into(), vm.int(before), vm.int(others + 1)];
+    Some(Array::from_slice(vm, &facts))
 }
 
 /// How each entry of a backtrace is shown.

@@ -3,8 +3,9 @@ class Exception
   def self.to_tty? = Primitive.identical($stderr, STDERR) && STDERR.tty?
 
   def detailed_message(highlight: nil, **options)
+    given = highlight.nil? ? options : { highlight:, **options }
     highlight = Runtime.highlight_option(highlight)
-    explained = Runtime.explained_message(self, { highlight:, **options }) if Runtime.respond_to?(:explained_message)
+    explained = Runtime.explained_message(self, given) if Runtime.respond_to?(:explained_message)
     return explained if explained
 
     Runtime.decorated_message(Primitive.class_of(self), String.try_convert(message), highlight)
