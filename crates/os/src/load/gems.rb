@@ -3,32 +3,54 @@ module Runtime
   module Gems
     LOCK = Thread::Mutex.new
 
+    # `Kernel#require` until RubyGems replaces it. Aliases and Method objects from that time still come here.
+    def self.require(name)
+      return @require.call(name) if @require
+      return false if LOADER.provided?(name)
+      return require(name) if Prelude.load_before(File.path(name))
+
+      LOADER.require(name) do |path|
+        next unless decide?(name, path)
+
+        # The constant's autoload comes back here, and keeps other threads from seeing half of it.
+        Prelude.load(:Gem)
+        LOCK.synchronize { load unless @require }
+        return name != "rubygems" && require(name)
+      end
+    end
+
     # Whether RubyGems, though not loaded yet, must decide what `name` means. The load path has it at `path`.
     def self.decide?(name, path)
-      return false if @loaded || LOCK.owned?
+      return false if LOCK.owned?
       return !name.start_with?("/", "./", "../", "~") unless path
       return true if name == "rubygems"
 
       Library.include?(path) && !name.start_with?("/") && superseded?(name)
     end
 
-    def self.require(name)
-      # The constant's autoload comes back here, and keeps other threads from seeing half of it.
-      Prelude.load(:Gem)
-      LOCK.synchronize { load unless @loaded }
-      name != "rubygems" && require_again(name)
-    end
-
-    # Through whatever has just replaced `Kernel#require`.
-    def self.require_again(name) = Object.new.__send__(:require, name)
-
     def self.load
       earlier = LOADER.features.select { |path| Library.include?(path) }
       Kernel.remove_method(:gem) if Kernel.private_method_defined?(:gem)
+      wrapper = put_require(kernel_require)
       LOADER.require("rubygems")
       LOADER.require("bundled_gems")
       activate_default_gems(earlier)
-      @loaded = true
+      @require = put_require(kernel_require).bind(Object.new)
+      # A program's own version was written to go round RubyGems's.
+      put_require(wrapper) if wrapper.source_location
+    end
+
+    # Kernel's own, behind any that are prepended.
+    def self.kernel_require
+      method = Kernel.instance_method(:require)
+      method = method.super_method until method.owner == Kernel
+      method
+    end
+
+    # A method that was defined this way can be replaced without a warning.
+    def self.put_require(method)
+      Kernel.__send__(:private, Kernel.define_method(:require, method))
+      method
     end
 
     # As RubyGems would have when it saw these files required, so that no other version is mixed with them.

@@ -35,6 +35,9 @@ module Runtime
       return if path && !include?(path)
 
       file = path ? path.delete_prefix(FOLDER).delete_prefix("#{RUBY_PLATFORM}/") : name
+      # Core has every encoding.
+      return "#{file.delete_suffix(".so")}.so" if file.start_with?("enc/") && path
+
       [file, "#{file}.rb", "#{file}.so"].find { |candidate| REPLACED.key?(candidate) }
     end
 

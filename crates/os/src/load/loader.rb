@@ -17,17 +17,18 @@ module Runtime
       @real_paths = {}
     end
 
+    # A block sees the file that the load path has, or nil, before anything is done about it.
     def require(name)
       return false if Primitive.load_is_provided(@load_path, @features, name)
+      return Primitive.on_behalf_of(nil, proc { require(name) }) if Primitive.thread_ractor(Thread.current)
 
       name = File.path(name)
-      return Gems.require_again(name) if Prelude.started? && Prelude.load_before(name)
-
       path = Primitive.load_resolve(@load_path, name)
       if (file = Library.replaced(name, path))
         return exclusively(file) { !listed?(file) && record(file) { Library.stand_in_for(file) } }
       end
-      return Gems.require(name) if Prelude.started? && Gems.decide?(name, path)
+
+      yield path if block_given?
       return false if !path && listed?(name)
       raise not_found(name) unless path
 

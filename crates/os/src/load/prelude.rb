@@ -13,9 +13,17 @@ module Runtime
       NoMethodError, NameError, KeyError, LoadError, NoMatchingPatternKeyError, TypeError, ArgumentError, SyntaxError
     ].freeze
 
-    # RubyGems defines the real `Kernel#gem` in its place.
+    # The libraries define the real methods in their place.
     module Triggers
-      def gem(...) = Gem && __send__(:gem, ...)
+      def require(name) = Gems.require(String === name ? name : File.path(name))
+
+      def gem(...)
+        Primitive.attr! :hidden
+        Gem && __send__(:gem, ...)
+      end
+
+      def corrections = DidYouMean && corrections
+      def original_message = DidYouMean && original_message
     end
 
     def self.start(error_highlight, did_you_mean, syntax_suggest)
@@ -26,12 +34,11 @@ module Runtime
       Primitive.prelude_autoload(:ErrorHighlight, "error_highlight") if error_highlight
       Primitive.prelude_autoload(:DidYouMean, "did_you_mean") if did_you_mean
       Primitive.prelude_autoload(:SyntaxSuggest, "syntax_suggest/core_ext") if syntax_suggest
-      Kernel.define_method(:gem, Triggers.instance_method(:gem))
-      Kernel.__send__(:private, :gem)
+      Kernel.alias_method(:gem_original_require, :require)
+      Primitive.prelude_triggers(Kernel, Triggers, [:require, :gem], true)
+      Primitive.prelude_triggers(NameError, Triggers, [:corrections, :original_message], false) if did_you_mean
       Gem if Primitive.prelude_wants_bundler
     end
-
-    def self.started? = @started
 
     # Loads what CRuby would have had before `require name`, and tells whether there was anything.
     def self.load_before(name)

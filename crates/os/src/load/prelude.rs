@@ -11,6 +11,20 @@ fn prelude_autoload(vm: &mut Vm, name: Name, feature: Str) {
     vm.put_constant(vm.essential(Builtin::Object), name, constant);
 }
 
+/// Copies methods of `triggers` to `owner`.
+#[primitive]
+fn prelude_triggers(vm: &mut Vm, owner: Module, triggers: Module, names: Array, private: bool) -> Result<()> {
+    let visibility = if private { Visibility::Private } else { Visibility::Public };
+    for name in names.iter() {
+        let name = vm.convert(name)?;
+        if let Some(method) = vm.own_method(triggers, name) {
+            let copy = MethodData { owner, origin: owner, visibility, ..vm.share_method(method) };
+            vm.add_method(copy);
+        }
+    }
+    Ok(())
+}
+
 /// `bundle exec` asks RubyGems to set Bundler up before the script.
 #[primitive]
 fn prelude_wants_bundler() -> bool {

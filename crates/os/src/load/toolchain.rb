@@ -31,7 +31,7 @@ module Runtime
     # mkmf learns what Ruby has by linking small programs, and nothing links against an executable. So it gets a
     # libruby of empty symbols, exactly those that this executable exports. Extensions themselves need none.
     def self.prepare
-      LOADER.require("tmpdir")
+      require "tmpdir"
       folder, maker = Dir.mktmpdir("balas-libruby"), Process.pid
       at_exit { FileUtils.remove_entry(folder) if Process.pid == maker }
       library = File.join(folder, "libruby.o")

@@ -122,7 +122,18 @@ module Runtime
     def main = @main ||= Actor.new(Ractor, nil, nil)
     def next_id(is_main) = is_main ? 1 : (@last_id += 1) + 1
     def warned! = @warned || !(@warned = true)
-    def add(change) = Primitive.ractors_apart((@count += change) > 1)
+
+    def add(change)
+      Kernel.prepend(MainRactorRequire) unless Kernel.frozen?
+      Primitive.ractors_apart((@count += change) > 1)
+    end
+  end
+
+  # RubyGems's `require` uses what only the main Ractor may.
+  module MainRactorRequire
+    private
+
+    def require(feature) = Ractor.main? ? super : Ractor._require(feature)
   end
 
   # The messages that a port has been sent.
