@@ -8,6 +8,7 @@ mod library;
 mod mcu;
 mod spec;
 mod surface;
+mod sweep;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -27,6 +28,7 @@ Usage: cargo xtask COMMAND
   mcu               Build the example firmware and run it under QEMU
   spec PATH ...     Run a ruby/spec checkout (see spec --help)
   surface ...       List the core methods that differ from CRuby's (see surface --help)
+  sweep ...         Call every core method with hostile values (see sweep --help)
   bench ...         Compare speed and memory with CRuby (see bench --help)";
 
 fn main() -> ExitCode {
@@ -51,6 +53,7 @@ fn dispatch() -> Result<ExitCode> {
             Some("mcu") => mcu::main(args),
             Some("spec") => spec::main(args),
             Some("surface") => surface::main(args),
+            Some("sweep") => sweep::main(args),
             Some("bench") => bench::main(args),
             _ => bail!("unknown command {}\n\n{USAGE}", name.display()),
         },
