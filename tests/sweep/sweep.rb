@@ -71,8 +71,8 @@ class Sweep
 
   # The receivers of each core method, by its name.
   def targets
-    modules = ObjectSpace.each_object(Module).select { it.name&.match?(/\A[A-Z][\w:]*\z/) && core?(it) }.sort_by(&:name)
-    modules.reject! { it < SystemCallError && it != Errno::ENOENT || it.name.end_with?("compatible") }
+    modules = ObjectSpace.each_object(Module).select { it.name&.match?(/\A[A-Z]\w*(::[A-Z]\w*)*\z/) && core?(it) }.sort_by(&:name)
+    modules.reject! { it < SystemCallError && it != Errno::ENOENT }
     blanks = modules.grep(Class).map { "#{it}.allocate" }
     found = Hash.new { |table, key| table[key] = [] }
     (RECEIVERS + blanks).each { |source| note(found, source) { true } }

@@ -49,6 +49,6 @@ names! {
         TO_PATH "to_path" TO_PROC "to_proc" TO_R "to_r" TO_S "to_s" TO_STR "to_str" TO_SYM "to_sym" WARN "warn"
         WRITE "write" ALLOCATOR "<allocate>" FAIL "fail" PATH "path" RAISE "raise" RUNTIME "Runtime"
         NUMERATOR "numerator" DENOMINATOR "denominator" REAL "real" IMAGINARY "imaginary" MEMBERS "members"
-        KEYWORD_INIT "keyword_init"
+        KEYWORD_INIT "keyword_init" DIG "dig"
     }
 }

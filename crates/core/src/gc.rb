@@ -18,8 +18,6 @@ module GC
       Primitive.rust!("vm.heap.stress = on.is_truthy(); on")
     end
 
-    def count = Primitive.heap_statistic(:count)
-
     def stat(target = nil)
       (Primitive.is_a(target, Symbol) && Primitive.heap_statistic(target)) || Runtime.report(Primitive.heap_statistics, target)
     end

@@ -10,6 +10,11 @@ fn collect_garbage(vm: &mut Vm, major: bool) -> Result<()> {
     finalizers::run_pending(vm).and_then(|()| vm.poll())
 }
 
+#[method(GC, "count", singleton, leaf)]
+fn count(vm: &mut Vm) -> u64 {
+    vm.heap.collections()
+}
+
 /// The figures of `GC.stat`. Those of CRuby's that count what this heap never does are zero.
 fn figures(stats: HeapStats) -> [(&'static str, u64); 24] {
     let (live, millis) = (stats.allocated_objects - stats.freed_objects, stats.time.as_millis() as u64);

@@ -73,14 +73,17 @@ pub fn dig(vm: &mut Vm, value: Value, path: &[Value]) -> Result<Value> {
     if path.is_empty() || value.is_nil() {
         return Ok(value);
     }
-    let name = vm.intern("dig");
-    if let (Some(array), &[index]) = (value.cast::<Array>(), path)
-        && let Some(index) = index.as_small()
-        && vm.method_of(value, name).is_some_and(|method| method.is_core)
+    if matches!(value.shape(), ShapeId::ARRAY | ShapeId::HASH)
+        && vm.method_of(value, Name::DIG).is_some_and(|method| method.is_core)
     {
-        return Ok(array.at(index));
+        vm.check_stack()?;
+        let found = match value.cast::<Array>() {
+            Some(array) => array.at(vm.convert(path[0])?),
+            None => vm.convert::<Hash>(value)?.fetch_or_default(vm, path[0])?,
+        };
+        return dig(vm, found, &path[1..]);
     }
-    vm.try_call(value, name, path)?
+    vm.try_call(value, Name::DIG, path)?
         .ok_or_else(|| vm.error(Builtin::TypeError, format!("{} does not have #dig method", vm.class_name_of(value))))
 }
 

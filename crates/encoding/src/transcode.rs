@@ -117,14 +117,16 @@ impl Transcoder {
         if self.decorators.has(Decorators::XML_QUOTES) && !core::mem::replace(&mut self.is_quote_open, true) {
             self.write_ascii(b"\"", out);
         }
-        let copies_ascii = self.decorators.0 == 0
-            && self.from.is_ascii_compatible()
-            && self.to.is_ascii_compatible()
-            && !self.is_from_mac;
+        let is_decorated = self.decorators.0 != 0;
+        let is_copied = |byte: &u8| {
+            byte.is_ascii() && !(is_decorated && matches!(byte, b'\n' | b'\r' | b'&' | b'<' | b'>' | b'"' | b'\''))
+        };
+        let copies_ascii = self.from.is_ascii_compatible() && self.to.is_ascii_compatible() && !self.is_from_mac;
         let mut start = self.widen(input, out);
         while let rest @ [first, ..] = &input[start..] {
-            if copies_ascii && first.is_ascii() {
-                let len = rest.iter().take_while(|byte| byte.is_ascii()).count();
+            if copies_ascii && is_copied(first) {
+                let len = rest.iter().take_while(|byte| is_copied(byte)).count();
+                self.after_return = false;
                 out.extend_from_slice(&rest[..len]);
                 start += len;
                 continue;

@@ -114,8 +114,13 @@ fn debug(vm: &mut Vm) -> Value {
 }
 
 #[method(Globals, "$DEBUG=" | "$-d=")]
-fn set_debug(vm: &mut Vm, on: Value) {
-    vm.state::<Program>().edit(vm).debug = Some(on);
+fn set_debug(vm: &mut Vm, on: Value) -> Result<()> {
+    let was_on = vm.state::<Program>().edit(vm).debug.replace(on).is_some_and(Value::is_truthy);
+    if was_on != on.is_truthy() {
+        let runtime = vm.class(Builtin::Runtime);
+        vm.call(runtime.into(), "report_raises", &[on])?;
+    }
+    Ok(())
 }
 
 /// Makes `env` what `TOPLEVEL_BINDING` sees, even if a file that `-r` loaded has already asked for it.

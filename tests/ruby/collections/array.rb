@@ -32,3 +32,4 @@ cycle << cycle
 show { [cycle, cycle == [1, cycle], cycle.hash == [1, cycle].hash, cycle <=> [1, cycle]] }
 show { cycle.flatten }
 show { cycle.join }
+p [3, -9, 4].minmax, [3, 2**70, -1.5].minmax, [1, 1.0, 2].count(1), [[{ a: [5] }]].dig(0, 0, :a, -1), ([[1]].dig(0, "a") rescue $!.class)

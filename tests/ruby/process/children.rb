@@ -11,3 +11,5 @@ p reader.gets
 sleeper = spawn("sleep", "60")
 Process.kill :TERM, sleeper
 p Process.wait2(sleeper)[1].termsig
+parent = Process.pid
+p Process.wait2(fork { exit!(Process.pid != parent && Process.ppid == parent) }).last.success?

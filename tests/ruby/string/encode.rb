@@ -5,3 +5,6 @@ p "a\xE3\x81b\xFF".scrub, "a\xFF".scrub { it.unpack1("H*") }, "a\xFF".encode("UT
 p(("€".encode("ISO-8859-1") rescue $!.message), ("\xF1a".encode("UTF-16LE") rescue $!.message))
 p Encoding.find("sjis"), Encoding::BINARY, Encoding.compatible?("a".b, "é"), Encoding.list.size
 p "éが한".encode("UTF8-MAC").codepoints, "e\u0301か\u3099".dup.force_encoding("UTF8-MAC").encode("UTF-8").codepoints
+p "aé\xFF".encode("US-ASCII", invalid: :replace, undef: :replace), "aé".encode("US-ASCII", undef: :replace, replace: "<>")
+p(("aé\xFF".encode("US-ASCII", undef: :replace) rescue $!.class), "\xFF".b.encode("UTF-16LE", undef: :replace))
+p "a\r\nb\rc<\n".encode(universal_newline: true), "a<'é\n".encode("US-ASCII", xml: :attr), "ǆÉΣ x".capitalize

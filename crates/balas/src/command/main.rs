@@ -51,6 +51,7 @@ fn run() -> Result<ExitCode, Refusal> {
         Action::Version => return Ok(say(&identity::description())),
         _ if options.has('v') && idle => return Ok(say(&identity::description())),
         _ if options.has('v') => _ = say(&identity::description()),
+        _ if options.ignores_input && idle => return Ok(ExitCode::SUCCESS),
         _ => {}
     }
     for folder in &options.folders {

@@ -64,6 +64,8 @@ pub struct Options {
     pub warnings: Vec<(String, bool)>,
     /// Which of `-a -e -l -n -p -s -v -x -d -S` were given.
     pub switches: String,
+    /// With no script, standard input is not read for one.
+    pub ignores_input: bool,
     pub record_separator: Option<Option<Bytes>>,
     /// What `-l` makes `$\`: the record separator as it stood then.
     pub line_ending: Option<Option<Bytes>>,
@@ -249,7 +251,10 @@ impl Options {
             "version" => self.action = Action::Version,
             "copyright" => self.action = Action::Copyright,
             "help" => self.action = Action::Help,
-            "verbose" => self.set_verbosity(Verbosity::Verbose),
+            "verbose" => {
+                self.set_verbosity(Verbosity::Verbose);
+                self.ignores_input = true;
+            }
             "debug" if attached.is_none() => {
                 self.locate_literals = true;
                 self.short('d', b"", words)?;

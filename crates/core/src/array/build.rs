@@ -140,6 +140,8 @@ pub fn compact(vm: &mut Vm, this: Array) -> Array {
 pub fn flattened(vm: &mut Vm, array: Array, depth: i64) -> Result<Option<Array>> {
     /// Only nesting deeper than this is checked for a cycle, which nests without end.
     const TRUSTED_DEPTH: usize = 16;
+    /// A cycle is unrolled to the depth asked for, unless that is greater than this.
+    const MAX_CYCLIC_DEPTH: i64 = 1 << 20;
     let result = Array::with_capacity(vm, array.len());
     let (parents, mut positions, mut deep) = (Array::new(vm), Vec::new(), Set::default());
     let (mut current, mut at, mut changed) = (array, 0, false);
@@ -159,7 +161,10 @@ pub fn flattened(vm: &mut Vm, array: Array, depth: i64) -> Result<Option<Array>>
             continue;
         };
         vm.check_limits()?;
-        if depth < 0 && parents.len() >= TRUSTED_DEPTH && !deep.insert(Value::from(nested)) {
+        if !(0..=MAX_CYCLIC_DEPTH).contains(&depth)
+            && parents.len() >= TRUSTED_DEPTH
+            && !deep.insert(Value::from(nested))
+        {
             return Err(vm.error(Builtin::ArgumentError, "tried to flatten recursive array"));
         }
         parents.push(vm, current);

@@ -60,10 +60,11 @@ class Array
     return Primitive.array_length if no_value && !block_given?
 
     Runtime.warn_unused_block if block_given? && !no_value
+    return Primitive.array_count(value) unless no_value
+
     count = index = 0
     while index < Primitive.array_length
-      element = Primitive.array_at(index)
-      count += 1 if no_value ? yield(element) : Primitive.equal(element, value)
+      count += 1 if yield Primitive.array_at(index)
       index += 1
     end
     count

@@ -14,6 +14,11 @@ fn array_index(vm: &mut Vm, this: Array, value: Value) -> Result<Option<usize>> 
     Ok(None)
 }
 
+#[primitive]
+fn array_count(vm: &mut Vm, this: Array, value: Value) -> Result<usize> {
+    this.iter().try_fold(0, |count, element| Ok(count + usize::from(vm.equal(element, value)?)))
+}
+
 #[method(Array, "include?")]
 fn includes(vm: &mut Vm, this: Array, value: Value) -> Result<bool> {
     array_index(vm, this, value).map(|found| found.is_some())
@@ -44,9 +49,13 @@ fn rassoc(vm: &mut Vm, this: Array, value: Value) -> Result<Option<Array>> {
 #[primitive]
 fn array_extreme(vm: &mut Vm, this: Array, sign: i64) -> Result<Value> {
     let better = if sign > 0 { Ordering::Greater } else { Ordering::Less };
-    if this.as_slice().iter().all(|element| element.is_small()) {
-        let numbers = this.as_slice().iter().map(|element| element.bits() as i64 >> 1);
-        return Ok(if sign > 0 { numbers.max() } else { numbers.min() }.map(Value::small).into());
+    if this.at(0).is_small() {
+        // Flipping the bits turns the order round. One pass with no branch also finds whether all are small.
+        let flip = if sign > 0 { 0 } else { -1 };
+        let step = |(best, tags): (i64, u64), it: &Value| (best.max(it.bits() as i64 ^ flip), tags & it.bits());
+        if let (best, 1) = this.as_slice().iter().fold((i64::MIN, 1), step) {
+            return Ok(Value::small((best ^ flip) >> 1));
+        }
     }
     this.iter()
         .skip(1)

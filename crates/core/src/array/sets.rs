@@ -55,7 +55,9 @@ fn array_uniq(vm: &mut Vm, this: Array) -> Result<Array> {
     if this.len() <= 1 {
         return Ok(Array::from_slice(vm, this.as_slice()));
     }
-    let (seen, result) = (Hash::new(vm), Array::new(vm));
+    // Most elements are usually distinct, but a long array may well have few that are.
+    let expected = this.len().min(1024);
+    let (seen, result) = (Hash::with_capacity(vm, expected), Array::with_capacity(vm, expected));
     for element in this.iter() {
         seen.insert(vm, element, Value::TRUE)?;
         if seen.len() > result.len() {

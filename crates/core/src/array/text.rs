@@ -60,7 +60,9 @@ impl Joiner {
 
 /// The usual case: well-formed Strings that are ASCII or in the encoding of the first.
 fn join_plain(vm: &mut Vm, pieces: &[Value], separator: Option<Str>) -> Result<Option<Str>> {
-    let Some(encoding) = pieces[0].cast().map(Str::encoding).filter(|it| it.is_ascii_compatible()) else {
+    let Some(encoding) =
+        pieces.first().and_then(|first| first.cast()).map(Str::encoding).filter(|it| it.is_ascii_compatible())
+    else {
         return Ok(None);
     };
     let mut range = CodeRange::Ascii;
@@ -112,6 +114,6 @@ pub fn join(vm: &mut Vm, this: Array, separator: Option<Value>) -> Result<Str> {
     }
     let known: usize = this.iter().map(|element| element.cast().map_or(2, Str::len)).sum();
     let text = Str::with_capacity(vm, 0, Encoding::US_ASCII);
-    text.reserve(vm, known.saturating_add(separator.map_or(0, Str::len).saturating_mul(this.len() - 1)))?;
+    text.reserve(vm, known.saturating_add(separator.map_or(0, Str::len).saturating_mul(this.len())))?;
     Joiner { text, separator, is_blank: true }.add_all(vm, this).map(|()| text)
 }

@@ -99,6 +99,36 @@ fn most_bytes(len: usize, to: Encoding) -> usize {
     len.saturating_mul(to.unit_len().max(2))
 }
 
+/// The string in another encoding, with `replacement` for each invalid or undefined character as asked; or nil if
+/// some other fault needs a decision.
+#[primitive(leaf)]
+fn string_transcoded_replacing(
+    vm: &mut Vm,
+    string: Str,
+    from: Encoding,
+    to: Encoding,
+    invalid: bool,
+    undefined: bool,
+    replacement: Str,
+) -> Option<Str> {
+    let (mut transcoder, mut bytes) =
+        (Transcoder::new(from, to, Decorators::default()), Vec::with_capacity(string.len()));
+    let (mut rest, replacement) = (string.bytes(), str::from_utf8(replacement.bytes()).ok()?);
+    (from.is_convertible() && to.is_convertible()).then_some(())?;
+    while let Err(fault) = transcoder.convert(rest, &mut bytes) {
+        let is_replaced = if matches!(fault.problem, Problem::Malformed(_)) { invalid } else { undefined };
+        if !is_replaced
+            || transcoder.insert(replacement, &mut bytes).is_some()
+            || vm.limits.bounded && bytes.len() > 8 * string.len()
+        {
+            return None;
+        }
+        rest = &rest[fault.end..];
+    }
+    transcoder.finish(&mut bytes);
+    Some(Str::new(vm, &bytes, to))
+}
+
 #[method(String, "encode")]
 fn encode(vm: &mut Vm, this: Str, to: Option<Value>, from: Option<Value>, options: Keywords) -> Result<Str> {
     let internal = if to.is_none() { vm.encodings().internal } else { None };

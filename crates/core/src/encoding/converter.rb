@@ -20,15 +20,16 @@ class Encoding
       universal: UNIVERSAL_NEWLINE_DECORATOR, crlf: CRLF_NEWLINE_DECORATOR,
       cr: CR_NEWLINE_DECORATOR, lf: LF_NEWLINE_DECORATOR
     }.freeze
+    NEWLINE_OPTIONS = NEWLINES.transform_keys { :"#{it}_newline" }.freeze
     XML = {
       text: XML_TEXT_DECORATOR | UNDEF_HEX_CHARREF,
       attr: XML_ATTR_CONTENT_DECORATOR | XML_ATTR_QUOTE_DECORATOR | UNDEF_HEX_CHARREF
     }.freeze
     DECORATORS = {
       "xml_text_escape" => XML_TEXT_DECORATOR, "xml_attr_content_escape" => XML_ATTR_CONTENT_DECORATOR,
-      "xml_attr_quote" => XML_ATTR_QUOTE_DECORATOR, **NEWLINES.transform_keys { "#{it}_newline" }
+      "xml_attr_quote" => XML_ATTR_QUOTE_DECORATOR, **NEWLINE_OPTIONS.transform_keys(&:name)
     }.freeze
-    private_constant :NEWLINES, :XML, :DECORATORS
+    private_constant :NEWLINES, :NEWLINE_OPTIONS, :XML, :DECORATORS
 
     class << self
       def search_convpath(source, destination, options = nil, **keywords)
@@ -52,7 +53,7 @@ class Encoding
         newline = options[:newline]
         return flags | choice(newline, NEWLINES) { "unexpected value for newline option#{it}" } if newline
 
-        NEWLINES.sum { |name, flag| options[:"#{name}_newline"] ? flag : 0 } | flags
+        NEWLINE_OPTIONS.sum { |name, flag| options[name] ? flag : 0 } | flags
       end
 
       def choice(value, flags)

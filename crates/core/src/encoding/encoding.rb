@@ -1,5 +1,5 @@
 class Encoding
-  UNICODE_VERSION = Primitive.unicode_version
+  UNICODE_VERSION = "17.0.0".encode(US_ASCII).freeze
 
   class CompatibilityError < EncodingError; end
 

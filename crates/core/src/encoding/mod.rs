@@ -127,9 +127,3 @@ fn compatible(vm: &mut Vm, first: Value, second: Value) -> Result<Option<Encodin
         (None, None) => None,
     })
 }
-
-#[primitive(leaf)]
-fn unicode_version(vm: &mut Vm) -> Str {
-    let (major, minor, update) = char::UNICODE_VERSION;
-    frozen(vm, &format!("{major}.{minor}.{update}"))
-}

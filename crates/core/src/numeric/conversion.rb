@@ -4,7 +4,11 @@ module Kernel
 
   def Integer(value, base = nil, exception: true)
     Primitive.attr! arity: -2
-    return Runtime.quietly(exception) { Integer(value, base) } unless Primitive.identical(exception, true)
+    unless Primitive.identical(exception, true)
+      return if Primitive.identical(exception, false) && Primitive.identical(base, nil) && Primitive.is_not_integer_text(value)
+
+      return Runtime.quietly(exception) { Integer(value, base) }
+    end
     return Primitive.explicit_integer(value) if Primitive.identical(base, nil)
 
     base = Primitive.to_int(base)
@@ -15,6 +19,7 @@ module Kernel
   def Float(value, exception: true)
     Primitive.attr! arity: -2
     return Primitive.explicit_float(value) if Primitive.identical(exception, true)
+    return if Primitive.identical(exception, false) && Primitive.is_not_float_text(value)
 
     Runtime.quietly(exception) { Primitive.explicit_float(value) }
   end

@@ -27,7 +27,12 @@ class Float
 
   def to_r
     mantissa, exponent = Primitive.float_decompose(self)
-    exponent < 0 ? Runtime.rational(mantissa, 1 << -exponent) : Runtime.rational(mantissa << exponent, 1)
+    return Runtime.lowest_terms(0, 1) if mantissa == 0
+
+    twos = (mantissa & -mantissa).bit_length - 1
+    mantissa >>= twos
+    exponent += twos
+    exponent < 0 ? Runtime.lowest_terms(mantissa, 1 << -exponent) : Runtime.lowest_terms(mantissa << exponent, 1)
   end
 
   def rationalize(tolerance = (own_precision = true))

@@ -159,7 +159,8 @@ fn math_cbrt(x: Real) -> f64 {
 
 /// The argument of a logarithm as a float times a power of two, so that no Integer is too large.
 fn scaled(vm: &mut Vm, name: &str, number: Value) -> Result<(f64, f64)> {
-    let (float, twos) = match number.cast().map(Bignum::to_big) {
+    let is_huge = |big: &Bignum| 8 * size_of_val(big.words()) >= f64::MAX_EXP as usize - 1;
+    let (float, twos) = match number.cast().filter(is_huge).map(Bignum::to_big) {
         Some(big) if (&big).unsigned_abs().bit_len() >= f64::MAX_EXP as usize - 1 => {
             let excess = (&big).unsigned_abs().bit_len() - f64::MANTISSA_DIGITS as usize;
             ((big >> excess).to_f64().value(), excess as f64)

@@ -178,6 +178,18 @@ pub fn rational(vm: &mut Vm, numerator: Value, denominator: Value) -> Result<Val
     Ok(new_pair(vm, Builtin::Rational, terms.0, terms.1))
 }
 
+/// The Rational of two Integers that have no common factor, the second positive.
+#[method(Runtime, "lowest_terms", singleton, leaf)]
+fn lowest_terms(vm: &mut Vm, numerator: Value, denominator: Value) -> Value {
+    new_pair(vm, Builtin::Rational, numerator, denominator)
+}
+
+#[method(Rational, "hash", leaf)]
+fn rational_hash(vm: &mut Vm, this: Object) -> u64 {
+    let terms = [0, 1].map(|at| vm.builtin_hash(this.get(vm, at)).unwrap_or_default());
+    crate::compare::mix(vm, terms[0], terms[1])
+}
+
 #[method(Runtime, "complex", singleton, leaf)]
 fn complex(vm: &mut Vm, real: Value, imaginary: Value) -> Value {
     new_pair(vm, Builtin::Complex, real, imaginary)

@@ -59,8 +59,14 @@ impl Reader<'_> {
         }
     }
 
-    /// A `radix` that is not positive lets a prefix choose, and is the negated default.
     fn integer(&mut self, vm: &mut Vm, radix: i32) -> Option<Result<IBig>> {
+        let (is_negative, digits, radix) = self.integer_digits(radix)?;
+        Some(value_of(vm, &digits, radix).map(|magnitude| if is_negative { -magnitude } else { magnitude }))
+    }
+
+    /// The sign, the digits and their radix. A `radix` that is not positive lets a prefix choose, and is the negated default.
+    #[inline]
+    fn integer_digits(&mut self, radix: i32) -> Option<(bool, Digits, u32)> {
         self.skip_spaces();
         let is_negative = self.is_negative();
         let prefixed = match *self.0 {
@@ -79,8 +85,7 @@ impl Reader<'_> {
             (None, 0 | -1) => 10,
             (None, _) => radix.abs(),
         };
-        let magnitude = value_of(vm, &self.digits(radix as u32)?, radix as u32);
-        Some(magnitude.map(|magnitude| if is_negative { -magnitude } else { magnitude }))
+        Some((is_negative, self.digits(radix as u32)?, radix as u32))
     }
 
     fn exponent(&mut self, markers: &[u8]) -> Option<i64> {
@@ -252,15 +257,17 @@ fn leading_integer(vm: &mut Vm, text: Str, radix: i32) -> Result<IBig> {
 fn to_i(vm: &mut Vm, this: Str, radix: Option<i32>) -> Result<Value> {
     match radix.unwrap_or(10) {
         radix @ ..0 => Err(vm.error(Builtin::ArgumentError, format!("invalid radix {radix}"))),
-        10 if let Some(plain) = plain_integer(this) => Ok(vm.int(plain)),
+        radix @ 2..=36 if let Some(plain) = plain_integer(this, radix as u32) => Ok(Value::small(plain)),
         radix => check_radix(vm, radix).and_then(|radix| leading_integer(vm, this, radix)).into_value(vm),
     }
 }
 
-/// The usual case: nothing but a few decimal digits.
-fn plain_integer(text: Str) -> Option<i64> {
-    let add = |sum: i64, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
-    let is_short = (1..=18).contains(&text.len()) && text.encoding().is_ascii_compatible();
+/// The usual case: nothing but digits, too few to overflow a small Integer.
+#[inline]
+fn plain_integer(text: Str, radix: u32) -> Option<i64> {
+    let add = |sum: i64, &digit: &u8| Some(sum * i64::from(radix) + i64::from(char::from(digit).to_digit(radix)?));
+    let is_short =
+        (1..=if radix <= 10 { 18 } else { 11 }).contains(&text.len()) && text.encoding().is_ascii_compatible();
     is_short.then(|| text.bytes().iter().try_fold(0, add))?
 }
 
@@ -281,6 +288,9 @@ fn to_f(vm: &mut Vm, this: Str) -> Result<f64> {
 
 #[method(String, "to_r", leaf)]
 fn to_r(vm: &mut Vm, this: Str) -> Result<Value> {
+    if let Some(plain) = plain_integer(this, 10) {
+        return rational(vm, Value::small(plain), Value::small(1));
+    }
     let mut reader = reader(vm, this)?;
     reader.skip_spaces();
     match reader.ratio() {
@@ -325,6 +335,22 @@ pub fn parse_float(vm: &mut Vm, text: Str) -> Result<f64> {
     strictly(vm, text, "Float", |_, reader| Ok(reader.float(true)))
 }
 
+/// Whether `value` is a String that `read` does not take whole. Learning that from an exception is far slower.
+fn is_refused_text(value: Value, read: impl FnOnce(&mut Reader) -> bool) -> bool {
+    let text = value.cast::<Str>().filter(|text| text.encoding().is_ascii_compatible());
+    text.map(|text| Reader(text.bytes())).is_some_and(|mut reader| !(read(&mut reader) && reader.is_finished()))
+}
+
+#[primitive(leaf)]
+fn is_not_integer_text(value: Value) -> bool {
+    is_refused_text(value, |reader| reader.integer_digits(0).is_some())
+}
+
+#[primitive(leaf)]
+fn is_not_float_text(value: Value) -> bool {
+    is_refused_text(value, |reader| reader.float(true).is_some())
+}
+
 #[primitive]
 fn parse_rational(vm: &mut Vm, text: Str) -> Result<Value> {
     let ratio = strictly(vm, text, "convert", |_, reader| {
@@ -359,7 +385,9 @@ pub fn explicit_integer(vm: &mut Vm, value: Value) -> Result<Value> {
         }
     }
     match vm.try_convert::<Str>(value)? {
-        Some(text) if let Some(plain) = plain_integer(text).filter(|_| text.bytes()[0] != b'0') => Ok(vm.int(plain)),
+        Some(text) if let Some(plain) = plain_integer(text, 10).filter(|_| text.bytes()[0] != b'0') => {
+            Ok(vm.int(plain))
+        }
         Some(text) => parse_integer(vm, text, 0).into_value(vm),
         None => vm.convert_by(value, "Integer", Name::TO_I, accept),
     }

@@ -7,6 +7,7 @@ class Rational
   attr_reader :numerator, :denominator
 
   def +(other)
+    return Runtime.lowest_terms(@numerator + other * @denominator, @denominator) if Primitive.is_a(other, Integer)
     return to_f + other if Primitive.is_a(other, Float)
     return Primitive.coerce_and_apply(self, :+, other) unless Runtime.exact?(other)
 
@@ -14,6 +15,7 @@ class Rational
   end
 
   def -(other)
+    return Runtime.lowest_terms(@numerator - other * @denominator, @denominator) if Primitive.is_a(other, Integer)
     return to_f - other if Primitive.is_a(other, Float)
     return Primitive.coerce_and_apply(self, :-, other) unless Runtime.exact?(other)
 
@@ -70,14 +72,13 @@ class Rational
     Runtime.exact_zero?(other.imaginary) ? [Rational(other.real), self] : [other, to_c]
   end
 
-  def -@ = Runtime.rational(-@numerator, @denominator)
+  def -@ = Runtime.lowest_terms(-@numerator, @denominator)
 
   def abs = @numerator < 0 ? -self : self
   alias magnitude abs
 
   def positive? = @numerator > 0
   def negative? = @numerator < 0
-  def hash = [Rational, @numerator, @denominator].hash
   def to_i = @numerator < 0 ? -(-@numerator / @denominator) : @numerator / @denominator
   def to_r = self
   def to_s = "#{@numerator}/#{@denominator}".force_encoding(Encoding::US_ASCII)
@@ -86,7 +87,8 @@ class Rational
   def rationalize(tolerance = (exactly = true))
     return self if exactly || (tolerance = tolerance.abs.to_r) == 0
 
-    simplest = Runtime.simplest_between(abs - tolerance, abs + tolerance)
+    middle, margin = @numerator.abs * tolerance.denominator, tolerance.numerator * @denominator
+    simplest = Runtime.simplest_between(middle - margin, middle + margin, @denominator * tolerance.denominator)
     @numerator < 0 ? -simplest : simplest
   end
 
@@ -100,15 +102,18 @@ module Runtime
 
   def self.exact_zero?(number) = !Primitive.is_a(number, Float) && number == 0
 
-  # The fraction with the least denominator in low...high, from the continued fraction that the two share.
-  def self.simplest_between(low, high)
+  # The fraction with the least denominator between two that have the same, from the continued fraction that they share.
+  def self.simplest_between(low_top, high_top, denominator)
     top, bottom, earlier_top, earlier_bottom = 1, 0, 0, 1
-    until (term = low.ceil) < high
+    low_bottom = high_bottom = denominator
+    until (term = -(-low_top / low_bottom)) * high_bottom < high_top
       term -= 1
       top, earlier_top = term * top + earlier_top, top
       bottom, earlier_bottom = term * bottom + earlier_bottom, bottom
-      low, high = 1 / (high - term), 1 / (low - term)
+      # What is left of each bound, turned over.
+      low_top, low_bottom, high_top, high_bottom =
+        high_bottom, high_top - term * high_bottom, low_bottom, low_top - term * low_bottom
     end
-    rational(term * top + earlier_top, term * bottom + earlier_bottom)
+    lowest_terms(term * top + earlier_top, term * bottom + earlier_bottom)
   end
 end

@@ -46,6 +46,12 @@ impl Mode {
         below + u8::from(goes_up)
     }
 
+    /// As `divide`, for small Integers.
+    fn divide_small(self, numerator: i64, denominator: i64) -> i64 {
+        let (below, rest) = (numerator.div_euclid(denominator), numerator.rem_euclid(denominator));
+        below + i64::from(rest != 0 && self.goes_up((2 * rest).cmp(&denominator), below < 0, below & 1 == 1))
+    }
+
     /// Whether to leave the integer below for the one above, given which `side` of the half a fraction is on.
     fn goes_up(self, side: Ordering, is_negative: bool, is_odd: bool) -> bool {
         match (self, side) {
@@ -153,9 +159,7 @@ fn round_number(vm: &mut Vm, number: Value, digits: Option<Value>, mode: Mode) -
         None if digits >= 0 => return Ok(number),
         None if let (Some(small), -18..) = (number.as_small(), digits) => {
             let unit = 10i64.pow(digits.unsigned_abs());
-            let (below, rest) = (small.div_euclid(unit), small.rem_euclid(unit));
-            let goes_up = rest != 0 && mode.goes_up((2 * rest).cmp(&unit), below < 0, below & 1 == 1);
-            return Ok(vm.int((below + i64::from(goes_up)) * unit));
+            return Ok(vm.int(mode.divide_small(small, unit) * unit));
         }
         None => big(number),
         Some(float) if digits == 0 => return to_integer(vm, mode.to_whole(float)),
@@ -172,7 +176,11 @@ fn round_rational(vm: &mut Vm, rational: Object, digits: Option<Value>, mode: Mo
     if digits.is_some_and(|digits| !digits.is_integer()) {
         return Err(vm.error(Builtin::TypeError, "not an integer"));
     }
-    let (numerator, denominator) = (big(rational.get(vm, 0)), big(rational.get(vm, 1)));
+    let (numerator, denominator) = (rational.get(vm, 0), rational.get(vm, 1));
+    if let (Some(numerator), Some(denominator), None) = (numerator.as_small(), denominator.as_small(), digits) {
+        return Ok(vm.int(mode.divide_small(numerator, denominator)));
+    }
+    let (numerator, denominator) = (big(numerator), big(denominator));
     match digits.map_or(Ok(0), |digits| vm.convert(digits))? {
         digits @ ..=0 => to_multiple(vm, numerator, denominator, digits, mode),
         MAX_DIGITS.. => Ok(rational.into()),

@@ -1,17 +1,19 @@
 //! Bytes as lines of text: Base64, uuencoding and quoted-printable, with Ruby's leniency.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{format, vec, vec::Vec};
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 use base64::{Engine, alphabet};
 
-/// With no `line_len`, there is no newline at all.
+/// `line_len` is a multiple of three. With none, there is no newline at all.
 pub fn encode_base64(bytes: &[u8], line_len: Option<usize>) -> Vec<u8> {
-    let mut out = String::with_capacity(bytes.len() * 3 / 2);
-    for line in bytes.chunks(line_len.unwrap_or(usize::MAX)) {
-        STANDARD.encode_string(line, &mut out);
-        out.extend(line_len.map(|_| '\n'));
+    let digits = STANDARD.encode(bytes).into_bytes();
+    let Some(line_len) = line_len else { return digits };
+    let mut out = Vec::with_capacity(digits.len() + bytes.len() / line_len + 1);
+    for line in digits.chunks((line_len / 3).saturating_mul(4)) {
+        out.extend_from_slice(line);
+        out.push(b'\n');
     }
-    out.into_bytes()
+    out
 }
 
 pub fn decode_strict_base64(text: &[u8]) -> Option<Vec<u8>> {
@@ -22,16 +24,24 @@ pub fn decode_strict_base64(text: &[u8]) -> Option<Vec<u8>> {
 pub fn decode_base64(text: &[u8]) -> Vec<u8> {
     const LENIENT: GeneralPurpose =
         GeneralPurpose::new(&alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
-    let mut digits = Vec::with_capacity(text.len());
+    const IS_DIGIT: &[bool; 256] = &{
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
+            byte += 1;
+        }
+        table
+    };
+    let (mut digits, mut len) = (vec![0; text.len()], 0);
     for &byte in text {
-        if byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/') {
-            digits.push(byte);
-        } else if byte == b'=' && digits.len() % 4 >= 2 {
+        if byte == b'=' && len % 4 >= 2 {
             break;
         }
+        digits[len] = byte;
+        len += usize::from(IS_DIGIT[usize::from(byte)]);
     }
     // One digit alone is less than a byte.
-    LENIENT.decode(&digits[..digits.len() - usize::from(digits.len() % 4 == 1)]).unwrap_or_default()
+    LENIENT.decode(&digits[..len - usize::from(len % 4 == 1)]).unwrap_or_default()
 }
 
 pub fn encode_uu(bytes: &[u8], line_len: usize) -> Vec<u8> {

@@ -97,9 +97,10 @@ fn visible(bytes: &[u8]) -> String {
 }
 
 impl Template<'_> {
+    /// `text` must not change while this is in use.
     fn new(vm: &mut Vm, text: Str, verb: &'static str) -> Result<Self> {
         crate::encoding::check_ascii_compatible(vm, text)?;
-        let whole = text.snapshot(vm).bytes();
+        let whole = text.bytes();
         Ok(Template { whole, rest: whole, verb })
     }
 

@@ -74,17 +74,22 @@ impl<'a> Unpacker<'a> {
             let number = number(vm, bytes, layout)?;
             self.items.push(vm, number);
         }
-        let missing = if pad { count.saturating_sub(available) } else { 0 };
-        self.items.resize(vm, self.items.len().saturating_add(missing), Value::NIL)
+        if !pad || count <= available {
+            return Ok(());
+        }
+        self.items.resize(vm, self.items.len().saturating_add(count - available), Value::NIL)
     }
 
     fn digits(&mut self, vm: &mut Vm, count: Count, bits: usize, is_high_first: bool) -> Result<()> {
         let count = count.or(usize::MAX);
         let bytes = self.take(count.div_ceil(8 / bits));
-        vm.check_memory(bytes.len().saturating_mul(8 / bits))?;
-        let mut text = if bits == 1 { spell::<8>(bytes, is_high_first) } else { spell::<2>(bytes, is_high_first) };
-        text.truncate(count);
-        self.push_text(vm, &text, Encoding::US_ASCII);
+        let len = bytes.len() * (8 / bits);
+        let text = Str::with_capacity(vm, len.min(128), Encoding::US_ASCII);
+        text.resize(vm, len)?;
+        let spell = if bits == 1 { spell::<8> } else { spell::<2> };
+        spell(bytes, is_high_first, text.bytes_mut(vm));
+        text.truncate(vm, count);
+        self.items.push(vm, text);
         Ok(())
     }
 
@@ -209,12 +214,19 @@ impl<'a> Unpacker<'a> {
     }
 }
 
-/// Each byte as `DIGITS` binary or hexadecimal digits.
-fn spell<const DIGITS: usize>(bytes: &[u8], is_high_first: bool) -> Vec<u8> {
-    let bits = 8 / DIGITS;
-    let digit = |byte: u8, at: usize| {
-        let value = byte >> (bits * if is_high_first { DIGITS - 1 - at } else { at }) & ((1 << bits) - 1);
-        value + if value < 10 { b'0' } else { b'a' - 10 }
+/// Writes each byte as `DIGITS` binary or hexadecimal digits.
+fn spell<const DIGITS: usize>(bytes: &[u8], is_high_first: bool, out: &mut [u8]) {
+    let high_first = &const {
+        let (mut table, mut at, bits) = ([[0; DIGITS]; 256], 0, 8 / DIGITS);
+        while at < 256 * DIGITS {
+            let (byte, place) = (at / DIGITS, at % DIGITS);
+            table[byte][DIGITS - 1 - place] = b"0123456789abcdef"[byte >> (bits * place) & ((1 << bits) - 1)];
+            at += 1;
+        }
+        table
     };
-    bytes.iter().map(|&byte| core::array::from_fn(|at| digit(byte, at))).collect::<Vec<[u8; DIGITS]>>().into_flattened()
+    for (digits, &byte) in out.as_chunks_mut().0.iter_mut().zip(bytes) {
+        let reversed = || if DIGITS == 2 { byte.rotate_left(4) } else { byte.reverse_bits() };
+        *digits = high_first[usize::from(if is_high_first { byte } else { reversed() })];
+    }
 }

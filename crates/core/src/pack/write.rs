@@ -23,6 +23,7 @@ fn array_pack(vm: &mut Vm, this: Array, template: Str, buffer: Value) -> Result<
             );
         }
     };
+    let template = template.snapshot(vm);
     let (mut template, mut packer) = (Template::new(vm, template, "pack")?, Packer { items: this, next: 0, out });
     let mut encoding = Encoding::US_ASCII;
     while let Some(directive) = template.next(vm)? {
@@ -41,8 +42,10 @@ fn array_pack(vm: &mut Vm, this: Array, template: Str, buffer: Value) -> Result<
 }
 
 fn float_bits(vm: &mut Vm, item: Value, size: usize) -> Result<u64> {
-    let numeric = vm.class(Builtin::Numeric);
-    if !vm.is_a(item, numeric) {
+    if item.as_float().is_none()
+        && let numeric = vm.class(Builtin::Numeric)
+        && !vm.is_a(item, numeric)
+    {
         return Err(vm.error(Builtin::TypeError, format!("can't convert {} into Float", vm.kind_name(item))));
     }
     let float: f64 = vm.convert(item)?;
@@ -137,11 +140,20 @@ impl Packer {
                 if !(0..1 << 31).contains(&code) {
                     return Err(vm.error(Builtin::RangeError, "pack(U): value out of range"));
                 }
-                long_utf8(code as u32).for_each(|byte| out.extend(vm, &[byte]));
+                match char::from_u32(code as u32) {
+                    Some(char) => out.extend(vm, char.encode_utf8(&mut [0; 4]).as_bytes()),
+                    None => long_utf8(code as u32).for_each(|byte| out.extend(vm, &[byte])),
+                }
                 Ok(())
             })?,
             b'w' => repeats.try_for_each(|_| {
-                let number = self.item(vm).and_then(|item| vm.convert::<IBig>(item))?;
+                let item = self.item(vm)?;
+                if let Some(small @ 0..) = item.as_small() {
+                    let group = |at: u32| (small >> (7 * at)) as u8 & 0x7f | u8::from(at > 0) << 7;
+                    (0..=(small | 1).ilog2() / 7).rev().for_each(|at| out.extend(vm, &[group(at)]));
+                    return Ok(());
+                }
+                let number: IBig = vm.convert(item)?;
                 let Ok(number) = UBig::try_from(number) else { return bad(vm, "can't compress negative numbers") };
                 let groups = number.to_chunks(7);
                 let bytes = (0..groups.len().max(1))

@@ -62,6 +62,15 @@ impl Source {
     /// An integer in `0..=limit`.
     #[inline]
     pub fn at_most(self, vm: &mut Vm, limit: u64) -> Result<u64> {
+        if let (Source::Twister(generator), Ok(limit @ 1..)) = (self, u32::try_from(limit)) {
+            let (twister, mask) = (&mut generator.edit(vm).twister, u32::MAX >> limit.leading_zeros());
+            loop {
+                let word = twister.word() & mask;
+                if word <= limit {
+                    return Ok(word.into());
+                }
+            }
+        }
         let mut words = [0; 2];
         self.fill_within(vm, &[limit as u32, (limit >> 32) as u32], &mut words)?;
         Ok(u64::from(words[1]) << 32 | u64::from(words[0]))

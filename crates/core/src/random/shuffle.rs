@@ -1,8 +1,9 @@
 //! `Array#shuffle` and `Array#sample`, which draw their numbers in CRuby's order.
 
 use super::Source;
-use alloc::{format, vec::Vec};
+use alloc::format;
 use balas_vm::*;
+use smallvec::SmallVec;
 
 /// The `random:` argument.
 #[derive(Clone, Copy)]
@@ -19,10 +20,15 @@ impl FromValue for Dice {
 
 impl Dice {
     /// A position among `len`.
+    #[inline]
     fn roll(self, vm: &mut Vm, len: usize) -> Result<usize> {
-        if let Some(source) = self.source {
-            return source.at_most(vm, len as u64 - 1).map(|at| at as usize);
+        match self.source {
+            Some(source) => source.at_most(vm, len as u64 - 1).map(|at| at as usize),
+            None => self.ask(vm, len),
         }
+    }
+
+    fn ask(self, vm: &mut Vm, len: usize) -> Result<usize> {
         let rand = vm.intern("rand");
         let rolled = vm.call_as(Access::Public, self.owner, rand, Args::new(&[Value::small(len as i64)]), None)?;
         let rolled: i64 = vm.convert(rolled)?;
@@ -58,7 +64,8 @@ fn array_sample(vm: &mut Vm, this: Array, dice: Dice, count: Value, single: bool
     }
     let count = u64::try_from(vm.convert::<i64>(count)?);
     let count = count.map_err(|_| vm.error(Builtin::ArgumentError, "negative sample number"))?.min(len as u64) as usize;
-    let (picks, mut taken, mut moved) = (Array::with_capacity(vm, count), Vec::new(), Map::default());
+    let (picks, mut taken, mut moved) =
+        (Array::with_capacity(vm, count), SmallVec::<[usize; FEW]>::new(), Map::default());
     for turn in 0..count {
         let mut at = dice.roll(vm, len - turn)?;
         if count <= FEW {
@@ -68,7 +75,7 @@ fn array_sample(vm: &mut Vm, this: Array, dice: Dice, count: Value, single: bool
             let displaced = moved.get(&turn).copied().unwrap_or(turn);
             at = moved.insert(at + turn, displaced).unwrap_or(at + turn);
         }
-        picks.extend(vm, this.get(at).as_slice());
+        this.get(at).inspect(|&pick| picks.push(vm, pick));
     }
     Ok(picks.into())
 }

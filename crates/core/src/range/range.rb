@@ -46,14 +46,14 @@ class Range
   end
 
   def include?(value)
-    if Primitive.is_small_integer(@begin) || Runtime.linear?(@begin) || Runtime.linear?(@end)
+    if Primitive.is_a(@begin, String) && Primitive.is_a(@end, String)
+      Runtime.among_strings?(self, Primitive.try_string(value))
+    elsif Primitive.is_small_integer(@begin) || Runtime.linear?(@begin) || Runtime.linear?(@end)
       Primitive.range_covers(value)
     elsif @begin.nil? || @end.nil?
       return true if @begin.nil? && @end.nil? && Runtime.linear?(value)
 
       raise TypeError, "cannot determine inclusion in beginless/endless ranges"
-    elsif Primitive.is_a(@begin, String) && Primitive.is_a(@end, String)
-      Runtime.among_strings?(self, Primitive.try_string(value))
     else
       super
     end

@@ -88,7 +88,11 @@ fn convert(vm: &mut Vm, this: Str, case: Case, rules: Rules) -> Result<Str> {
     let text = (encoding == Encoding::UTF_8 && !(vm.limits.bounded && this.len() > 1 << 18))
         .then(|| str::from_utf8(this.bytes()).ok())
         .flatten();
-    if let (Rules::Unicode, Case::Upper | Case::Lower, Some(text)) = (rules, case, text) {
+    if let (Rules::Unicode, Case::Upper | Case::Lower | Case::Title, Some(mut text)) = (rules, case, text) {
+        if let Some(first) = text.chars().next().filter(|_| case == Case::Title) {
+            unicode::title(first).for_each(|char| result.extend(vm, char.encode_utf8(&mut [0; 4]).as_bytes()));
+            text = &text[first.len_utf8()..];
+        }
         // Ruby has no final sigma, so the standard library must not see the capital.
         let text = if case == Case::Upper {
             text.to_uppercase()

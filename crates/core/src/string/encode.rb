@@ -57,6 +57,12 @@ module Runtime
 
         return Encoding::Converter.new("", "", flags).__send__(:convert_all, text).force_encoding(to)
       end
+      replacement = options[:replace] || (to.name.start_with?("UTF") ? "\uFFFD" : "?")
+      invalid, undefined = flags & Encoding::Converter::INVALID_REPLACE, flags & Encoding::Converter::UNDEF_REPLACE
+      if flags == invalid | undefined && String === replacement && (replacement.ascii_only? || !options[:replace])
+        replaced = Primitive.string_transcoded_replacing(string, from, to, invalid != 0, undefined != 0, replacement)
+        return replaced if replaced
+      end
     elsif from == to
       return Primitive.string_copy(string)
     end

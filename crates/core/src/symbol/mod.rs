@@ -82,8 +82,10 @@ fn inspect(vm: &mut Vm, this: Symbol) -> Result<Str> {
     // The later bytes of a character may look like punctuation.
     let first_bytes = || text.chars().map(|char| char.bytes[0]).collect::<alloc::vec::Vec<_>>();
     let is_bare = text.encoding().is_ascii_compatible()
-        && if text.is_ascii() { is_literal(text.bytes()) } else { is_literal(&first_bytes()) }
-        && text.chars().all(|char| char.code.is_some_and(is_plain));
+        && match text.is_ascii() {
+            true => is_literal(text.bytes()) && text.bytes().iter().all(u8::is_ascii_graphic),
+            false => is_literal(&first_bytes()) && text.chars().all(|char| char.code.is_some_and(is_plain)),
+        };
     let shown = if is_bare { text } else { string::inspect(vm, text)? };
     shown.splice(vm, 0..0, b":");
     Ok(shown)

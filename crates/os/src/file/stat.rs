@@ -140,7 +140,12 @@ fn stat_time(vm: &mut Vm, this: Stat, which: usize) -> Result<(i64, u32)> {
     if which == 3 && this.0.stx_mask & StatxFlags::BTIME.bits() == 0 {
         return Err(vm.error(Builtin::NotImplementedError, "birthtime is unimplemented on this filesystem"));
     }
-    let time = [this.0.stx_atime, this.0.stx_mtime, this.0.stx_ctime, this.0.stx_btime][which];
+    let time = match which {
+        0 => this.0.stx_atime,
+        1 => this.0.stx_mtime,
+        2 => this.0.stx_ctime,
+        _ => this.0.stx_btime,
+    };
     Ok((time.tv_sec, time.tv_nsec))
 }
 

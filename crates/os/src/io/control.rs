@@ -14,7 +14,7 @@ use crate::text::{self, Path};
 use crate::thread::{self, Threads, interrupts, wait};
 
 #[primitive]
-fn io_sysopen(vm: &mut Vm, path: Path, flags: i32, permissions: i32) -> Result<i32> {
+pub fn io_sysopen(vm: &mut Vm, path: Path, flags: i32, permissions: i32) -> Result<i32> {
     let (name, flags) = (path.native().to_owned(), OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC);
     let permissions = rustix::fs::Mode::from_bits_truncate(permissions as u32);
     let opened = with_descriptors(vm, |vm| wait::blocking(vm, || rustix::fs::open(&name, flags, permissions)))?;

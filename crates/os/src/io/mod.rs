@@ -9,6 +9,7 @@ mod print;
 mod read;
 mod standard;
 mod stream;
+mod whole;
 mod write;
 
 pub use control::{set_nonblocking, try_convert};

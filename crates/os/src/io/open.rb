@@ -59,6 +59,9 @@ class IO
     end
 
     def read(path, length = nil, offset = nil, **options)
+      whole = Primitive.io_read_file(path, false) if length.nil? && offset.nil? && options.empty?
+      return whole if whole
+
       offset = Primitive.to_int(offset) unless offset.nil?
       raise ArgumentError, "negative offset #{offset} given" if offset&.negative?
 
@@ -69,6 +72,9 @@ class IO
     end
 
     def binread(path, length = nil, offset = nil)
+      whole = Primitive.io_read_file(path, true) if length.nil? && offset.nil?
+      return whole if whole
+
       File.open(File.path(path), "rb") do |file|
         file.seek(offset) if offset
         file.read(length)

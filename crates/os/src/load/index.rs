@@ -240,7 +240,9 @@ fn find(vm: &mut Vm, load_path: Array, wanted: &Wanted, trust: Trust) -> Result<
 fn find_listed(vm: &mut Vm, load_path: Array, features: Array, name: Path, suffix: &str) -> Result<Option<Proof>> {
     let (wanted, index) = (Wanted::new(vm, name, suffix)?, index_features(vm, features)?);
     let (Wanted::At(file) | Wanted::Searched(file)) = &wanted;
-    let key = if is_plain(last_two_parts(file)) { last_two_parts(file) } else { basename(file) };
+    // A feature may be listed as it was given, which for `./name` ends otherwise than the file.
+    let is_plain_end = is_plain(last_two_parts(file)) && !name.bytes().starts_with(b".");
+    let key = if is_plain_end { last_two_parts(file) } else { basename(file) };
     let namesakes = || index.namesakes.get(key).into_iter().flatten().map(|(text, at)| (&text[..], *at));
     let is_as_given = |text: &[u8]| text == file || text.strip_suffix(suffix.as_bytes()) == Some(name.bytes());
     if let Some((_, feature)) = namesakes().find(|(text, _)| is_as_given(text)) {

@@ -70,7 +70,7 @@ module RbConfig
     "LIBPATHENV" => "LD_LIBRARY_PATH",
     "PRELOADENV" => "LD_PRELOAD",
     "THREAD_MODEL" => "pthread",
-    "UNICODE_VERSION" => "17.0.0",
+    "UNICODE_VERSION" => Encoding::UNICODE_VERSION.dup,
     "UNICODE_EMOJI_VERSION" => "17.0",
     "configure_args" => "",
     **Runtime::Toolchain::CONFIG

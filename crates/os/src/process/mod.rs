@@ -5,7 +5,8 @@ mod credentials;
 mod launch;
 
 use std::mem::MaybeUninit;
-use std::sync::RwLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Once, RwLock};
 
 use balas_vm::*;
 use dashu_int::IBig;
@@ -18,7 +19,18 @@ use crate::{io, signal, text};
 #[method(Process, "pid", module_function, leaf)]
 #[method(Globals, "$$")]
 fn pid() -> u32 {
-    std::process::id()
+    /// Zero until asked for, since loggers and connection pools ask all the time.
+    static KNOWN: AtomicU32 = AtomicU32::new(0);
+    static FORGETS: Once = Once::new();
+    extern "C" fn forget() {
+        KNOWN.store(0, Relaxed);
+    }
+    if KNOWN.load(Relaxed) == 0 {
+        // SAFETY: the handler only stores to an atomic.
+        FORGETS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(forget)) });
+        KNOWN.store(std::process::id(), Relaxed);
+    }
+    KNOWN.load(Relaxed)
 }
 
 #[method(Process, "ppid", module_function)]

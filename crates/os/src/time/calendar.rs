@@ -43,6 +43,37 @@ impl Civil {
         }
     }
 
+    /// Reads `YYYY-MM-DD HH:MM:SS.fraction zone`, if every field is in its usual range. Gives the nanoseconds and
+    /// the zone too.
+    pub fn read(text: &[u8]) -> Option<(Self, u32, &[u8])> {
+        let number =
+            |digits: &[u8]| digits.iter().try_fold(0, |sum, &digit| Some(sum * 10 + char::from(digit).to_digit(10)?));
+        let (head @ [_, _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', _, _, b':', _, _], mut rest) =
+            text.split_first_chunk()?
+        else {
+            return None;
+        };
+        let field = |at: usize, least, most| {
+            number(&head[at..at + 2]).filter(|it| (least..=most).contains(it)).map(|it| it as u8)
+        };
+        let (year, month, day) = (number(&head[..4])?.into(), field(5, 1, 12)?, field(8, 1, 31)?);
+        let civil =
+            Self { year, month, day, hour: field(11, 0, 23)?, minute: field(14, 0, 59)?, second: field(17, 0, 59)? };
+        let mut nanos = 0;
+        if let [b'.', fraction @ ..] = rest {
+            let len = Some(fraction.iter().take_while(|byte| byte.is_ascii_digit()).count())
+                .filter(|len| (1..=9).contains(len))?;
+            (nanos, rest) = (number(&fraction[..len])? * 10u32.pow(9 - len as u32), &fraction[len..]);
+        }
+        match rest {
+            [] => Some((civil, nanos, rest)),
+            [b' ', zone @ ..] | zone => {
+                let is_zone = matches!(zone, [b'+' | b'-' | b'A'..=b'Z', ..]) && zone.iter().all(u8::is_ascii_graphic);
+                is_zone.then_some((civil, nanos, zone))
+            }
+        }
+    }
+
     /// The inverse of [`Civil::at`]. A day, hour or second past its range carries over.
     pub fn seconds(self) -> i128 {
         let clock = i128::from(self.hour) * 3600 + i128::from(self.minute) * 60 + i128::from(self.second);

@@ -53,6 +53,15 @@ module Runtime
       [Primitive.time_seconds(year, month, day, hour, minute, second), fraction * 1_000_000_000]
     end
 
+    # What `wall` gives, and the zone.
+    def self.read(text, precision)
+      plain = Primitive.time_read_plain(text) if Primitive.identical(precision, 9)
+      return plain if plain
+
+      fields, zone = parse(text, precision)
+      wall(*fields) << zone
+    end
+
     # The six fields and the zone in what `Time#inspect` or `Time#xmlschema` wrote.
     def self.parse(text, precision)
       raise ArgumentError, "time string should have ASCII compatible encoding" unless text.encoding.ascii_compatible?
@@ -107,10 +116,12 @@ class Time
     raise ArgumentError, "timezone argument given as positional and keyword arguments" if zone && keyword
     return __now(keyword) if now
 
-    fields = [year, month, day, hour, minute, second]
-    fields, zone = Runtime::TimeFields.parse(year, precision) if alone && String === year
+    if alone && String === year
+      wall, nanos, zone = Runtime::TimeFields.read(year, precision)
+    else
+      wall, nanos = Runtime::TimeFields.wall(year, month, day, hour, minute, second)
+    end
     zone = keyword if zone.nil?
-    wall, nanos = Runtime::TimeFields.wall(*fields)
     local = zone.nil? || zone == :dst || zone == :std
     __resolve(wall, nanos, local ? :local : Runtime::TimeView.zone(self.class, zone), zone != :std)
   end
@@ -126,7 +137,7 @@ class Time
       raise ArgumentError, "wrong number of arguments (given #{fields.size}, expected 1..8)"
     end
 
-    wall, nanos = Runtime::TimeFields.wall(*fields.values_at(0..5))
+    wall, nanos = Runtime::TimeFields.wall(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5])
     if fields.size == 7 && !fields[6].nil?
       nanos = Runtime::TimeFields.real(fields[6]) * 1000
       raise ArgumentError, "subsecx out of range" unless nanos >= 0 && nanos < 1_000_000_000

@@ -11,6 +11,7 @@ use rustix::time::{ClockId, clock_gettime};
 use crate::error::OrRaise;
 use crate::text;
 use calendar::Civil;
+use strftime::Fault;
 
 /// A count of seconds or years, small enough for the calendar not to overflow.
 struct Wide(i128);
@@ -78,6 +79,18 @@ fn time_plain_seconds(
     Some(Wide(Civil { year: year.as_small()?.into(), month, day, hour, minute, second }.seconds()))
 }
 
+/// For the usual `YYYY-MM-DD HH:MM:SS`, with up to nine digits after a point and a zone if any: the seconds as from
+/// `time_seconds`, the nanoseconds and the zone.
+#[primitive]
+fn time_read_plain(vm: &mut Vm, text: Str) -> Result<Option<Array>> {
+    let Some((civil, nanos, zone)) = text.is_ascii().then(|| Civil::read(text.bytes())).flatten() else {
+        return Ok(None);
+    };
+    let zone = (!zone.is_empty()).then(|| Str::new(vm, zone, text.encoding()));
+    let parts = [Wide(civil.seconds()).into_value(vm)?, Value::small(nanos.into()), zone.into()];
+    Ok(Some(Array::from_slice(vm, &parts)))
+}
+
 #[primitive]
 fn time_observance(vm: &mut Vm, seconds: Wide) -> Array {
     let zone = zone::observance(seconds.0);
@@ -129,19 +142,38 @@ fn time_instant(wall: Wide, earlier: bool) -> Wide {
     Wide(zone::instant(wall.0, earlier))
 }
 
+/// `fraction` is nanoseconds, or a String of more digits.
 #[primitive]
 fn time_strftime(
     vm: &mut Vm,
     format: Str,
     seconds: Wide,
-    fraction: Str,
+    fraction: Value,
     offset: i64,
     utc: bool,
     zone: Str,
 ) -> Result<Str> {
-    let moment = strftime::Moment { seconds: seconds.0, fraction: fraction.bytes(), offset, utc, zone: zone.bytes() };
-    vm.check_memory(strftime::most_bytes(format.bytes()))?;
-    let text = moment.format(format.bytes()).map_err(|_| rustix::io::Errno::RANGE).or_raise_on(vm, format)?;
+    let mut digits = itoa::Buffer::new();
+    // A leading one keeps the zeros.
+    let nanos = &digits.format(1_000_000_000 + fraction.as_small().unwrap_or(0)).as_bytes()[1..];
+    let moment = strftime::Moment {
+        seconds: seconds.0,
+        fraction: fraction.cast().map_or(nanos, Str::bytes),
+        offset,
+        utc,
+        zone: zone.bytes(),
+    };
+    // A short format has too few directives to matter.
+    if vm.limits.bounded || format.len() > 64 {
+        vm.check_memory(strftime::most_bytes(format.bytes()))?;
+    }
+    let text = match moment.format(format.bytes()) {
+        Ok(text) => text,
+        Err(Fault::TooWide) => Err(rustix::io::Errno::RANGE).or_raise_on(vm, format)?,
+        Err(Fault::Unfinished) => {
+            return Err(vm.error(Builtin::ArgumentError, format!("invalid format: {}", format.lossy())));
+        }
+    };
     Ok(Str::new(vm, &text, format.encoding()))
 }
 

@@ -31,7 +31,11 @@ pub struct Moment<'a> {
     pub zone: &'a [u8],
 }
 
-pub struct TooWide;
+pub enum Fault {
+    TooWide,
+    /// The format ends inside a directive.
+    Unfinished,
+}
 
 /// About the most that `format` can give: each directive may have a width.
 pub fn most_bytes(format: &[u8]) -> usize {
@@ -62,13 +66,20 @@ enum Field<'a> {
 }
 
 impl Moment<'_> {
-    pub fn format(&self, mut format: &[u8]) -> Result<Vec<u8>, TooWide> {
-        let civil = Civil::at(self.seconds + i128::from(self.offset));
-        let mut out = Vec::with_capacity(format.len() * 2);
-        while let Some(at) = memchr::memchr(b'%', format) {
-            out.extend_from_slice(&format[..at]);
-            let (style, rest) = Style::parse(&format[at + 1..])?;
+    pub fn format(&self, format: &[u8]) -> Result<Vec<u8>, Fault> {
+        let mut out = Vec::with_capacity(format.len() + 32);
+        self.expand(&mut out, Civil::at(self.seconds + i128::from(self.offset)), format).map(|()| out)
+    }
+
+    fn expand(&self, out: &mut Vec<u8>, civil: Civil, mut format: &[u8]) -> Result<(), Fault> {
+        while let Some(&byte) = format.split_off_first() {
+            if byte != b'%' {
+                out.push(byte);
+                continue;
+            }
+            let (style, rest) = Style::parse(format)?;
             let rest = match rest {
+                [] if style.colons == 0 => return Err(Fault::Unfinished),
                 [b'E', letter, ..] if b"cCxXyY".contains(letter) => &rest[1..],
                 [b'O', letter, ..] if b"deHkIlmMSuUVwWy".contains(letter) => &rest[1..],
                 _ => rest,
@@ -76,17 +87,13 @@ impl Moment<'_> {
             let letter = rest.first().filter(|&&letter| style.colons <= if letter == b'z' { 3 } else { 0 });
             match letter.and_then(|&letter| self.field(civil, letter)) {
                 Some(field) => {
-                    self.write(&mut out, field, style)?;
+                    self.write(out, civil, field, style)?;
                     format = &rest[1..];
                 }
-                None => {
-                    out.push(b'%');
-                    format = &format[at + 1..];
-                }
+                None => out.push(b'%'),
             }
         }
-        out.extend_from_slice(format);
-        Ok(out)
+        Ok(())
     }
 
     fn field(&self, civil: Civil, letter: u8) -> Option<Field<'_>> {
@@ -144,7 +151,7 @@ impl Moment<'_> {
         })
     }
 
-    fn write(&self, out: &mut Vec<u8>, field: Field, style: Style) -> Result<(), TooWide> {
+    fn write(&self, out: &mut Vec<u8>, civil: Civil, field: Field, style: Style) -> Result<(), Fault> {
         match field {
             Field::Number(value, width, pad) => {
                 let width = if style.unpadded { 0 } else { style.width.unwrap_or(width) };
@@ -156,6 +163,9 @@ impl Moment<'_> {
                 Style { upcase: false, ..style }.text(out, &text.to_ascii_lowercase())
             }
             Field::Capitals(text) => style.text(out, text),
+            Field::Format(format) if style.width.is_none() && !style.upcase => {
+                self.expand(out, civil, format.as_bytes())?
+            }
             Field::Format(format) => Style { unpadded: false, ..style }.text(out, &self.format(format.as_bytes())?),
             Field::Fraction(digits) => {
                 out.extend(self.fraction.iter().chain(std::iter::repeat(&b'0')).take(style.width.unwrap_or(digits)))
@@ -168,23 +178,31 @@ impl Moment<'_> {
     fn write_offset(&self, out: &mut Vec<u8>, style: Style) {
         let size = self.offset.unsigned_abs();
         let (minutes, seconds) = (size / 60 % 60, size % 60);
-        let tail = match style.colons {
-            0 => format!("{minutes:02}"),
-            3 if size.is_multiple_of(3600) => String::new(),
-            1 | 3 if style.colons == 1 || seconds == 0 => format!(":{minutes:02}"),
-            _ => format!(":{minutes:02}:{seconds:02}"),
-        };
+        let ([minute_tens, minute], [second_tens, second]) = (two_digits(minutes as u8), two_digits(seconds as u8));
+        let tail = &[b':', minute_tens, minute, b':', second_tens, second][match style.colons {
+            0 => 1..3,
+            3 if size.is_multiple_of(3600) => 0..0,
+            1 | 3 if style.colons == 1 || seconds == 0 => 0..3,
+            _ => 0..6,
+        }];
         // RFC 3339 writes UTC with an unknown local offset as -00:00.
         let sign = if self.offset < 0 || (self.utc && style.unpadded) { "-" } else { "+" };
         let width = style.width.unwrap_or(0).saturating_sub(tail.len()).max(3);
         number(out, sign, (size / 3600).into(), width, style.pad.unwrap_or(b'0'));
-        out.extend_from_slice(tail.as_bytes());
+        out.extend_from_slice(tail);
     }
 }
 
+fn two_digits(number: u8) -> [u8; 2] {
+    [b'0' + number / 10, b'0' + number % 10]
+}
+
 fn number(out: &mut Vec<u8>, sign: &str, size: u128, width: usize, pad: u8) {
+    if let ("", ..100, 2, b'0') = (sign, size, width, pad) {
+        return out.extend(two_digits(size as u8));
+    }
     let mut digits = itoa::Buffer::new();
-    let digits = digits.format(size);
+    let digits = if let Ok(size) = u64::try_from(size) { digits.format(size) } else { digits.format(size) };
     let padding = std::iter::repeat_n(pad, width.saturating_sub(sign.len() + digits.len()));
     if pad == b'0' {
         out.extend(sign.bytes().chain(padding))
@@ -195,7 +213,7 @@ fn number(out: &mut Vec<u8>, sign: &str, size: u128, width: usize, pad: u8) {
 }
 
 impl Style {
-    fn parse(mut format: &[u8]) -> Result<(Self, &[u8]), TooWide> {
+    fn parse(mut format: &[u8]) -> Result<(Self, &[u8]), Fault> {
         let mut style = Self::default();
         while let [byte, rest @ ..] = format {
             match (byte, style.width) {
@@ -203,7 +221,7 @@ impl Style {
                 (b'0', None) => style.pad = Some(b'0'),
                 (b'0'..=b'9', width) => {
                     let width = width.unwrap_or(0) * 10 + usize::from(byte - b'0');
-                    style.width = Some(Some(width).filter(|&width| width <= MAX_WIDTH).ok_or(TooWide)?);
+                    style.width = Some(Some(width).filter(|&width| width <= MAX_WIDTH).ok_or(Fault::TooWide)?);
                 }
                 (b'_', None) => style.pad = Some(b' '),
                 (b'-', None) => style.unpadded = true,

@@ -63,8 +63,14 @@ class Time
       raise TypeError, "wrong argument type #{keys.class} (expected Array or nil)"
     end
 
-    all = { year:, month:, day:, yday:, wday:, hour:, min:, sec:, subsec:, dst: dst?, zone: }
-    keys ? all.merge!(mon: month).slice(*keys) : all
+    return { year:, month:, day:, yday:, wday:, hour:, min:, sec:, subsec:, dst: dst?, zone: } unless keys
+
+    keys.each_with_object({}) do |key, found|
+      case key
+      when :year, :month, :day, :yday, :wday, :hour, :min, :sec, :subsec, :zone then found[key] = __send__(key)
+      when :dst then found[key] = dst?
+      end
+    end
   end
 
   def <=>(other)
@@ -87,9 +93,9 @@ class Time
     Time === other ? (__nanos - other.__nanos).fdiv(1_000_000_000) : __at(__nanos - Runtime::TimeFields.nanos(other))
   end
 
-  def round(digits = nil) = __snap(digits) { |units| (units + Rational(1, 2)).floor }
-  def floor(digits = nil) = __snap(digits) { |units| units.floor }
-  def ceil(digits = nil) = __snap(digits) { |units| units.ceil }
+  def round(digits = nil) = __snap(digits) { |nanos, unit| (2 * nanos + unit).div(2 * unit) }
+  def floor(digits = nil) = __snap(digits) { |nanos, unit| nanos.div(unit) }
+  def ceil(digits = nil) = __snap(digits) { |nanos, unit| -(-nanos).div(unit) }
 
   def utc = utc? ? self : __set(__nanos, :utc)
   alias gmtime utc
@@ -111,7 +117,7 @@ class Time
 
     view = __view
     nanos = __nanos % 1_000_000_000
-    fraction = Integer === nanos ? nanos.to_s.rjust(9, "0") : (nanos * 10**91).floor.to_s.rjust(100, "0")
+    fraction = Integer === nanos ? nanos : (nanos * 10**91).floor.to_s.rjust(100, "0")
     Primitive.time_strftime(format, to_i, fraction, view.offset.round, utc?, view.abbreviation(to_i))
   end
 
@@ -167,7 +173,7 @@ class Time
     digits = digits.nil? ? 0 : Primitive.to_int(digits)
     raise ArgumentError, "negative ndigits given" if digits < 0
 
-    unit = Rational(1_000_000_000, 10**digits)
-    __at(yield(__nanos / unit) * unit)
+    unit = digits <= 9 ? 10**(9 - digits) : Rational(1, 10**(digits - 9))
+    __at(yield(__nanos, unit) * unit)
   end
 end

@@ -83,3 +83,18 @@ class Thread
   def set_trace_func(function) = Runtime::TRACE_FUNCTIONS.replace(function, self)
   def add_trace_func(function) = Runtime::TRACE_FUNCTIONS.add(function, self)
 end
+
+module Runtime
+  # What `$DEBUG` prints.
+  RAISE_REPORTER = TracePoint.new(:raise) do |event|
+    error = event.raised_exception
+    next if SystemExit === error
+
+    place = error.backtrace_locations&.first
+    $stderr.write("Exception '#{error.class}'#{" at #{place.path}:#{place.lineno}" if place} - #{error.message.chomp}\n")
+  rescue StandardError
+    nil
+  end
+
+  def self.report_raises(on) = on ? RAISE_REPORTER.enable : RAISE_REPORTER.disable
+end

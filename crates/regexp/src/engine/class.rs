@@ -1,5 +1,7 @@
 //! Character classes as the matcher tests them: by one byte wherever the encoding allows.
 
+use std::ops::Range;
+
 use balas_encoding::{Encoding, Family};
 
 use super::first::First;
@@ -36,22 +38,25 @@ impl Class {
             _ if encoding.is_ascii_compatible() => 0x80,
             _ => 0,
         };
-        let mut leads = [Lead::Outside; 256];
+        let (mut leads, mut starts) = ([Lead::Outside; 256], First::default());
+        let mut mark = |bytes: Range<usize>, lead| {
+            leads[bytes.clone()].fill(lead);
+            starts.add(bytes);
+        };
         for &(first, last) in set.ranges() {
-            leads[first.min(wide_from) as usize..last.saturating_add(1).min(wide_from) as usize].fill(Lead::Inside);
+            mark(first.min(wide_from) as usize..last.saturating_add(1).min(wide_from) as usize, Lead::Inside);
             if last >= wide_from && encoding.family() == Family::Utf8 {
                 let lead = |code| encoding.encode(code).map(|bytes| usize::from(bytes[0]));
                 let low = lead(first.max(0x80)).unwrap_or(0xed);
-                leads[low..=lead(last).unwrap_or(0xf4).max(low)].fill(Lead::Decode);
+                mark(low..lead(last).unwrap_or(0xf4).max(low) + 1, Lead::Decode);
             } else if last >= wide_from {
-                leads[wide_from as usize..].fill(Lead::Decode);
+                mark(wide_from as usize..256, Lead::Decode);
             }
         }
         let stops = (is_self_synchronizing(encoding) && set.covers(0x80, char::MAX.into()))
             .then(|| (0..0x80).filter(|&byte| leads[usize::from(byte)] == Lead::Outside).collect::<Vec<u8>>())
             .filter(|stops| stops.len() <= 3);
-        let first = First::from_fn(|byte| leads[usize::from(byte)] != Lead::Outside);
-        Self { leads, first, set, encoding, stops }
+        Self { leads, first: starts, set, encoding, stops }
     }
 
     /// The members, if there are at most `limit`.

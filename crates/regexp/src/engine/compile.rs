@@ -61,8 +61,10 @@ pub fn compile(tree: &Tree, encoding: Encoding, style: Style) -> Program {
         compiler.subroutines();
     });
     let Compiler { mut insns, register_count, choice_count, is_stateful, .. } = compiler;
+    let [first, second] = first::guard(&mut insns, encoding);
     Program {
-        first: first::guard(&mut insns, encoding),
+        first,
+        second,
         insns,
         encoding,
         group_count: tree.groups.len(),
@@ -82,6 +84,21 @@ fn single(node: &Node) -> Option<CodeSet> {
         }
         _ => None,
     }
+}
+
+/// Splits the likes of `[^"\\]|\\.` into a class, and sequences that start with none of its members. A loop over
+/// these can take the class a run at a time.
+fn runs_and_escapes(node: &Node) -> Option<(CodeSet, &[Node])> {
+    let Node::Either(nodes) = node else { return None };
+    let ends = [nodes.split_first()?, nodes.split_last()?];
+    let (plain, others) = ends.into_iter().find_map(|(end, others)| Some((single(end)?, others)))?;
+    let starts_apart = |node: &Node| match node {
+        Node::Sequence(parts) => {
+            parts.first().and_then(single).is_some_and(|lead| lead.intersection(&plain).ranges().is_empty())
+        }
+        _ => false,
+    };
+    others.iter().all(starts_apart).then_some((plain, others))
 }
 
 impl Compiler<'_> {
@@ -343,6 +360,18 @@ impl Compiler<'_> {
             };
             self.emit(kind(run));
             return;
+        }
+        if self.style == Style::Fast
+            && (min, max, greedy) == (0, UNBOUNDED, true)
+            && let Some((plain, others)) = runs_and_escapes(body)
+        {
+            let (top, class) = (self.here(), self.class(plain));
+            self.choice();
+            self.emit(Insn::Greedy(Box::new(Run { class, min: 0, extra: None, follow: First::ANY })));
+            let exit = self.split(None, true);
+            self.either(others, Self::node);
+            self.emit(Insn::Jump(top));
+            return self.land(exit);
         }
         let copies = if max == UNBOUNDED { min } else { max };
         let is_nullable = self.tree.min_len(body) == 0;

@@ -24,9 +24,11 @@ impl First {
     pub const ANY: Self = Self { bytes: [!0; 4], end: true };
     const END: Self = Self { bytes: [0; 4], end: true };
 
-    pub fn from_fn(has: impl Fn(u8) -> bool) -> Self {
-        let word = |at: usize| (0..64).fold(0, |word, bit| word | u64::from(has(at as u8 * 64 + bit)) << bit);
-        Self { bytes: std::array::from_fn(word), end: false }
+    pub fn add(&mut self, bytes: std::ops::Range<usize>) {
+        for (at, word) in self.bytes.iter_mut().enumerate() {
+            let below = |end: usize| ((1u128 << end.saturating_sub(at * 64).min(64)) - 1) as u64;
+            *word |= below(bytes.end) & !below(bytes.start);
+        }
     }
 
     pub fn count(&self) -> u32 {
@@ -52,8 +54,9 @@ impl First {
     }
 }
 
-/// Fills in the guards of `insns`, makes runs possessive where nothing is lost, and gives what a match starts with.
-pub fn guard(insns: &mut [Insn], encoding: Encoding) -> First {
+/// Fills in the guards of `insns`, makes runs possessive where nothing is lost, and gives what a match starts with
+/// and what may follow its first character.
+pub fn guard(insns: &mut [Insn], encoding: Encoding) -> [First; 2] {
     let own: Vec<_> = insns.iter().map(|insn| consumed(insn, encoding)).collect();
     let mut firsts = vec![First::default(); insns.len() + 1];
     let mut changed = true;
@@ -77,7 +80,14 @@ pub fn guard(insns: &mut [Insn], encoding: Encoding) -> First {
             other => other,
         };
     }
-    firsts[0]
+    let head =
+        insns.iter().position(|insn| !matches!(insn, Insn::Save(_) | Insn::Assert(_) | Insn::Peek { .. })).unwrap_or(0);
+    let second = match &insns[head] {
+        Insn::Byte(_) | Insn::Class(_) => firsts[head + 1],
+        Insn::Possessive(run) | Insn::Greedy(run) | Insn::Lazy(run) if run.min > 0 => own[head].or(firsts[head + 1]),
+        _ => First::ANY,
+    };
+    [firsts[0], second]
 }
 
 /// What `insn` itself demands of the next byte.

@@ -10,6 +10,9 @@ const FUEL: isize = 1 << 14;
 /// A stack that grew beyond this many frames is not kept for the next search.
 const KEPT_FRAMES: usize = 1 << 12;
 
+/// This many registers are cleared without a call.
+const FEW_REGISTERS: usize = 12;
+
 /// The two bits that a memo point has at each offset. In an atomic group, the second also says
 /// that what follows the cut fails.
 const FAILS: u64 = 1;
@@ -90,7 +93,7 @@ impl<'a> Matcher<'a> {
     fn load(&mut self, program: &'a Program) {
         self.program = program;
         if self.scratch.registers.len() < program.register_count {
-            self.scratch.registers.resize(program.register_count, UNSET);
+            self.scratch.registers.resize(program.register_count.max(FEW_REGISTERS), UNSET);
         }
     }
 
@@ -192,7 +195,10 @@ impl<'a> Matcher<'a> {
         let (insns, bytes) = (&self.program.insns[..], self.text.bytes);
         self.scratch.stack.clear();
         // The call registers are cleared with the captures.
-        self.scratch.registers[..self.program.call_register() as usize + CALL_REGISTERS].fill(UNSET);
+        match self.program.call_register() as usize + CALL_REGISTERS {
+            ..=FEW_REGISTERS => self.scratch.registers[..FEW_REGISTERS].fill(UNSET),
+            count => self.scratch.registers[..count].fill(UNSET),
+        }
         self.scratch.registers[0] = start;
         let (mut pc, mut at): (Pc, usize) = (0, start);
         loop {

@@ -96,7 +96,7 @@ impl Pattern {
                 Outcome::Failed => {
                     candidate = match start {
                         Start::From(_) => self.prefilter.after(subject, at),
-                        Start::UpTo(_) => at.checked_sub(1).map(|at| self.encoding().char_start(subject, at)),
+                        Start::UpTo(_) => self.prefilter.before(subject, at),
                         Start::At(_) => None,
                     }
                 }

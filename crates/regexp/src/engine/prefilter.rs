@@ -21,6 +21,7 @@ const MAX_CHAR_LEN: usize = 6;
 pub struct Prefilter {
     scan: Scan,
     first: First,
+    second: First,
     encoding: Encoding,
     /// Text that every match holds somewhere.
     required: Option<Box<Finder<'static>>>,
@@ -146,6 +147,7 @@ impl Prefilter {
                 .map(|len| (len as usize + 1) * char_len),
             scan,
             first,
+            second: program.second,
             encoding,
             leading_run,
         }
@@ -172,8 +174,15 @@ impl Prefilter {
         if failed == text.len() || matches!(self.scan, Scan::Anchored) {
             return None;
         }
-        let next = failed + self.encoding.char_len(&text[failed..]);
+        let is_byte = text[failed].is_ascii() && self.encoding.is_ascii_compatible();
+        let next = failed + if is_byte { 1 } else { self.encoding.char_len(&text[failed..]) };
         self.find(text, self.leading_run.as_ref().map_or(next, |class| class.skip(text, failed).max(next)))
+    }
+
+    /// The next candidate of a search backwards.
+    pub fn before(&self, text: &[u8], failed: usize) -> Option<usize> {
+        let byte = text[..failed].iter().rposition(|&byte| self.first.has(byte))?;
+        Some(self.encoding.char_start(text, byte))
     }
 
     fn find(&self, text: &[u8], mut at: usize) -> Option<usize> {
@@ -192,7 +201,8 @@ impl Prefilter {
                 {
                     return searcher.find_in(text, Span::from(at..text.len())).map(|found| found.start());
                 }
-                rest.iter().position(|&byte| starts[usize::from(byte)])
+                let goes_on = |byte: u8, at| !byte.is_ascii() || self.second.allows(rest, at + 1);
+                rest.iter().enumerate().position(|(at, &byte)| starts[usize::from(byte)] && goes_on(byte, at))
             }
             Scan::Chars => {
                 while at < text.len() && !self.first.has(text[at]) {

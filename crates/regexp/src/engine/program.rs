@@ -21,6 +21,8 @@ pub struct Program {
     pub encoding: Encoding,
     /// What a match can start with.
     pub first: First,
+    /// What can follow the first character of a match.
+    pub second: First,
     pub group_count: usize,
     pub register_count: usize,
     /// How many instructions can backtrack. Zero when the outcome depends on more than the offset,

@@ -10,20 +10,21 @@ class MatchData
   end
 
   def deconstruct_keys(keys)
-    all = named_captures(symbolize_names: true)
-    return all if keys.nil?
+    return named_captures(symbolize_names: true) if keys.nil?
     raise TypeError, "wrong argument type #{keys.class} (expected Array)" unless Array === keys
-    return {} if keys.size > all.size
+    return {} if keys.size > Primitive.match_name_count
 
-    found = keys.take_while do |key|
+    keys.each_with_object({}) do |key, found|
       raise TypeError, "wrong argument type #{key.class} (expected Symbol)" unless Symbol === key
+      break found unless Primitive.match_has_name(key)
 
-      all.key?(key)
+      found[key] = self[key]
     end
-    all.slice(*found)
   end
 
   def values_at(*keys)
+    return keys.map { self[it] } if keys.all? { Integer === it || Symbol === it }
+
     texts = to_a
     keys.flat_map { |key| Symbol === key || String === key ? [self[key]] : texts.values_at(key) }
   end

@@ -151,9 +151,23 @@ fn equal(vm: &mut Vm, this: MatchData, other: Value) -> Result<bool> {
     Ok(this.subject.equals(other.subject) && spans(this).eq(spans(other)) && regexp::equal(vm, mine, theirs.into())?)
 }
 
+fn names<'a>(this: MatchData) -> &'a [GroupName] {
+    this.pattern.cast::<Regexp>().map_or(&[], |regexp| regexp.get().names())
+}
+
+#[primitive(leaf)]
+fn match_name_count(this: MatchData) -> usize {
+    names(this).len()
+}
+
+#[primitive(leaf)]
+fn match_has_name(vm: &mut Vm, this: MatchData, name: Symbol) -> bool {
+    names(this).iter().any(|known| known.name == vm.symbols.text(name.0))
+}
+
 #[method(MatchData, "inspect")]
 fn inspect(vm: &mut Vm, this: MatchData) -> Result<Str> {
-    let names = this.pattern.cast::<Regexp>().map_or(&[][..], |regexp| regexp.get().names());
+    let names = names(this);
     let out = Str::utf8(vm, &format!("#<{}", vm.class_name_of(this.into())));
     for group in 0..this.group_count() {
         let name = names.iter().find(|GroupName { groups, .. }| groups.contains(&group));

@@ -22,8 +22,7 @@ impl Vm {
         if !heap.disabled
             && (heap.stress || self.symbols.is_collection_due() || heap.space.young_bytes >= heap.nursery_bytes)
         {
-            let collections = heap.stats.minor_collections + heap.stats.major_collections;
-            let stressed = heap.stress && collections.is_multiple_of(STRESS_MAJOR_PERIOD);
+            let stressed = heap.stress && heap.collections().is_multiple_of(STRESS_MAJOR_PERIOD);
             let major = stressed || self.symbols.is_collection_due() || heap.space.old_bytes >= heap.major_threshold;
             if major {
                 self.symbols.mark_recent();

@@ -125,6 +125,10 @@ impl Heap {
         HeapStats { allocated_objects, spare_objects, pages: self.space.page_count(), ..self.stats }
     }
 
+    pub fn collections(&self) -> u64 {
+        self.stats.minor_collections + self.stats.major_collections
+    }
+
     /// What the collector's own lists take.
     fn list_bytes(&self) -> usize {
         let lists = [&self.remembered, &self.tenured, &self.droppable, &self.weak_records];
