@@ -16,19 +16,19 @@ const USAGE: &str = "\
 Usage: cargo xtask mcu [OPTIONS]
 
 Builds crates/firmware, runs it with qemu-system-riscv32 and checks what it prints. It needs
-`rustup target add riscv32imc-unknown-none-elf`, or --rust.
+`rustup target add riscv32imc-unknown-none-elf`, or --build-std.
 
   --binary PATH  The balas that compiles the firmware's Ruby (default: build it)
-  --rust PATH    The prefix of a Rust with rust-src, 1.96 or later, to build with instead";
+  --build-std    Compile core and alloc for the target, from the rust-src component";
 
 const TARGET: &str = "riscv32imc-unknown-none-elf";
 
 pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
-    let (mut binary, mut rust) = (None, None);
+    let (mut binary, mut build_std) = (None, false);
     while let Some(arg) = args.next()? {
         match arg {
             Long("binary") => binary = Some(existing(args.value()?)?),
-            Long("rust") => rust = Some(existing(args.value()?)?),
+            Long("build-std") => build_std = true,
             Long("help") | Short('h') => help(USAGE),
             _ => return Err(arg.unexpected().into()),
         }
@@ -41,7 +41,7 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
 
     let mut qemu = Command::new("qemu-system-riscv32");
     qemu.args("-M virt -bios none -nic none -display none -monitor none -serial stdio -kernel".split(' '));
-    qemu.arg(build(&program, rust.as_deref())?);
+    qemu.arg(build(&program, build_std)?);
     let run = child::run(&mut qemu, Limits { time: Duration::from_secs(180), memory: None })?;
     print!("{}{}", run.stdout, run.stderr);
     ensure!(run.ending.success(), "the firmware failed: {}", run.ending);
@@ -52,17 +52,15 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
 }
 
 /// Builds the firmware around the bytecode in `program`, and returns its path.
-fn build(program: &Path, rust: Option<&Path>) -> Result<PathBuf> {
-    // A folder apart, so that another Rust does not make the host's build stale.
+fn build(program: &Path, build_std: bool) -> Result<PathBuf> {
+    // A folder apart, so that a build of the host need not wait for it.
     let target = program.ancestors().nth(2).context("Cargo has no target folder")?.join("firmware");
-    let mut cargo = rust.map_or_else(cargo::command, |rust| Command::new(rust.join("bin/cargo")));
-    cargo.current_dir(project_root()).env("BALAS_PROGRAM", program).env("CARGO_TARGET_DIR", &target);
+    let mut cargo = cargo::command();
+    cargo.env("BALAS_PROGRAM", program).env("CARGO_TARGET_DIR", &target);
     cargo.args("build --locked --package balas-firmware --features device --profile device --target".split(' '));
     cargo.arg(TARGET);
-    if let Some(rust) = rust {
-        cargo.env("RUSTC", rust.join("bin/rustc")).env("RUSTC_BOOTSTRAP", "1");
-        // Ours points at the libraries of the Rust that built this program.
-        cargo.env_remove("LD_LIBRARY_PATH").args(["-Zbuild-std=core,alloc", "--ignore-rust-version"]);
+    if build_std {
+        cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std=core,alloc");
     }
     ensure!(cargo.status()?.success(), "the firmware did not build");
     Ok(target.join(TARGET).join("device/firmware"))
