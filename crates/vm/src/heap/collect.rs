@@ -12,15 +12,15 @@ use core::time::Duration;
 
 pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 2 << 20 } else { 8 * PAGE };
 const MAX_NURSERY: usize = 8 * MIN_NURSERY;
-pub const MIN_MAJOR_THRESHOLD: usize = 4 * MIN_NURSERY;
-/// Under stress, one collection in this many is major.
+pub const MIN_MAJOR_THRESHOLD: usize = 3 * MIN_NURSERY;
+/// Under stress, one collection in this many is major, and another is verified.
 const STRESS_MAJOR_PERIOD: u64 = 64;
 
 impl Vm {
     pub(super) fn collect_if_due(&mut self) {
         let heap = &self.heap;
         if !heap.disabled
-            && (heap.stress || self.symbols.is_collection_due() || heap.space.young_bytes >= heap.nursery_bytes)
+            && (heap.stress || self.symbols.is_collection_due() || heap.space.young_bytes >= heap.nursery_room())
         {
             let stressed = heap.stress && heap.collections().is_multiple_of(STRESS_MAJOR_PERIOD);
             let major = stressed || self.symbols.is_collection_due() || heap.space.old_bytes >= heap.major_threshold;
@@ -114,6 +114,9 @@ impl Vm {
             }
             reached.into_iter().flat_map(|(_, range)| &hits[range]).for_each(|&hit| marker.mark_hit(hit));
         }
+        if heap.stress && !major && heap.stats.minor_collections.is_multiple_of(STRESS_MAJOR_PERIOD) {
+            marker.verify();
+        }
         let objects = hits.iter().filter(|hit| hit.content == Content::Objects);
         let objects = objects.map(|hit| Value::from_pointer(hit.start as *mut Header));
         let is_record = |object: &Value| {
@@ -172,11 +175,7 @@ impl Vm {
     /// Every object that Ruby code can see and `wanted` accepts.
     pub fn all_objects(&mut self, wanted: impl Fn(Value) -> bool) -> Array {
         self.collect(true);
-        let pages = self.heap.space.pages().filter(|page| page.content == Content::Objects);
-        let cells = pages.flat_map(|page| {
-            (page.first_cell()..page.end()).step_by(page.cell_size as usize).filter(|&cell| page.is_marked(cell))
-        });
-        let objects = cells.map(|cell| Value::from_pointer(cell as *mut Header));
+        let objects = self.heap.space.marked_objects();
         // An extension hides an object by clearing its class.
         let has_class = |object: &Value| object.header().is_some_and(|header| header.class_word() != Value::FALSE);
         let objects = objects.filter(|&object| object.shape().is_visible()).filter(has_class);
@@ -189,6 +188,11 @@ impl Vm {
 }
 
 impl Heap {
+    /// The nursery gives way as old objects near the threshold, so that together they barely pass it.
+    fn nursery_room(&self) -> usize {
+        self.nursery_bytes.min(self.major_threshold.saturating_sub(self.space.old_bytes) + MIN_NURSERY)
+    }
+
     fn record(&mut self, major: bool, start: Duration, end: Duration) {
         let stats = &mut self.stats;
         stats.time += end - start;
@@ -235,7 +239,7 @@ impl Heap {
             self.stats.major_collections += 1;
             let previous = core::mem::replace(
                 &mut self.major_threshold,
-                (old * 2).max(old + MIN_NURSERY).max(MIN_MAJOR_THRESHOLD),
+                (old + old / 4 * 3).max(old + MIN_NURSERY).max(MIN_MAJOR_THRESHOLD),
             );
             self.live_bytes = old;
             // Faulting a page back in costs more than keeping it through one quiet spell.

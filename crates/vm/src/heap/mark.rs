@@ -135,7 +135,7 @@ impl Marker<'_> {
     }
 
     #[inline(always)]
-    fn trace(&mut self, object: Value) {
+    pub(super) fn trace(&mut self, object: Value) {
         let Some(header) = object.header() else { return };
         // Writing only when needed keeps a forked process's pages shared.
         if !header.has(Header::WATCHED) {
@@ -205,9 +205,14 @@ impl StackHits<'_> {
     pub unsafe fn scan(&mut self, start: usize, end: usize) {
         let mut ranges = alloc::vec![start..end];
         while let Some(range) = ranges.pop() {
+            let is_buffer = range.start != start;
             for address in range.step_by(size_of::<usize>()) {
                 // Volatile, because the words may be uninitialised as far as Rust knows.
                 let word = unsafe { (address as *const usize).read_volatile() };
+                // A long array of small Integers need not hold up a collection.
+                if is_buffer && word & 1 == 1 {
+                    continue;
+                }
                 if let Some((symbols, shapes)) = self.numbered {
                     for number in [word as u32, (word as u64 >> 32) as u32, (word >> 8) as u32] {
                         symbols.mark(Name(number));

@@ -13,6 +13,7 @@ mod collect;
 mod mark;
 mod page;
 mod space;
+mod verify;
 
 pub use budget::Budget;
 pub(crate) use mark::StackHits;

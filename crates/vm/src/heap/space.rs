@@ -1,7 +1,8 @@
 //! Where cells and large buffers come from, and which of them are allocated.
 
 use super::page::{CLASSES, Content, PAGE, Page, cell_size, size_class};
-use crate::{Platform, Set};
+use crate::object::Header;
+use crate::{Platform, Set, Value};
 use alloc::{alloc::Layout, collections::BTreeMap, vec::Vec};
 use core::ptr::NonNull;
 
@@ -236,6 +237,17 @@ impl Space {
         let pages = self.chunks.iter().flat_map(|&chunk| (chunk..chunk + CHUNK).step_by(PAGE));
         // SAFETY: chunks are made of pages, and one not in use reads as zero.
         pages.map(|page| unsafe { Page::containing(page) }).filter(|page| page.cell_size != 0)
+    }
+
+    pub fn marked_objects(&self) -> impl Iterator<Item = Value> {
+        let cells = self.pages().filter(|page| page.content == Content::Objects).flat_map(|page| {
+            (page.first_cell()..page.end()).step_by(page.cell_size as usize).filter(|&cell| page.is_marked(cell))
+        });
+        cells.map(|cell| Value::from_pointer(cell as *mut Header))
+    }
+
+    pub fn count_marks(&self) -> usize {
+        self.pages().map(|page| page.count_marks()).sum::<usize>() + self.large.values().filter(|it| it.marked).count()
     }
 
     /// Forgets every mark, and arranges for `reclaim` to look at everything.
