@@ -71,10 +71,10 @@ const MAX_RECENT: usize = 256;
 /// The biggest pattern that a bounded VM takes, since compiling cannot be interrupted.
 const BOUNDED_BYTES: usize = 4 << 20;
 
-/// Roughly the memory that a pattern takes. A named class is a long list of ranges.
+/// Roughly the memory that a pattern takes. A named class is a long list of ranges, and of case foldings.
 fn estimate_bytes(source: &[u8]) -> usize {
     let classes = source.windows(2).filter(|pair| matches!(*pair, b"\\p" | b"\\P" | b"\\X" | b"[:"));
-    1024 + 128 * source.len() + (16 << 10) * classes.count()
+    1024 + 128 * source.len() + (64 << 10) * classes.count()
 }
 
 impl Compiled {
