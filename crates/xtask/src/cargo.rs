@@ -12,6 +12,7 @@ use crate::project_root;
 pub enum Profile {
     Dev,
     Release,
+    Dist,
     Setup,
 }
 
@@ -20,6 +21,7 @@ impl Profile {
         match self {
             Profile::Dev => "dev",
             Profile::Release => "release",
+            Profile::Dist => "dist",
             Profile::Setup => "setup",
         }
     }

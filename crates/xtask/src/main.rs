@@ -9,6 +9,7 @@ mod mcu;
 mod spec;
 mod surface;
 mod sweep;
+mod trained;
 
 use std::ffi::OsString;
 use std::path::Path;

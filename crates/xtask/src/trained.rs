@@ -1,0 +1,49 @@
+//! A build of `balas` that is optimised by a profile of its own runs.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cargo::{self, Profile};
+use crate::{library, project_root};
+
+/// Code that none of these reaches is optimised for size.
+const TRAINING: [&[&str]; 4] = [
+    &["benchmarks/training.rb"],
+    &["--disable-jit", "benchmarks/training.rb"],
+    &["benchmarks/methods.rb"],
+    &["benchmarks/programs/core_fiber_pipeline.rb"],
+];
+
+pub fn build() -> Result<PathBuf> {
+    let profdata = profdata()?;
+    let counts = tempfile::tempdir()?;
+    let counting = build_with("-Cprofile-generate")?;
+    library::ensure(&cargo::build_balas(Profile::Dev)?)?;
+    for arguments in TRAINING {
+        let mut run = Command::new(&counting);
+        run.args(arguments).env("LLVM_PROFILE_FILE", counts.path().join("%m.profraw")).current_dir(project_root());
+        ensure!(run.stdout(Stdio::null()).status()?.success(), "balas {} failed", arguments.join(" "));
+    }
+    let profile = cargo::output(Profile::Dist, "balas.profdata")?;
+    let files = fs::read_dir(&counts)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let merged = Command::new(profdata).arg("merge").arg("--output").arg(&profile).args(files).status()?;
+    ensure!(merged.success(), "the profiles were not merged");
+    build_with(&format!("-Cprofile-use={}", profile.display()))
+}
+
+fn build_with(flag: &str) -> Result<PathBuf> {
+    let mut build = cargo::command();
+    build.args(["build", "--package", "balas", "--profile", "dist"]).env("CARGO_ENCODED_RUSTFLAGS", flag);
+    ensure!(build.status()?.success(), "balas did not build with {flag}");
+    cargo::output(Profile::Dist, "balas")
+}
+
+/// The toolchain's own, since the format of counts changes with LLVM.
+fn profdata() -> Result<PathBuf> {
+    let libraries = Command::new("rustc").args(["--print", "target-libdir"]).output()?.stdout;
+    let tool = Path::new(str::from_utf8(&libraries)?.trim_end()).with_file_name("bin").join("llvm-profdata");
+    tool.exists().then_some(tool).context("llvm-profdata is missing: run `rustup component add llvm-tools`")
+}
