@@ -97,6 +97,10 @@ api! {
         size(vm, len).and_then(|len| array.resize(vm, len, Value::NIL)).map(|()| array)
     }
 
+    fn rb_ary_modify(vm, array: Array) {
+        vm.check_frozen(array).map(|()| _ = array.as_mut_slice(vm))
+    }
+
     fn rb_ary_ptr_use_start(vm, array: Array) -> *mut Value {
         Ok(array.as_mut_slice(vm).as_mut_ptr())
     }

@@ -1,7 +1,8 @@
 //! Calling C, being called by it, and raising through it.
 //!
 //! C has no parameter for the VM or for the method it is in, so both are statics. Threads and fibers
-//! change only inside an entry point, which puts its own call back before it returns to C.
+//! change only inside an entry point, which puts its own call back before it returns to C. So once
+//! an entry point has run Ruby code, it must not call another.
 
 use std::cell::{Cell, UnsafeCell};
 use std::ptr;
@@ -29,7 +30,38 @@ struct Call {
     invocation: Invocation,
     landing: Landing,
     /// Why the landing was used.
-    unwind: Cell<Option<Unwind>>,
+    exit: Cell<Option<Exit>>,
+}
+
+enum Exit {
+    Unwinding(Unwind),
+    /// There was no stack left to make the exception on.
+    Overflow,
+}
+
+impl Call {
+    /// # Safety
+    /// It is still running, and only C frames lie between.
+    #[cold]
+    unsafe fn leave(&self, exit: Exit) -> ! {
+        self.exit.set(Some(exit));
+        unsafe { jump(&self.landing) }
+    }
+}
+
+/// Leaves C that has recursed too deeply, if that is what is running at `stack_pointer`.
+#[cold]
+pub fn leave_overflowed(stack_pointer: usize) {
+    if !crate::threads::unlocked::has_lock() || crate::roots::is_collecting() {
+        return;
+    }
+    // SAFETY: this thread has the lock.
+    let (call, running) = (CALL.load(Relaxed), unsafe { &(*VM.load(Relaxed)).running });
+    // Ruby code that C has called would have a link below the call's record.
+    if stack_pointer < running.native_limit && (stack_pointer..running.link as usize).contains(&call.addr()) {
+        // SAFETY: a call that has ended is no longer in `CALL`.
+        unsafe { (*call).leave(Exit::Overflow) }
+    }
 }
 
 /// Makes `vm` the one that extensions talk to, and says whether it is the first to ask. `None` if another is.
@@ -59,13 +91,18 @@ pub fn call_c<F: FnMut() -> Value>(vm: &mut Vm, invocation: Invocation, mut body
         Word(unsafe { (*(body.0 as *mut F))() }.bits() as usize)
     }
     vm.check_stack()?;
-    let call = Call { invocation, landing: Landing::default(), unwind: None.into() };
+    let call = Call { invocation, landing: Landing::default(), exit: None.into() };
     // Entry points must reach the VM through this borrow of it.
     VM.store(vm, Relaxed);
     CALL.store((&raw const call).cast_mut(), Relaxed);
     // SAFETY: `run` gets the type it expects.
     let result = unsafe { Value::from_bits(guard(Word(&raw mut body as usize), run::<F>, &call.landing).0 as u64) };
-    call.unwind.take().map_or(Ok(result), Err)
+    CALL.store(ptr::null_mut(), Relaxed);
+    match call.exit.take() {
+        None => Ok(result),
+        Some(Exit::Unwinding(unwind)) => Err(unwind),
+        Some(Exit::Overflow) => Err(vm.stack_overflow()),
+    }
 }
 
 /// Runs the body of an entry point. By the time an error jumps, the body's destructors have run.
@@ -73,15 +110,17 @@ pub fn call_c<F: FnMut() -> Value>(vm: &mut Vm, invocation: Invocation, mut body
 pub fn enter<T>(body: impl FnOnce(&mut Vm) -> Result<T>) -> T {
     let call = CALL.load(Relaxed);
     // SAFETY: C code runs only inside `call_c`, with the VM's lock held.
-    let result = body(unsafe { &mut *VM.load(Relaxed) });
+    let vm = unsafe { &mut *VM.load(Relaxed) };
+    let here = crate::x86_64::stack_pointer();
+    if here < vm.running.native_limit {
+        leave_overflowed(here);
+    }
+    let result = body(vm);
     CALL.store(call, Relaxed);
     match result {
         Ok(value) => value,
         // SAFETY: as above, and only C frames lie between.
-        Err(unwind) => unsafe {
-            (*call).unwind.set(Some(unwind));
-            jump(&(*call).landing)
-        },
+        Err(unwind) => unsafe { (*call).leave(Exit::Unwinding(unwind)) },
     }
 }
 

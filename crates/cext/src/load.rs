@@ -80,6 +80,7 @@ pub fn load(vm: &mut Vm, path: &Path) -> Result<()> {
 
 fn start(vm: &mut Vm) -> Result<()> {
     vm.heap.foreign_hooks = Some(&data::HOOKS);
+    _ = balas_os::crash::ON_OVERFLOW.set(boundary::leave_overflowed);
     deferred::start(vm);
     roots::start(vm)?;
     variables::start(vm)

@@ -177,7 +177,6 @@ aliases! {
     rb_ary_freeze = rb_obj_freeze;
     rb_hash_freeze = rb_obj_freeze;
     rb_str_freeze = rb_obj_freeze;
-    rb_ary_modify = rb_check_frozen;
     rb_check_copyable = rb_check_frozen;
     rb_memory_id = rb_obj_id;
 }

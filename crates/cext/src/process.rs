@@ -76,7 +76,7 @@ api! {
         let waited = core_method!("Process.wait").call(vm, &[pid, flags].map(|number| Value::small(number.into())));
         let pid = or_errno(vm, waited.map(|pid| pid.non_nil().unwrap_or(Value::small(0))))?;
         if pid > 0 {
-            status.set(vm.call(rb_last_status_get(), "to_i", &[]).and_then(|bits| vm.convert(bits))?);
+            status.set(vm.call(balas_os::thread::current(vm).last_status, "to_i", &[]).and_then(|bits| vm.convert(bits))?);
         }
         Ok(pid)
     }

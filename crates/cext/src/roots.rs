@@ -95,6 +95,11 @@ pub fn with_marker(mark: impl FnOnce(&mut Marker)) {
     }
 }
 
+/// Whether C is marking or freeing for the collector.
+pub fn is_collecting() -> bool {
+    !MARKER.with(|current| current.is_null()) || crate::data::is_freeing()
+}
+
 /// In an array's header: C has a pointer to its elements.
 const UNPROTECTED: u32 = 1 << 28;
 
@@ -123,7 +128,7 @@ pure! {
     fn rb_gc_update_tbl_refs(_table: *const c_void) {}
 
     fn rb_during_gc() -> Truth {
-        (!MARKER.with(|current| current.is_null()) || crate::data::is_freeing()).into()
+        is_collecting().into()
     }
 
     fn rb_gc_register_address(place: *const Value) {
@@ -154,6 +159,7 @@ api! {
 
     fn rb_gc_writebarrier_unprotect(vm, object: Value) {
         let Some(Basic { flags, .. }) = Basic::of(object) else { return Ok(()) };
+        object.cast::<Array>().inspect(|array| _ = array.as_mut_slice(vm));
         if !object.is::<Array>() || flags.replace(flags.get() | UNPROTECTED) & UNPROTECTED == 0 {
             vm.heap.unprotect(object);
         }

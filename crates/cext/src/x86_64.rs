@@ -1,8 +1,16 @@
 //! What stable Rust cannot say: leaving C frames, and making functions by the hundred.
 
-use std::arch::naked_asm;
+use std::arch::{asm, naked_asm};
 
 use crate::types::Word;
+
+#[inline(always)]
+pub fn stack_pointer() -> usize {
+    let pointer;
+    // SAFETY: it only reads a register.
+    unsafe { asm!("mov {}, rsp", out(reg) pointer, options(pure, nomem, nostack, preserves_flags)) };
+    pointer
+}
 
 /// The stack pointer that [`jump`] returns to.
 #[derive(Default)]

@@ -1,4 +1,4 @@
-#: a function that Balas lacks, a bug that C reports, and an extension for another Ruby.
+#: a function that Balas lacks, endless recursion, a bug that C reports, and an extension for another Ruby.
 require_relative "fixtures/compile"
 require_compiled "fixtures/faults.c", flags: ["-Wl,-z,now"]
 
@@ -7,6 +7,13 @@ begin
 rescue NotImplementedError
   p $!
 end
+
+def overflow(allocating)
+  descend(allocating)
+rescue SystemStackError
+  $!
+end
+p overflow(false), Thread.new { overflow(false) }.value, Fiber.new { [overflow(false), overflow(true)] }.resume
 
 report, writer = IO.pipe
 child = fork do

@@ -21,6 +21,14 @@ fn open(vm: &mut Vm, stream: Option<&Stream>) -> Result<Io> {
     owner(vm, stream).and_then(|io| os::check_open(vm, io))
 }
 
+fn to_io(vm: &mut Vm, value: Value) -> Result<Io> {
+    if let Some(io) = value.cast() {
+        return Ok(io);
+    }
+    let method = vm.intern("to_io");
+    vm.convert_by(value, "IO", method, Value::cast)
+}
+
 pure! {
     fn rb_io_read_pending(stream: &Stream) -> c_int {
         stream.input.len() as c_int
@@ -97,16 +105,14 @@ api! {
     }
 
     fn rb_io_get_io(vm, value: Value) -> Io {
-        let method = vm.intern("to_io");
-        value.cast().map_or_else(|| vm.convert_by(value, "IO", method, Value::cast), Ok)
+        to_io(vm, value)
     }
 
     fn rb_io_descriptor(vm, io: Value) -> c_int {
         if !io.is::<Io>() && let Some(fd) = vm.try_call(io, "fileno", &[])? {
             return vm.convert(fd);
         }
-        let io = rb_io_get_io(io);
-        os::check_open(vm, io).map(|io| io.fd)
+        to_io(vm, io).and_then(|io| os::check_open(vm, io)).map(|io| io.fd)
     }
 
     fn rb_io_mode(vm, io: Value) -> Mode {

@@ -21,6 +21,7 @@ const FAULTS: [(i32, &str); 4] = [
     (libc::SIGABRT, "Aborted"),
 ];
 const SIGNAL_STACK: usize = 256 << 10;
+const LARGE_FRAME: usize = 64 << 10;
 
 /// What is known beforehand. Faults belong to the process, so there is one of these.
 struct Settings {
@@ -38,6 +39,9 @@ static DESCRIPTOR: AtomicI32 = AtomicI32::new(libc::STDERR_FILENO);
 static NEXT_SECTION: AtomicUsize = AtomicUsize::new(0);
 /// The address of the instruction that the first fault interrupted.
 static FAULT_ADDRESS: AtomicUsize = AtomicUsize::new(0);
+
+/// Is told of a thread that has run off its stack, with its stack pointer. It does not return if it can deal with that.
+pub static ON_OVERFLOW: OnceLock<fn(usize)> = OnceLock::new();
 
 /// Reports this process's faults from now on, with the frames of `vm`, which must live to its end.
 /// `template` names a file or a command for the report, as `RUBY_CRASH_REPORT` does.
@@ -108,7 +112,10 @@ pub(crate) unsafe fn interrupted_at(context: *mut c_void) -> (usize, usize) {
 
 extern "C" fn on_signal(signal: i32, info: &libc::siginfo_t, context: *mut c_void) {
     // SAFETY: the kernel passes the interrupted thread's state.
-    let (address, (instruction, _)) = unsafe { (info.si_addr() as usize, interrupted_at(context)) };
+    let (address, (instruction, stack)) = unsafe { (info.si_addr() as usize, interrupted_at(context)) };
+    if signal == libc::SIGSEGV && address.abs_diff(stack) < LARGE_FRAME {
+        ON_OVERFLOW.get().inspect(|recover| recover(stack));
+    }
     _ = FAULT_ADDRESS.compare_exchange(0, instruction, SeqCst, SeqCst);
     let name = FAULTS.iter().find(|fault| fault.0 == signal).map_or("Signal", |fault| fault.1);
     report(format_args!("{name} at {address:#018x}"))
