@@ -53,6 +53,9 @@ impl Vm {
         self.heap.stats.allocated_bytes += self.heap.space.young_bytes as u64;
         let held_records = self.mark(major);
         self.heap.prune_young(&Liveness(()));
+        for dead in self.heap.new_side_owners.drain(..).filter(|&owner| !Liveness(()).is_live(owner)) {
+            self.side_fields.remove(&dead);
+        }
         if major {
             self.prune_weak(&Liveness(()));
         }

@@ -60,6 +60,8 @@ pub struct Heap {
     logged_slots: Vec<*const Value>,
     /// Young objects that a weak table holds. Weak references are cleared by major collections only.
     tenured: Vec<Value>,
+    /// Objects given side fields since the last collection, whose entries a minor one may have to remove.
+    pub(crate) new_side_owners: Vec<Value>,
     /// Objects that are written without barriers, and so are traced by every collection.
     unprotected: Vec<Value>,
     /// Objects with a destructor, the first `old_droppable` of them old.
@@ -97,6 +99,7 @@ impl Heap {
             remembered: Vec::new(),
             logged_slots: Vec::new(),
             tenured: Vec::new(),
+            new_side_owners: Vec::new(),
             unprotected: Vec::new(),
             droppable: Vec::new(),
             old_droppable: 0,
@@ -132,7 +135,7 @@ impl Heap {
 
     /// What the collector's own lists take.
     fn list_bytes(&self) -> usize {
-        let lists = [&self.remembered, &self.tenured, &self.droppable, &self.weak_records];
+        let lists = [&self.remembered, &self.tenured, &self.new_side_owners, &self.droppable, &self.weak_records];
         lists.iter().map(|list| size_of_val(&list[..])).sum::<usize>() + size_of_val(&self.logged_slots[..])
     }
 

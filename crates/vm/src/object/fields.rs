@@ -236,7 +236,7 @@ impl Vm {
             let holder = Object::allocate(self, Type::Object, shape);
             header.set(Header::SIDE_FIELDS, true);
             self.side_fields.insert(owner, holder);
-            self.heap.tenure(owner);
+            self.heap.new_side_owners.push(owner);
             self.heap.touch(owner);
             holder
         });
