@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 /// One entry for each run of instructions on the same line, searched by bisection.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LineTable {
-    runs: Vec<(u32, i32)>,
+    pub(crate) runs: Vec<(u32, i32)>,
 }
 
 impl LineTable {

@@ -194,6 +194,16 @@ pub enum HandlerKind {
 }
 
 impl Unit {
+    /// Gives back the room that its lists kept for growing. A program keeps tens of thousands of units.
+    pub fn shrink_to_fit(&mut self) {
+        self.insns.to_mut().shrink_to_fit();
+        self.literals.shrink_to_fit();
+        self.sites.shrink_to_fit();
+        self.handlers.shrink_to_fit();
+        self.statements.shrink_to_fit();
+        self.lines.runs.shrink_to_fit();
+    }
+
     /// A unit with no locals and no instructions.
     pub fn empty(kind: UnitKind) -> Unit {
         Unit {

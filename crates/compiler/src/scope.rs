@@ -99,6 +99,7 @@ impl<'pr> Compiler<'_, 'pr> {
             }
             if self.failure.is_none() {
                 scope.code.finish(&mut scope.unit);
+                scope.unit.shrink_to_fit();
             }
             return scope.unit;
         }

@@ -151,7 +151,7 @@ impl<'a> Stopped<'a> {
             |frame: &&FrameSnapshot<Spot>| frame.code.unit.handlers_at(frame.pc as usize).next().is_some();
         let is_noted = |frame: &FrameSnapshot<Spot>| interp::Seen::has_raised(frame.code, frame.pc as usize);
         matches!(self.site.kind, SiteKind::Call { catches: false, .. })
-            && self.snapshot.frames.iter().rfind(has_handler).is_some_and(is_noted)
+            && self.snapshot.frames.iter().map(|frame| &**frame).rfind(has_handler).is_some_and(is_noted)
     }
 
     /// What the frame gives if unwinding runs none of its code: it passes through, or is a `return` from the outermost.

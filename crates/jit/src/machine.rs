@@ -7,9 +7,9 @@ use crate::build::Target;
 use crate::graph::Graph;
 use crate::layout::Layout;
 use crate::memory::CodeBlock;
-use crate::site::{Located, Site, Snapshot, Spot};
+use crate::site::{Located, SharedParts, Site, Snapshot, Spot};
 use balas_vm::tier::Entry;
-use balas_vm::{Gc, Marker, Record, Value};
+use balas_vm::{Gc, Map, Marker, Record, Value};
 use std::cell::{Cell, OnceCell};
 use std::rc::Weak;
 
@@ -40,7 +40,7 @@ pub struct Product {
 /// How to read a frame of the code at each of its sites.
 #[derive(Default)]
 pub struct FrameMaps {
-    pub sites: Vec<Site>,
+    pub sites: Box<[Site]>,
     pub snapshots: Vec<Located>,
     pub constants: Vec<u64>,
     /// See [`Places`].
@@ -52,13 +52,13 @@ pub struct FrameMaps {
 
 impl FrameMaps {
     pub fn new(graph: Graph, layout: &Layout, Places { homes, held }: Places) -> FrameMaps {
-        let mut constants = Vec::new();
+        let (mut constants, mut positions, mut shared) = (Vec::new(), Map::default(), SharedParts::default());
         let mut locate = |snapshot: &Snapshot| {
-            snapshot.locate(|ssa| match graph.bits(ssa) {
-                Some(bits) => {
+            snapshot.locate(&mut shared, |ssa| match graph.bits(ssa) {
+                Some(bits) => Spot::Constant(*positions.entry(bits).or_insert_with(|| {
                     constants.push(bits);
-                    Spot::Constant(constants.len() as u32 - 1)
-                }
+                    constants.len() as u32 - 1
+                })),
                 None => homes[ssa.index()].map_or(Spot::Held(ssa), Spot::Word),
             })
         };
@@ -66,7 +66,7 @@ impl FrameMaps {
         let snapshots =
             snapshots.map(|(snapshot, &used)| if used { locate(snapshot) } else { Located::default() }).collect();
         FrameMaps {
-            sites: graph.sites,
+            sites: graph.sites.as_slice().into(),
             snapshots,
             constants,
             held: held.into(),

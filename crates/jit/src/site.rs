@@ -2,10 +2,12 @@
 
 use crate::graph::Ssa;
 use balas_bytecode::Reg;
-use balas_vm::{Code, Method, ShapeId, Value};
+use balas_vm::{Code, Method, Set, ShapeId, Value};
+use std::hash::Hash;
+use std::sync::Arc;
 
 /// What a register holds, as far as the compiler knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Default)]
 pub enum Val<At = Ssa> {
     /// Nothing that will be read.
     #[default]
@@ -49,7 +51,7 @@ impl Val {
 }
 
 /// Where finished code has a value at a site.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Spot {
     /// In this word of the frame.
     Word(u32),
@@ -59,7 +61,7 @@ pub enum Spot {
     Constant(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum VirtualKind {
     /// Its fields are all inline.
     Object {
@@ -83,7 +85,7 @@ pub enum VirtualKind {
     },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FrameSnapshot<At = Ssa> {
     pub code: Code,
     pub pc: u32,
@@ -103,12 +105,23 @@ pub struct FrameSnapshot<At = Ssa> {
 /// A snapshot as finished code keeps it.
 #[derive(Default)]
 pub struct Located {
-    pub frames: Box<[FrameSnapshot<Spot>]>,
-    pub virtuals: Box<[LocatedObject]>,
+    pub frames: Box<[Arc<FrameSnapshot<Spot>>]>,
+    pub virtuals: Arc<[LocatedObject]>,
     pub constructed: Val<Spot>,
 }
 
 pub type LocatedObject = (u32, VirtualKind, Box<[Val<Spot>]>);
+
+/// The parts of one code's snapshots so far. Neighbours mostly differ in their innermost frame alone.
+#[derive(Default)]
+pub struct SharedParts {
+    frames: Set<Arc<FrameSnapshot<Spot>>>,
+    virtuals: Set<Arc<[LocatedObject]>>,
+}
+
+fn share<T: ?Sized + Eq + Hash>(known: &mut Set<Arc<T>>, part: Arc<T>) -> Arc<T> {
+    known.get_or_insert(part).clone()
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -120,20 +133,25 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn locate(&self, mut spot: impl FnMut(Ssa) -> Spot) -> Located {
+    pub fn locate(&self, shared: &mut SharedParts, mut spot: impl FnMut(Ssa) -> Spot) -> Located {
         let mut locate = |value: Val| value.locate(&mut spot);
         let frames = self.frames.iter().map(|frame| {
             let FrameSnapshot { code, pc, lambda, constructor, result, .. } = *frame;
             let [context, outer, block, env] = [frame.context, frame.outer, frame.block, frame.env].map(&mut locate);
             let registers = frame.registers.iter().map(|&(register, value)| (register, locate(value))).collect();
-            FrameSnapshot { code, pc, lambda, constructor, result, context, outer, block, env, registers }
+            let frame = FrameSnapshot { code, pc, lambda, constructor, result, context, outer, block, env, registers };
+            share(&mut shared.frames, frame.into())
         });
         let frames = frames.collect();
         let virtuals = self
             .virtuals
             .iter()
             .map(|(id, kind, fields)| (*id, *kind, fields.iter().map(|&field| locate(field)).collect()));
-        Located { frames, virtuals: virtuals.collect(), constructed: locate(self.constructed) }
+        Located {
+            frames,
+            virtuals: share(&mut shared.virtuals, virtuals.collect()),
+            constructed: locate(self.constructed),
+        }
     }
 
     pub fn values(&self) -> impl Iterator<Item = Ssa> {
