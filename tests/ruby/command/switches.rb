@@ -2,10 +2,10 @@
 require "rbconfig"
 
 def run(*arguments, input: "", **environment)
-  output = IO.popen([environment.transform_keys(&:to_s), RbConfig.ruby, *arguments], "r+", err: %i[child out]) do |child|
-    child.write input
-    child.close_write
-    child.read
+  # Written beforehand, since a child may end without reading it.
+  output = IO.pipe do |reader, writer|
+    (writer << input).close
+    IO.popen([environment.transform_keys(&:to_s), RbConfig.ruby, *arguments], in: reader, err: %i[child out], &:read)
   end
   p [output.sub(/\A\S*(ruby|balas):/, "ruby:"), $?.exitstatus || $?.termsig]
 end

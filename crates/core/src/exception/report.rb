@@ -53,19 +53,19 @@ module Runtime
 
     name = error_class.name
     first, newline, rest = message.partition("\n")
-    return name ? "#{first} (#{name})#{newline}#{rest}" : message unless highlight
+    newline = "" if rest.empty?
+    return "#{first}#{" (#{name})" if name}#{newline}#{rest}" unless highlight
 
     rest = rest.split("\n", -1).map { it.empty? ? it : "\e[1m#{it}\e[m" }.join("\n")
-    "\e[1m#{first}#{" (\e[1;4m#{name}\e[m\e[1m)" if name}\e[m#{newline}#{rest}"
+    "\e[1m#{first}#{" (\e[1;4m#{name}\e[m\e[1m)\e[m" if name}#{newline}#{rest}"
   end
 
   def self.exception_report(error, highlight, reversed, options)
     message = String.try_convert(error.detailed_message(highlight:, **options)) if error.respond_to?(:detailed_message)
     message ||= decorated_message(Primitive.class_of(error), nil, highlight)
     first, *rest = error.backtrace
-    head = "#{first || Primitive.report_origin}: #{message}"
-    head << "\n" unless head.end_with?("\n")
-    width = rest.length.to_s.length + 4
+    head = "#{first || Primitive.report_origin}: #{message}\n"
+    width = rest.length.to_s.length
     lines = rest.each_with_index.map do |place, index|
       reversed ? "\t#{(index + 1).to_s.rjust(width)}: from #{place}\n" : "\tfrom #{place}\n"
     end
