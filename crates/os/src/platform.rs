@@ -24,8 +24,15 @@ impl Platform for Host {
 
     fn entropy(&self) -> u64 {
         let mut bytes = [0; 8];
-        rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty()).expect("the system has no entropy");
+        self.fill_with_entropy(&mut bytes);
         u64::from_ne_bytes(bytes)
+    }
+
+    fn fill_with_entropy(&self, bytes: &mut [u8]) {
+        // The system answers a request of up to this size in full, whatever signals arrive.
+        for chunk in bytes.chunks_mut(256) {
+            rustix::rand::getrandom(chunk, rustix::rand::GetRandomFlags::empty()).expect("the system has no entropy");
+        }
     }
 
     fn elapsed(&self) -> std::time::Duration {

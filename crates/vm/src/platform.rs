@@ -19,6 +19,11 @@ pub trait Platform {
     /// Unpredictable bits, to seed hashes and random numbers.
     fn entropy(&self) -> u64;
 
+    /// The same in bulk, for `Random.urandom`.
+    fn fill_with_entropy(&self, bytes: &mut [u8]) {
+        bytes.chunks_mut(8).for_each(|chunk| chunk.copy_from_slice(&self.entropy().to_le_bytes()[..chunk.len()]));
+    }
+
     /// The time since some fixed moment, if there is a clock.
     fn elapsed(&self) -> core::time::Duration {
         core::time::Duration::ZERO

@@ -146,13 +146,14 @@ fn equal(vm: &mut Vm, this: Gc<Generator>, other: Value) -> bool {
     vm.class_of(this.into()) == vm.class_of(other) && other.cast().is_some_and(|other: Gc<Generator>| *this == *other)
 }
 
-fn filled_string(vm: &mut Vm, size: i64, mut word: impl FnMut(&mut Vm) -> u32) -> Result<Str> {
+fn filled_string(vm: &mut Vm, size: i64, fill: impl FnOnce(&mut Vm, &mut [u8])) -> Result<Str> {
     let Ok(size) = usize::try_from(size) else {
         return Err(vm.error(Builtin::ArgumentError, "negative string size (or size too big)"));
     };
     let text = Str::new(vm, &[], Encoding::BINARY);
     text.resize(vm, size)?;
-    text.bytes_mut(vm).chunks_mut(4).for_each(|chunk| chunk.copy_from_slice(&word(vm).to_le_bytes()[..chunk.len()]));
+    let bytes = text.bytes_mut(vm);
+    fill(vm, bytes);
     Ok(text)
 }
 
@@ -160,12 +161,15 @@ fn filled_string(vm: &mut Vm, size: i64, mut word: impl FnMut(&mut Vm) -> u32) -
 #[method(Random, "bytes", singleton, leaf)]
 fn bytes(vm: &mut Vm, this: Value, size: i64) -> Result<Str> {
     let generator = generator_of(vm, this);
-    filled_string(vm, size, |vm| generator.edit(vm).twister.word())
+    filled_string(vm, size, |vm, bytes| {
+        let twister = &mut generator.edit(vm).twister;
+        bytes.chunks_mut(4).for_each(|chunk| chunk.copy_from_slice(&twister.word().to_le_bytes()[..chunk.len()]));
+    })
 }
 
 #[method(Random, "urandom", singleton, leaf)]
 fn urandom(vm: &mut Vm, size: i64) -> Result<Str> {
-    filled_string(vm, size, |vm| vm.platform.entropy() as u32)
+    filled_string(vm, size, |vm, bytes| vm.platform.fill_with_entropy(bytes))
 }
 
 #[method(Random::Base, "rand")]
