@@ -336,7 +336,8 @@ results! {
     i64 => |number, vm| vm.int(number);
     isize => |number, vm| vm.int(number as i64);
     u64, usize => |number, vm| match i64::try_from(number) { Ok(long) => vm.int(long), Err(_) => vm.big(&number.into()) };
-    i128, u128 => |number, vm| vm.big(&number.into());
+    i128 => |number, vm| vm.wide(number);
+    u128 => |number, vm| vm.big(&number.into());
     IBig => |number, vm| vm.big(&number);
     f64 => |number, vm| vm.float(number);
     core::cmp::Ordering => |order, _| Value::small(order as i64);

@@ -78,7 +78,7 @@ impl Symbols {
     /// The name with this text, if there is one yet.
     pub fn find(&self, bytes: &[u8], encoding: Encoding) -> Option<Name> {
         let encoding = Symbols::canonical(bytes, encoding);
-        let in_image = self.image.find_symbol(bytes).filter(|&name| self.encoding(name) == encoding);
+        let in_image = self.image.find_symbol(bytes).filter(|_| encoding == Symbols::canonical(bytes, Encoding::UTF_8));
         in_image.or_else(|| {
             let same = |&index: &u32| {
                 self.own[index as usize].as_ref().is_some_and(|own| *own.text == *bytes && own.encoding == encoding)

@@ -1,22 +1,32 @@
 //! Integers as endless strings of two's complement bits.
 
-use super::integer::{MAX_BITS, big, check_bits, is_negative, long_pair};
+use super::integer::{MAX_BITS, big, check_bits, is_negative, long_pair, on_wide};
 use super::words;
 use balas_vm::interp::operators::Operator;
 use balas_vm::*;
+use core::ops::{BitAnd, BitOr, BitXor};
 use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, Sign, Word};
 
-fn bitwise(vm: &mut Vm, a: Value, operator: Operator, b: Value, on_big: fn(IBig, IBig) -> IBig) -> Result<Value> {
+#[inline(always)]
+fn combine<T: BitAnd<Output = T> + BitOr<Output = T> + BitXor<Output = T>>(a: T, operator: Operator, b: T) -> T {
+    match operator {
+        Operator::And => a & b,
+        Operator::Or => a | b,
+        _ => a ^ b,
+    }
+}
+
+#[inline(always)]
+fn bitwise(vm: &mut Vm, a: Value, operator: Operator, b: Value) -> Result<Value> {
+    if let Some(bits) = on_wide(a, b, |a, b| Some(combine(a, operator, b))) {
+        return Ok(vm.wide(bits));
+    }
     if let Some((a, b)) = long_pair(a, b).filter(|(a, b)| !a.is_negative() && !b.is_negative()) {
-        return Ok(match operator {
-            Operator::And => words::bitwise(vm, a, b, |a, b| a & b),
-            Operator::Or => words::bitwise(vm, a, b, |a, b| a | b),
-            _ => words::bitwise(vm, a, b, |a, b| a ^ b),
-        });
+        return Ok(words::bitwise(vm, a, b, |a, b| combine(a, operator, b)));
     }
     match b.as_big() {
-        Some(b) => Ok(vm.big(&on_big(big(a), b))),
+        Some(b) => Ok(vm.big(&combine(big(a), operator, b))),
         None => match super::coerce(vm, a, b)? {
             (x, y) if vm.respond_to(x, operator.name(), false)? => vm.call(x, operator.name(), &[y]),
             _ => Err(super::coercion_failed(vm, a, b)),
@@ -26,17 +36,17 @@ fn bitwise(vm: &mut Vm, a: Value, operator: Operator, b: Value, on_big: fn(IBig,
 
 #[method(Integer, "&")]
 fn and(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
-    bitwise(vm, this, Operator::And, other, |a, b| a & b)
+    bitwise(vm, this, Operator::And, other)
 }
 
 #[method(Integer, "|")]
 fn or(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
-    bitwise(vm, this, Operator::Or, other, |a, b| a | b)
+    bitwise(vm, this, Operator::Or, other)
 }
 
 #[method(Integer, "^")]
 fn xor(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
-    bitwise(vm, this, Operator::Xor, other, |a, b| a ^ b)
+    bitwise(vm, this, Operator::Xor, other)
 }
 
 #[method(Integer, "~", leaf)]
@@ -57,17 +67,26 @@ fn shifted(vm: &mut Vm, number: IBig, left: IBig) -> Result<IBig> {
     Ok(number << distance)
 }
 
-#[method(Integer, "<<", leaf)]
-fn shift_left(vm: &mut Vm, this: Value, distance: IBig) -> Result<Value> {
+#[method(Integer, "<<")]
+fn shift_left(vm: &mut Vm, this: Value, distance: Value) -> Result<Value> {
+    let fitting = |number: i128, distance| Some(number.checked_shl(distance)?).filter(|&it| it >> distance == number);
+    if let Some(result) = on_wide(this, distance, |number, distance| fitting(number, distance.try_into().ok()?)) {
+        return Ok(vm.wide(result));
+    }
+    let distance: IBig = vm.convert(distance)?;
     match this.cast::<Bignum>().filter(|big| big.words().len() > 2).zip(u16::try_from(&distance).ok()) {
         Some((number, distance)) => Ok(words::shift_left(vm, number, distance.into())),
         None => shifted(vm, big(this), distance).into_value(vm),
     }
 }
 
-#[method(Integer, ">>", leaf)]
-fn shift_right(vm: &mut Vm, this: Value, distance: IBig) -> Result<IBig> {
-    shifted(vm, big(this), -distance)
+#[method(Integer, ">>")]
+fn shift_right(vm: &mut Vm, this: Value, distance: Value) -> Result<Value> {
+    if let Some(result) = on_wide(this, distance, |number, distance| number.checked_shr(distance.try_into().ok()?)) {
+        return Ok(vm.wide(result));
+    }
+    let distance: IBig = vm.convert(distance)?;
+    shifted(vm, big(this), -distance).into_value(vm)
 }
 
 #[method(Integer, "[]")]

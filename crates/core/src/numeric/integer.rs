@@ -33,6 +33,12 @@ fn smalls(a: Value, b: Value) -> Option<(i64, i64)> {
     a.as_small().zip(b.as_small())
 }
 
+/// An operation on two Integers, if they and its result fit 128 bits.
+#[inline(always)]
+pub(super) fn on_wide(a: Value, b: Value, operation: impl FnOnce(i128, i128) -> Option<i128>) -> Option<i128> {
+    operation(a.as_wide()?, b.as_wide()?)
+}
+
 /// Two big Integers, if the first is too long for the library to take without allocating.
 pub(super) fn long_pair(a: Value, b: Value) -> Option<(Bignum, Bignum)> {
     a.cast().filter(|a: &Bignum| a.words().len() > 2).zip(b.cast())
@@ -71,6 +77,7 @@ fn widely(
 pub fn add(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     match smalls(this, other) {
         Some((a, b)) => Ok(vm.int(a + b)),
+        None if let Some(sum) = on_wide(this, other, i128::checked_add) => Ok(vm.wide(sum)),
         None if let Some((a, b)) = long_pair(this, other) => Ok(words::sum(vm, a, b, false)),
         None => widely(vm, (this, Name::PLUS, other), |a, b| a + b, |a, b| a + b),
     }
@@ -80,6 +87,7 @@ pub fn add(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
 pub fn subtract(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     match smalls(this, other) {
         Some((a, b)) => Ok(vm.int(a - b)),
+        None if let Some(difference) = on_wide(this, other, i128::checked_sub) => Ok(vm.wide(difference)),
         None if let Some((a, b)) = long_pair(this, other) => Ok(words::sum(vm, a, b, true)),
         None => widely(vm, (this, Name::MINUS, other), |a, b| a - b, |a, b| a - b),
     }
@@ -87,8 +95,8 @@ pub fn subtract(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
 
 #[method(Integer, "*")]
 fn multiply(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
-    match smalls(this, other) {
-        Some((a, b)) => (i128::from(a) * i128::from(b)).into_value(vm),
+    match on_wide(this, other, i128::checked_mul) {
+        Some(product) => Ok(vm.wide(product)),
         None if stored_bits(this) + stored_bits(other) > MAX_BITS => {
             Err(vm.error(Builtin::RangeError, "product is too large"))
         }
@@ -129,6 +137,7 @@ fn modulo(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     check_divisor(vm, other)?;
     match smalls(this, other) {
         Some((a, b)) => Ok(Value::small(floored_small(a, b).1)),
+        None if let Some(rest) = on_wide(this, other, |a, b| (b > 0).then(|| a.rem_euclid(b))) => Ok(vm.wide(rest)),
         None => widely(vm, (this, Name::PERCENT, other), |a, b| floored(a, &b).1, float::floored_remainder),
     }
 }

@@ -106,7 +106,7 @@ impl Stack {
         let stack = Gc::hidden(vm, data);
         vm.heap.tenure(stack.into());
         // Only a major collection frees an abandoned fiber, with the pages it has touched.
-        vm.heap.add_old_pressure(32 << 10);
+        vm.heap.add_old_pressure(16 << 10);
         vm.stacks.all.push(stack);
         Some(stack)
     }

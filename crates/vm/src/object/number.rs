@@ -74,6 +74,16 @@ impl Value {
         self.is_small() || self.is::<Bignum>()
     }
 
+    /// The value of an Integer that fits 128 bits, as those of 64-bit hashes and generators do.
+    #[inline(always)]
+    pub fn as_wide(self) -> Option<i128> {
+        self.as_small().map(i128::from).or_else(|| {
+            let big = self.cast::<Bignum>().filter(|big| size_of_val(big.words()) <= size_of::<u128>())?;
+            let magnitude = big.words().iter().rev().fold(0, |high, &word| high << Word::BITS | u128::from(word));
+            i128::try_from(magnitude).ok().map(|magnitude| if big.is_negative() { -magnitude } else { magnitude })
+        })
+    }
+
     /// The value of an Integer of any size.
     pub fn as_big(self) -> Option<IBig> {
         self.as_small().map(IBig::from).or_else(|| self.cast().map(Bignum::to_big))
@@ -98,7 +108,17 @@ impl Vm {
 
     #[inline(always)]
     pub fn int(&mut self, value: i64) -> Value {
-        Value::try_small(value).unwrap_or_else(|| self.big(&IBig::from(value)))
+        Value::try_small(value).unwrap_or_else(|| self.wide(value.into()))
+    }
+
+    #[inline(never)]
+    pub fn wide(&mut self, value: i128) -> Value {
+        i64::try_from(value).ok().and_then(Value::try_small).unwrap_or_else(|| {
+            let magnitude = value.unsigned_abs();
+            let words: [Word; (u128::BITS / Word::BITS) as usize] =
+                core::array::from_fn(|index| (magnitude >> (index as u32 * Word::BITS)) as Word);
+            self.allocate_big(value < 0, &words[..words.len() - (magnitude.leading_zeros() / Word::BITS) as usize])
+        })
     }
 
     /// An Integer, immediate if it fits.
@@ -120,6 +140,7 @@ impl Vm {
         self.big(&IBig::from_parts(if negative { Sign::Negative } else { Sign::Positive }, UBig::from_words(words)))
     }
 
+    #[inline]
     fn allocate_big(&mut self, negative: bool, words: &[Word]) -> Value {
         let flags = Type::Bignum as u32 | Header::FROZEN | if negative { 0 } else { POSITIVE };
         let header = Header::new(flags, ShapeId::BIG_INTEGER, self.essential(Builtin::Integer).into());
