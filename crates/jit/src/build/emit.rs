@@ -7,6 +7,7 @@ use crate::site::{Reason, Site, SiteId, SiteKind, Val};
 use balas_bytecode::Reg;
 use balas_vm::tier::Dependency;
 use balas_vm::{Method, Value};
+use std::rc::Rc;
 
 /// An operand: a node, or a constant word.
 pub trait Operand: Copy {
@@ -352,7 +353,11 @@ impl Builder<'_> {
             self.scopes.iter().zip(&mut self.state.frames).filter(|(_, frame)| frame.env != Val::Unset)
         {
             let may_change = |&index: &usize| scope.code.is_bound.get() || scope.analysis.assigned_by_blocks.has(index);
-            (1..scope.code.locals as usize).filter(may_change).for_each(|index| frame.registers[index] = Val::InEnv);
+            for index in (1..scope.code.locals as usize).filter(may_change) {
+                if frame.registers[index] != Val::InEnv {
+                    Rc::make_mut(frame).registers[index] = Val::InEnv;
+                }
+            }
         }
         handler.inspect(|&handler| self.catch(result, handler));
         if around.constructed == Val::Unset { Val::Tagged(result) } else { around.constructed }
@@ -360,17 +365,14 @@ impl Builder<'_> {
 
     /// Keeps the facts that no Ruby code can undo without invalidating this code.
     pub(super) fn keep_lasting_facts(&mut self) {
-        for (fact, value) in std::mem::take(&mut self.state.facts) {
-            let lasts = match fact {
-                Fact::Shape(_, shape) => self.is_stable(shape),
-                // A float is cheaper to unbox again than to save and restore.
-                Fact::Unboxed(_) | Fact::Fixed(..) => false,
-                _ => fact.is_permanent(),
-            };
-            if lasts {
-                self.state.facts.push((fact, value));
-            }
-        }
+        let mut facts = Rc::unwrap_or_clone(std::mem::take(&mut self.state.facts));
+        facts.retain(|&(fact, _)| match fact {
+            Fact::Shape(_, shape) => self.is_stable(shape),
+            // A float is cheaper to unbox again than to save and restore.
+            Fact::Unboxed(_) | Fact::Fixed(..) => false,
+            _ => fact.is_permanent(),
+        });
+        self.state.facts = facts.into();
     }
 
     /// Whether objects that have this shape can be assumed to keep it.

@@ -64,7 +64,7 @@ impl Builder<'_> {
 
     fn enter_handler(&mut self, (depth, handler): (usize, Handler), thrown: Val) {
         let mut state = self.pop_to(depth + 1, thrown);
-        state.frames[depth].registers[handler.caught.index()] = std::mem::take(&mut state.result);
+        state.frame_mut(depth).registers[handler.caught.index()] = std::mem::take(&mut state.result);
         self.scopes[depth].pending.entry(handler.target as usize).or_default().push(state);
     }
 

@@ -158,7 +158,7 @@ impl Builder<'_> {
         }
         // What the header knows of its own phis, the carriers have seen to.
         let is_phi = |ssa: Ssa| open.carried.iter().any(|entry| entry.2 == Some(ssa));
-        for &(fact, _) in &open.assumed.facts {
+        for &(fact, _) in open.assumed.facts.iter() {
             let holds = match fact {
                 Fact::Shape(object, shape) => is_phi(object) || self.state.knows(fact) || self.is_stable(shape),
                 _ => fact.is_permanent() || self.state.knows(fact),

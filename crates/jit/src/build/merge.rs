@@ -6,6 +6,7 @@ use super::state::{Fact, Slot, State};
 use crate::graph::{BlockId, End, Op, Ssa, Ty};
 use crate::site::Val;
 use balas_vm::{ShapeId, Value};
+use std::rc::Rc;
 
 /// What one slot holds on each path.
 type Values = smallvec::SmallVec<[Val; 4]>;
@@ -131,12 +132,15 @@ impl Builder<'_> {
             return;
         }
         while self.agree_on_virtuals(&mut edges) {}
-        let (slots, mut merged) = (edges[0].slots(), edges[0].clone());
+        let (slots, mut merged) = (edges[0].slots_unlike(&edges[1..]), edges[0].clone());
         let mut phis = Vec::new();
         for slot in slots {
             let values: Values = edges.iter().map(|edge| edge.get(slot)).collect();
             if values.iter().all(|&value| value == values[0]) {
-                merged.set(slot, values[0]);
+                // An object that has been allocated on every path is replaced by the real one.
+                if !matches!(values[0], Val::Virtual(_)) {
+                    merged.set(slot, values[0]);
+                }
                 continue;
             }
             let carriers =
@@ -162,8 +166,11 @@ impl Builder<'_> {
         }
         for edge in &edges[1..] {
             // Most of what two paths know, they knew before they parted.
-            let shared = merged.facts.iter().zip(&edge.facts).take_while(|(a, b)| a == b).count();
-            merged.facts.extract_if(shared.., |fact| !edge.facts[shared..].contains(fact)).for_each(drop);
+            let shared = merged.facts.iter().zip(edge.facts.iter()).take_while(|(a, b)| a == b).count();
+            if shared < merged.facts.len() {
+                let facts = Rc::make_mut(&mut merged.facts);
+                facts.extract_if(shared.., |fact| !edge.facts[shared..].contains(fact)).for_each(drop);
+            }
         }
         merged.checkpoint =
             edges[0].checkpoint.filter(|_| edges.iter().all(|edge| edge.checkpoint == edges[0].checkpoint));
@@ -184,7 +191,7 @@ impl Builder<'_> {
     /// Allocates something that is not the same virtual object on every path, and says if it did.
     fn agree_on_virtuals(&mut self, edges: &mut [State]) -> bool {
         let mut changed = false;
-        for slot in edges[0].slots() {
+        for slot in edges[0].slots_unlike(&edges[1..]) {
             let values: Values = edges.iter().map(|edge| edge.get(slot)).collect();
             let layout = |edge: &State, id| (edge.object(id).kind, edge.object(id).fields.len());
             let agrees = values.iter().zip(edges.iter()).all(|(&value, edge)| match (slot, value) {

@@ -176,7 +176,7 @@ impl Builder<'_> {
                 false if index < code.locals as usize => Val::NIL,
                 false => Val::Unset,
             };
-            self.state.frames[0].registers.push(value);
+            self.state.frame_mut(0).registers.push(value);
         }
         if env != Val::Unset {
             self.depend_on_unbound(code);
@@ -191,7 +191,7 @@ impl Builder<'_> {
     fn push_scope(&mut self, code: Code, context: Val, outer: Val, frame: FrameState) {
         self.root(code);
         let path = self.scopes.last().map_or(0, |_| self.place_key()) ^ Value::from(code).bits();
-        self.state.frames.push(frame);
+        self.state.frames.push(frame.into());
         self.scopes.push(Scope {
             code,
             analysis: self.history.analysis(code),

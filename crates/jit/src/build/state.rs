@@ -6,16 +6,17 @@ use crate::graph::{BlockId, Ssa};
 use crate::site::{FrameSnapshot, Snapshot, SnapshotId, Val, VirtualKind};
 use balas_bytecode::Reg;
 use balas_vm::{Name, ShapeId};
+use smallvec::SmallVec;
 use std::rc::Rc;
 
+/// It is copied at every branch, so its parts are shared until they are written.
 #[derive(Clone, Default)]
 pub struct State {
     /// `None` where control does not reach.
     pub block: Option<BlockId>,
-    pub frames: Vec<FrameState>,
-    /// Shared, since a state is copied at every branch.
-    pub virtuals: Vec<Rc<Virtual>>,
-    pub facts: Vec<(Fact, Val)>,
+    pub frames: SmallVec<[Rc<FrameState>; 8]>,
+    pub virtuals: Rc<Vec<Rc<Virtual>>>,
+    pub facts: Rc<Vec<(Fact, Val)>>,
     /// A snapshot since which nothing visible has happened, and that guards may therefore share.
     pub checkpoint: Option<SnapshotId>,
     /// The value of an operation, while its several paths come together.
@@ -89,9 +90,12 @@ impl State {
     }
 
     pub fn object_mut(&mut self, id: u32) -> &mut Virtual {
-        Rc::make_mut(
-            self.virtuals.iter_mut().rfind(|object| object.id == id).expect("a virtual object outlives its uses"),
-        )
+        let object = Rc::make_mut(&mut self.virtuals).iter_mut().rfind(|object| object.id == id);
+        Rc::make_mut(object.expect("a virtual object outlives its uses"))
+    }
+
+    pub fn frame_mut(&mut self, depth: usize) -> &mut FrameState {
+        Rc::make_mut(&mut self.frames[depth])
     }
 
     /// The same value, as the real object if it has become one.
@@ -114,9 +118,9 @@ impl State {
 
     pub fn set(&mut self, slot: Slot, value: Val) {
         *match slot {
-            Slot::Register(depth, register) => &mut self.frames[depth as usize].registers[register.index()],
-            Slot::Block(depth) => &mut self.frames[depth as usize].block,
-            Slot::Env(depth) => &mut self.frames[depth as usize].env,
+            Slot::Register(depth, register) => &mut self.frame_mut(depth.into()).registers[register.index()],
+            Slot::Block(depth) => &mut self.frame_mut(depth.into()).block,
+            Slot::Env(depth) => &mut self.frame_mut(depth.into()).env,
             Slot::Field(id, index) => &mut self.object_mut(id).fields[index],
             Slot::Result => &mut self.result,
         } = value;
@@ -124,11 +128,31 @@ impl State {
 
     /// Every slot that is set, each object's fields after a slot that holds it.
     pub fn slots(&self) -> Vec<Slot> {
-        let mut slots = vec![Slot::Result];
-        for (depth, frame) in (0..).zip(&self.frames) {
-            slots.extend([Slot::Env(depth), Slot::Block(depth)]);
-            let registers = (0..).zip(&frame.registers).filter(|(_, value)| **value != Val::Unset);
-            slots.extend(registers.map(|(index, _)| Slot::Register(depth, Reg(index))));
+        self.slots_where(|_, _| true)
+    }
+
+    /// Those of the [slots](State::slots) that may hold something else in one of `others`.
+    pub fn slots_unlike(&self, others: &[State]) -> Vec<Slot> {
+        self.slots_where(|depth, read| {
+            let (frame, value) = (&self.frames[depth], read(&self.frames[depth]));
+            let differs =
+                |other: &State| !Rc::ptr_eq(frame, &other.frames[depth]) && read(&other.frames[depth]) != value;
+            matches!(value, Val::Virtual(_)) || others.iter().any(differs)
+        })
+    }
+
+    #[inline(always)]
+    fn slots_where(&self, wanted: impl Fn(usize, &dyn Fn(&FrameState) -> Val) -> bool) -> Vec<Slot> {
+        let mut slots = Vec::with_capacity(32);
+        slots.push(Slot::Result);
+        for (depth, frame) in self.frames.iter().enumerate() {
+            slots.extend(wanted(depth, &|frame| frame.env).then_some(Slot::Env(depth as u16)));
+            slots.extend(wanted(depth, &|frame| frame.block).then_some(Slot::Block(depth as u16)));
+            for (index, &value) in frame.registers.iter().enumerate() {
+                if !matches!(value, Val::Unset) && wanted(depth, &|frame| frame.registers[index]) {
+                    slots.push(Slot::Register(depth as u16, Reg(index as u16)));
+                }
+            }
         }
         let mut next = 0;
         while let Some(&slot) = slots.get(next) {
@@ -151,29 +175,36 @@ impl State {
     }
 
     pub fn learn(&mut self, fact: Fact, value: Val) {
-        if self.facts.len() >= MAX_FACTS {
-            let oldest_load =
-                self.facts.iter().position(|entry| matches!(entry.0, Fact::Field(..) | Fact::Storage(..)));
-            self.facts.remove(oldest_load.filter(|&index| index < MAX_FACTS / 2).unwrap_or(MAX_FACTS / 4));
+        let facts = Rc::make_mut(&mut self.facts);
+        if facts.len() >= MAX_FACTS {
+            let oldest_load = facts.iter().position(|entry| matches!(entry.0, Fact::Field(..) | Fact::Storage(..)));
+            facts.remove(oldest_load.filter(|&index| index < MAX_FACTS / 2).unwrap_or(MAX_FACTS / 4));
         }
-        self.facts.push((fact, value));
+        facts.push((fact, value));
     }
 
     pub fn forget(&mut self, stale: impl Fn(Fact) -> bool) {
-        self.facts.retain(|entry| !stale(entry.0));
+        if self.facts.iter().any(|entry| stale(entry.0)) {
+            Rc::make_mut(&mut self.facts).retain(|entry| !stale(entry.0));
+        }
     }
 
     pub fn shape(&self, object: Ssa) -> Option<ShapeId> {
         self.facts.iter().rev().find_map(|entry| match entry.0 {
             Fact::Shape(known, shape) if known == object => Some(shape),
+            Fact::Unboxed(known) if known == object => Some(ShapeId::FLOAT),
             _ => None,
         })
     }
 
     /// Unsets the innermost frame's temporaries that are not in `live`.
     pub fn keep_only(&mut self, locals: usize, live: &Registers) {
-        let registers = self.frames.last_mut().into_iter().flat_map(|frame| frame.registers.iter_mut().enumerate());
-        registers.skip(locals).filter(|(index, _)| !live.has(*index)).for_each(|(_, value)| *value = Val::Unset);
+        let depth = self.frames.len() - 1;
+        for index in locals..self.frames[depth].registers.len() {
+            if !live.has(index) && self.frames[depth].registers[index] != Val::Unset {
+                self.frame_mut(depth).registers[index] = Val::Unset;
+            }
+        }
     }
 }
 
@@ -209,13 +240,16 @@ impl Builder<'_> {
     /// Records every frame, the innermost with the temporaries in `live`.
     pub(super) fn snapshot(&mut self, live: &Registers, constructed: Val) -> SnapshotId {
         let state = &self.state;
-        let mut snapshot = Snapshot { constructed: state.resolve(constructed), ..Snapshot::default() };
+        let frames = Vec::with_capacity(self.scopes.len());
+        let mut snapshot = Snapshot { frames, virtuals: Vec::new(), constructed: state.resolve(constructed) };
         for (depth, (scope, frame)) in self.scopes.iter().zip(&state.frames).enumerate() {
             let is_needed = |&(index, value): &(usize, &Val)| match index < scope.code.locals as usize {
                 true => frame.env == Val::Unset && *value != Val::NIL,
                 false => *value != Val::Unset && (depth < self.depth() || live.has(index)),
             };
-            let registers = frame.registers.iter().enumerate().filter(is_needed);
+            let needed = frame.registers.iter().enumerate().filter(is_needed);
+            let registers: SmallVec<[_; 24]> =
+                needed.map(|(index, &value)| (Reg(index as u16), state.resolve(value))).collect();
             snapshot.frames.push(FrameSnapshot {
                 code: scope.code,
                 pc: scope.pc as u32,
@@ -226,7 +260,7 @@ impl Builder<'_> {
                 outer: scope.outer,
                 block: state.resolve(frame.block),
                 env: frame.env,
-                registers: registers.map(|(index, &value)| (Reg(index as u16), state.resolve(value))).collect(),
+                registers: registers.as_slice().into(),
             });
         }
         let roots =

@@ -54,7 +54,6 @@ impl Builder<'_> {
                 self.state.shape(object)
             }
             Val::Tagged(_) if self.range(value).is_some() => Some(ShapeId::SMALL_INTEGER),
-            Val::Tagged(ssa) if self.state.knows(Fact::Unboxed(ssa)) => Some(ShapeId::FLOAT),
             Val::Tagged(ssa) => self.state.shape(ssa),
             Val::Float(_) => Some(ShapeId::FLOAT),
             Val::Virtual(id) => Some(match self.state.object(id).kind {
@@ -164,8 +163,11 @@ impl Builder<'_> {
 
     /// Puts what a value has turned out to be in the innermost frame's registers.
     pub(super) fn replace(&mut self, old: Val, new: Val) {
-        let registers = self.state.frames.last_mut().into_iter().flat_map(|frame| &mut frame.registers);
-        registers.filter(|value| **value == old && old.ssa().is_some()).for_each(|value| *value = new);
+        let depth = self.state.frames.len() - 1;
+        if old.ssa().is_some() && self.state.frames[depth].registers.contains(&old) {
+            let registers = self.state.frame_mut(depth).registers.iter_mut();
+            registers.filter(|value| **value == old).for_each(|value| *value = new);
+        }
     }
 
     pub(super) fn guard_shape(&mut self, value: Val, shape: ShapeId, reason: Reason) -> Val {

@@ -10,6 +10,7 @@ use balas_bytecode::Reg;
 use balas_vm::heap::cell_size;
 use balas_vm::tier::Dependency;
 use balas_vm::{Array, Code, Env, Header, Object, Proc, ShapeId, Type, Value};
+use std::rc::Rc;
 
 const SLOT: usize = size_of::<Value>();
 
@@ -22,7 +23,7 @@ impl Builder<'_> {
         }
         self.virtuals_made += 1;
         let (id, origin) = (self.virtuals_made, self.place_key());
-        self.state.virtuals.push(Virtual { id, origin, kind, fields, escaped: None }.into());
+        Rc::make_mut(&mut self.state.virtuals).push(Virtual { id, origin, kind, fields, escaped: None }.into());
         Val::Virtual(id)
     }
 
@@ -149,11 +150,11 @@ impl Builder<'_> {
         ];
         fields.into_iter().for_each(|(offset, word)| self.initialize(Width::Word, env, offset, word));
         self.initialize_all(env, Env::INLINE, &words);
-        self.state.frames[depth].env = Val::Tagged(env);
+        self.state.frame_mut(depth).env = Val::Tagged(env);
         let checkpoint = self.state.checkpoint;
         later.into_iter().for_each(|index| self.set_local(depth, Reg(index as u16), locals[index]));
         self.state.checkpoint = checkpoint;
-        let parked = self.state.frames[depth].registers.iter_mut().filter(|value| matches!(value, Val::Parked(_)));
+        let parked = self.state.frame_mut(depth).registers.iter_mut().filter(|value| matches!(value, Val::Parked(_)));
         parked.for_each(|value| *value = Val::InEnv);
         self.depend_on_unbound(code);
         env
@@ -259,7 +260,7 @@ impl Builder<'_> {
                 && (scope.analysis.assigned_by_blocks.has(local.index()) || scope.code.is_bound.get())
                 && local.0 < scope.code.locals
             {
-                frame.registers[local.index()] = Val::InEnv;
+                Rc::make_mut(frame).registers[local.index()] = Val::InEnv;
             }
         }
     }
@@ -274,7 +275,7 @@ impl Builder<'_> {
             .iter()
             .any(|object| matches!(object.fields.first(), Some(&Val::Env(of)) if of as usize >= depth))
         {
-            let gone = self.state.frames.split_off(depth);
+            let gone: Vec<_> = self.state.frames.drain(depth..).collect();
             let slots = self.state.slots();
             self.state.frames.extend(gone);
             let dangles = |slot: &Slot| matches!(self.state.get(*slot), Val::Env(of) if of as usize >= depth);
