@@ -32,9 +32,9 @@ const CHANGE_HASH: &str = "->(kind, steps) {
 }";
 
 /// `kept` shares storage with `text`, and must not see its changes.
-const CHANGE_STRING: &str = "->(text, steps) {
+const CHANGE_STRING: &str = "->(text, steps, pieces) {
     kept = text.dup
-    steps.each do |step, (at, piece)|
+    steps.zip(pieces) do |(step, at), piece|
       at %= text.size + 1
       case step
       when 0 then text << piece
@@ -94,12 +94,13 @@ proptest! {
         }
         let changed = String::from_iter(&model);
         let facts = [model.len().to_string(), changed.is_ascii().to_string()];
-        prop_assert_eq!(ruby::<Vec<String>>(CHANGE_STRING, (&*text, steps)), [[changed, text], facts].concat());
+        let (steps, pieces): (Vec<_>, Vec<_>) = steps.into_iter().map(|(step, (at, piece))| ([step, at], piece)).unzip();
+        prop_assert_eq!(ruby::<Vec<String>>(CHANGE_STRING, (&*text, steps, pieces)), [[changed, text.clone()], facts].concat());
     }
 
     #[test]
     fn any_bytes_are_valid_as_rust_judges_and_survive_a_dump(bytes in prop::collection::vec(any::<u8>(), 0..12)) {
-        let source = "->(text) { [text.force_encoding('UTF-8').valid_encoding?, text.dump.undump.b == text.b] }";
+        let source = "->(text) { [text.force_encoding('UTF-8').valid_encoding?, text.b.dump.undump.b == text.b] }";
         let is_valid = str::from_utf8(&bytes).is_ok();
         prop_assert_eq!(ruby::<Vec<bool>>(source, (Bytes(bytes),)), [is_valid, true]);
     }

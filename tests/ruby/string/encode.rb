@@ -8,3 +8,5 @@ p "éが한".encode("UTF8-MAC").codepoints, "e\u0301か\u3099".dup.force_encodin
 p "aé\xFF".encode("US-ASCII", invalid: :replace, undef: :replace), "aé".encode("US-ASCII", undef: :replace, replace: "<>")
 p(("aé\xFF".encode("US-ASCII", undef: :replace) rescue $!.class), "\xFF".b.encode("UTF-16LE", undef: :replace))
 p "a\r\nb\rc<\n".encode(universal_newline: true), "a<'é\n".encode("US-ASCII", xml: :attr), "ǆÉΣ x".capitalize
+converter = Encoding::Converter.new("EUC-JP", "ISO-8859-1")
+p converter.convpath, converter.primitive_convert("a\xA4d".b, out = +""), out, converter.last_error.class, converter.putback

@@ -76,7 +76,7 @@ class Array
   end
 
   def product(*others)
-    pools = [Primitive.array_copy, *others.map { |other| [*Primitive.to_array(other)] }]
+    pools = [Primitive.array_copy, *others.map { |other| Primitive.copy_of(Primitive.to_array(other)) }]
     if block_given?
       Runtime.each_tuple(pools) { |tuple| yield tuple }
       return self

@@ -12,9 +12,12 @@ fn identical_prefix(a: &[Value], b: &[Value]) -> usize {
 }
 
 fn are_alike(vm: &mut Vm, a: Array, b: Array, likeness: Likeness) -> Result<bool> {
-    let same = if a.len() == b.len() { identical_prefix(a.as_slice(), b.as_slice()) } else { 0 };
+    if a == b || a.len() != b.len() {
+        return Ok(a == b);
+    }
+    let same = identical_prefix(a.as_slice(), b.as_slice());
     let pair = |_: &Vm, at| a.get(same + at).zip(b.get(same + at));
-    Ok(a == b || a.len() == b.len() && likeness.holds_for_parts(vm, (a.into(), b.into()), pair)? && a.len() == b.len())
+    Ok(likeness.holds_for_parts(vm, (a.into(), b.into()), pair)? && a.len() == b.len())
 }
 
 #[method(Array, "==")]
@@ -39,6 +42,9 @@ fn hash(vm: &mut Vm, this: Array) -> Result<Value> {
 fn order(vm: &mut Vm, this: Array, other: Value) -> Result<Value> {
     const SAME: Value = Value::small(0);
     let Some(other) = vm.try_convert::<Array>(other)? else { return Ok(Value::NIL) };
+    if this == other {
+        return Ok(SAME);
+    }
     let pairs = || this.iter().zip(other.iter());
     let unsettled = pairs()
         .map(|(a, b)| if is_long(a) { None } else { builtin_order(a, b) })
@@ -46,7 +52,7 @@ fn order(vm: &mut Vm, this: Array, other: Value) -> Result<Value> {
         .find(|it| it.1.is_none_or(|it| it.is_ne()));
     let difference = match unsettled {
         Some((_, Some(order))) => Some(Value::small(order as i64)),
-        Some((at, None)) if this != other => guard(vm, Name::CMP, this.into(), other.into(), |vm| {
+        Some((at, None)) => guard(vm, Name::CMP, this.into(), other.into(), |vm| {
             pairs().skip(at).map(|(a, b)| vm.call(a, Name::CMP, &[b])).find(|it| !matches!(it, Ok(SAME))).transpose()
         })?
         .flatten(),

@@ -69,6 +69,11 @@ fn elements_at(vm: &mut Vm, array: Array, indexes: Array) -> Array {
 }
 
 #[primitive(leaf)]
+fn copy_of(vm: &mut Vm, array: Array) -> Array {
+    array.part(vm, 0..array.len())
+}
+
+#[primitive(leaf)]
 fn array_copy(vm: &mut Vm, this: Array) -> Array {
-    Array::from_slice(vm, this.as_slice())
+    copy_of(vm, this)
 }

@@ -125,8 +125,9 @@ fn union(vm: &mut Vm, this: Array, others: Rest) -> Result<Array> {
 
 #[method(Array, "intersect?")]
 fn intersects(vm: &mut Vm, this: Array, other: Array) -> Result<bool> {
-    let members = Members::of(vm, other, this.len())?;
-    for element in this.iter() {
+    let (shorter, longer) = if this.len() < other.len() && other.len() > FEW { (this, other) } else { (other, this) };
+    let members = Members::of(vm, shorter, longer.len())?;
+    for element in longer.iter() {
         if members.contains(vm, element)? {
             return Ok(true);
         }

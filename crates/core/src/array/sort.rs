@@ -117,7 +117,7 @@ fn sort_in_place(vm: &mut Vm, this: Array, block: Block) -> Result<Array> {
 fn extreme_integers(vm: &mut Vm, array: Array, count: Value, greatest: bool) -> Option<Array> {
     let count = usize::try_from(count.as_small()?)
         .ok()
-        .filter(|&count| count < array.len() && may_sort_unchecked(vm, array))?;
+        .filter(|&count| count > 0 && count < array.len() && may_sort_unchecked(vm, array))?;
     let sign = if greatest { -1 } else { 1 };
     let mut ranks = array.iter().map(|value| Some(sign * value.as_small()?)).collect::<Option<Vec<_>>>()?;
     let best = ranks.select_nth_unstable(count).0;

@@ -79,7 +79,8 @@ fn transcoder_finish(vm: &mut Vm, conversion: Gc<Conversion>, out: Str) {
 /// The string in another encoding, if that needs no decision; otherwise nil.
 #[primitive(leaf)]
 fn string_transcoded(vm: &mut Vm, string: Str, from: Encoding, to: Encoding) -> Result<Option<Str>> {
-    if from == to || (from.is_ascii_compatible() && to.is_ascii_compatible() && string.bytes().is_ascii()) {
+    let is_ascii = || if from == string.encoding() { string.is_ascii() } else { string.bytes().is_ascii() };
+    if from == to || (from.is_ascii_compatible() && to.is_ascii_compatible() && is_ascii()) {
         let copy = string.copy(vm);
         copy.set_encoding(to);
         return Ok(Some(copy));

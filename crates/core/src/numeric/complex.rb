@@ -59,8 +59,8 @@ class Complex
     other = other.numerator if Primitive.is_a(other, Rational) && other.denominator == 1
     return Runtime.complex(@real, @imaginary) if Primitive.identical(other, 1)
     return Primitive.coerce_and_apply(self, :**, other) unless Primitive.is_a(other, Complex) || Runtime.real?(other)
+    return Runtime.complex_power(self, other) if Primitive.is_small_integer(other) && (other < 0 || self != 0)
     return Runtime.complex(0, 0) if self == 0
-    return Runtime.complex_power(self, other) if Primitive.is_small_integer(other)
 
     size, angle = polar
     return Complex.polar(size**other, angle * other) unless Primitive.is_a(other, Complex)

@@ -119,7 +119,7 @@ impl Reader<'_> {
     /// The usual case: nothing but digits, a point, signs and an exponent, which Rust reads as Ruby does.
     fn plain_float(self) -> Option<f64> {
         let is_plain = self.0.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b'e' | b'E'));
-        str::from_utf8(self.0).ok().filter(|_| is_plain)?.parse().ok()
+        is_plain.then(|| str::from_utf8(self.0).ok())??.parse().ok()
     }
 
     fn float(&mut self, allows_hex: bool) -> Option<f64> {

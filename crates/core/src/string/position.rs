@@ -49,15 +49,21 @@ pub fn offset(vm: &mut Vm, this: Str, index: Index) -> Option<usize> {
     if is_worth_marking(this) { marked_offset(vm, this, index) } else { this.char_offset(index) }
 }
 
+fn step_back(this: Str, from: usize, count: usize) -> usize {
+    (0..count).fold(from, |at, _| this.encoding().char_start(this.bytes(), at - 1))
+}
+
 fn marked_offset(vm: &mut Vm, this: Str, index: Index) -> Option<usize> {
+    // A long string has at least this many characters.
+    if (-(LONG as i64) / 4..0).contains(&index.0) {
+        return Some(step_back(this, this.len(), -index.0 as usize));
+    }
     let index = if index.0 < 0 { index.from_start(count(vm, this))? } else { index.0.try_into().ok()? };
     let mark = bookmark(vm, this);
     mark.offset = match mark.index.checked_sub(index) {
         None => this.advance(mark.offset, index - mark.index)?,
         // Stepping back is far slower than counting forward.
-        Some(back) if back < index / 16 => {
-            (0..back).fold(mark.offset, |at, _| this.encoding().char_start(this.bytes(), at - 1))
-        }
+        Some(back) if back < index / 16 => step_back(this, mark.offset, back),
         Some(_) => this.advance(0, index)?,
     };
     mark.index = index;

@@ -98,15 +98,13 @@ fn remove(vm: &mut Vm, this: Mutable, key: Value, count: Option<Value>) -> Resul
     let Mutable(this) = this;
     let Some(span) = select_existing(vm, this, key, count)? else { return Ok(None) };
     vm.check_frozen(this)?;
-    let (part, was_ascii) = (this.substring(vm, span.clone()), this.known_code_range() == CodeRange::Ascii);
+    let (part, range) = (this.substring(vm, span.clone()), this.code_range_without(span.clone()));
     if span.start == 0 {
         this.drop_front(span.end)
     } else {
         this.splice(vm, span, &[])
     }
-    if was_ascii {
-        this.set_code_range(CodeRange::Ascii);
-    }
+    this.set_code_range(range);
     Ok(Some(part))
 }
 
@@ -117,13 +115,17 @@ pub(super) fn splice(vm: &mut Vm, this: Str, span: Range<usize>, text: Str) -> R
         return Err(vm.error(Builtin::RuntimeError, "string modified"));
     }
     let encoding = this.check_compatible(vm, text)?;
-    let stays_ascii = this.known_code_range() == CodeRange::Ascii && text.is_ascii();
+    let range = match (this.code_range_without(span.clone()), text.code_range()) {
+        (kept, CodeRange::Ascii) if encoding == this.encoding() => kept,
+        (CodeRange::Ascii | CodeRange::Valid, CodeRange::Valid) if text.encoding() == this.encoding() => {
+            CodeRange::Valid
+        }
+        _ => CodeRange::Unknown,
+    };
     let text = if text == this { text.copy(vm) } else { text };
     this.splice(vm, span, text.bytes());
     this.set_encoding(encoding);
-    if stays_ascii {
-        this.set_code_range(CodeRange::Ascii);
-    }
+    this.set_code_range(range);
     Ok(())
 }
 

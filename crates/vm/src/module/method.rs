@@ -139,8 +139,10 @@ impl MethodData {
 impl Module {
     /// The names in this module's own table, undefined ones included.
     pub fn method_names(self) -> Vec<Name> {
-        let unused = self.image_methods.iter().map(|decl| decl.name).filter(|name| !self.methods.contains_key(name));
-        unused.chain(self.methods.keys().copied()).filter(|&name| name != Name::ALLOCATOR).collect()
+        // The order must not depend on which of the image's methods have been used.
+        let is_added = |name: &Name| self.image_methods.binary_search_by_key(name, |decl| decl.name).is_err();
+        let declared = self.image_methods.iter().map(|decl| decl.name);
+        declared.chain(self.methods.keys().copied().filter(is_added)).filter(|&name| name != Name::ALLOCATOR).collect()
     }
 }
 

@@ -136,6 +136,7 @@ impl Str {
         let part = if bytes.len() > MAX_INLINE && range.end == self.len() {
             let part = Str::with_capacity(vm, 0, self.encoding());
             part.share(self, range.start);
+            part.set_code_range(self.code_range_without(0..range.start));
             part
         } else {
             Str::new(vm, bytes, self.encoding())
@@ -144,6 +145,34 @@ impl Str {
             part.set_code_range(CodeRange::Ascii);
         }
         part
+    }
+
+    /// What will be known once the bytes in `cut` have gone. A loop that eats a long string must not scan all the
+    /// rest at each bite.
+    #[inline]
+    pub fn code_range_without(self, cut: Range<usize>) -> CodeRange {
+        match self.known_code_range() {
+            CodeRange::Ascii => CodeRange::Ascii,
+            CodeRange::Valid if cut.len() < self.len() / 2 && self.len() > MAX_INLINE => self.valid_range_without(cut),
+            _ => CodeRange::Unknown,
+        }
+    }
+
+    #[inline(never)]
+    fn valid_range_without(self, cut: Range<usize>) -> CodeRange {
+        /// A longer cut is not looked into, so that this takes little time.
+        const MAX_CUT: usize = 4096;
+        let (bytes, encoding) = (self.bytes(), self.encoding());
+        let splits_char = |at| bytes.get(at).is_some_and(|byte: &u8| byte & 0xc0 == 0x80);
+        let is_whole = encoding == Encoding::BINARY
+            || encoding == Encoding::UTF_8 && !splits_char(cut.start) && !splits_char(cut.end);
+        if !is_whole || cut.len() > MAX_CUT {
+            CodeRange::Unknown
+        } else if !bytes[cut.clone()].is_ascii() && bytes[..cut.start].is_ascii() && bytes[cut.end..].is_ascii() {
+            CodeRange::Ascii
+        } else {
+            CodeRange::Valid
+        }
     }
 
     fn share(self, source: Str, from: usize) {
@@ -386,24 +415,21 @@ impl Str {
     }
 
     pub fn truncate(self, vm: &mut Vm, len: usize) {
-        self.raw().len.set(len.min(self.len()));
+        let len = len.min(self.len());
+        self.set_code_range(self.code_range_without(len..self.len()));
+        self.raw().len.set(len);
         self.make_room(vm, 0);
         // SAFETY: no longer than it was.
-        unsafe { self.set_len(self.len()) };
-        if self.known_code_range() != CodeRange::Ascii {
-            self.set_code_range(CodeRange::Unknown);
-        }
+        unsafe { self.set_len(len) };
     }
 
     /// Removes up to `count` leading bytes in constant time.
     pub fn drop_front(self, count: usize) {
         let (raw, count) = (self.raw(), count.min(self.len()));
+        self.set_code_range(self.code_range_without(0..count));
         raw.bytes.set(self.pointer().wrapping_add(count));
         raw.len.set(self.len() - count);
         raw.capacity.set(self.capacity().saturating_sub(count));
-        if self.known_code_range() != CodeRange::Ascii {
-            self.set_code_range(CodeRange::Unknown);
-        }
     }
 
     /// Sets the length, padding with zero bytes.
