@@ -233,10 +233,13 @@ impl Jit {
         status.machine = None;
         // SAFETY: removing needs no barrier.
         unsafe { (*target.code.as_ptr()).machines.retain(|&other| other != machine.into()) };
-        // The interpreter gets a little time to profile what went wrong.
+        // The interpreter gets a little time to profile what went wrong. A program that undid an assumption is
+        // likely to again, so then it gets longer each time.
         let (calls, turns) = self.thresholds();
+        let wait =
+            if machine.valid.get() { calls / 8 * status.versions as i32 } else { calls << status.versions.min(5) };
         match target.start {
-            Start::Call => target.code.install(target.lambda, None, calls / 8),
+            Start::Call => target.code.install(target.lambda, None, wait),
             Start::Loop { pc, .. } => target.code.side(pc as usize).word.set((turns - turns / 16) as u32),
         }
     }
