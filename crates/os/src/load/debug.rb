@@ -2,7 +2,7 @@
 module Runtime
   module DebugExtension
     def self.install
-      LOADER.require("debug/version")
+      require "debug/version"
       DEBUGGER__.const_set(:SO_VERSION, DEBUGGER__::VERSION)
       DEBUGGER__.extend(self)
       RubyVM::InstructionSequence.include(Sequence)
