@@ -123,7 +123,7 @@ class Time
     end
     zone = keyword if zone.nil?
     local = zone.nil? || zone == :dst || zone == :std
-    __resolve(wall, nanos, local ? :local : Runtime::TimeView.zone(self.class, zone), zone != :std)
+    __resolve(wall, nanos, local ? :local : Runtime::TimeView.zone(self.class, zone), zone == :dst)
   end
 
   private
@@ -142,7 +142,7 @@ class Time
       nanos = Runtime::TimeFields.real(fields[6]) * 1000
       raise ArgumentError, "subsecx out of range" unless nanos >= 0 && nanos < 1_000_000_000
     end
-    __resolve(wall, nanos, zone, true)
+    __resolve(wall, nanos, zone, false)
   end
 
   def __resolve(wall, nanos, zone, earlier)
