@@ -150,7 +150,13 @@ module Runtime
 
       def rb_ractor_make_shareable_copy(object) = Ractor.make_shareable(object, copy: true)
 
-      def tracepoint_new(events, &) = TracePoint.new(*EVENTS.select { |_, bit| events & bit != 0 }.keys, &)
+      def tracepoint_new(events, &)
+        names = EVENTS.select { |_, bit| events & bit != 0 }.keys
+        raise NotImplementedError, "rb_tracepoint_new is not implemented for the collector's events" if names.empty?
+
+        TracePoint.new(*names, &)
+      end
+
       def rb_tracepoint_enable(point) = point.enable(target_thread: nil)
       def rb_tracearg_event_flag(point) = EVENTS[point.event]
     end
