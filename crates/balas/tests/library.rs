@@ -49,3 +49,39 @@ fn looks_for_the_library_in_order() {
     assert_eq!(found(&make_prefix(home.join("named"), "named")), "named");
     assert!(found(&home.join("absent")).contains("which has no Ruby 4.0 library"));
 }
+
+#[test]
+fn builds_a_native_gem_under_a_prefix_that_needs_quoting() {
+    let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let (folder, prefix) = (folder.path(), folder.path().join("my rubies"));
+    let installed = printed(Command::new(BALAS).args(["-e", "print RbConfig::TOPDIR"]));
+    fs::create_dir(&prefix).unwrap();
+    for part in ["bin", "include", "lib"] {
+        symlink(Path::new(&installed).join(part), prefix.join(part)).unwrap();
+    }
+    let files = [
+        (
+            "hello.gemspec",
+            "Gem::Specification.new('hello', '1') { it.summary = it.author = '-'; it.files = Dir['ext/*']
+            it.extensions = 'ext/extconf.rb' }",
+        ),
+        ("ext/extconf.rb", "require 'mkmf'; have_func('rb_str_new'); have_func('rb_absent'); create_makefile('hello')"),
+        (
+            "ext/hello.c",
+            "#include <ruby.h>
+            #if defined(HAVE_RB_STR_NEW) && !defined(HAVE_RB_ABSENT)
+            void Init_hello(void) { rb_define_global_const(\"HELLO\", INT2FIX(42)); }
+            #endif",
+        ),
+    ];
+    fs::create_dir(folder.join("ext")).unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+    let run = |arguments: &[&str]| {
+        let mut command = Command::new(BALAS);
+        command.current_dir(folder).env("HOME", folder).env("GEM_HOME", folder.join("gems"));
+        printed(command.env("BALAS_STDLIB", &prefix).args(arguments))
+    };
+    run(&["-S", "gem", "build", "hello.gemspec"]);
+    let log = run(&["-S", "gem", "install", "--norc", "--local", "--no-document", "hello-1.gem"]);
+    assert_eq!(run(&["-rhello", "-e", "print HELLO"]), "42", "{log}");
+}

@@ -1,6 +1,8 @@
 # How mkmf builds extensions: with the system's compiler, upstream's headers and none of CRuby's libruby.
 module Runtime
   module Toolchain
+    SPECIAL = " \t!\"\#$&'()*;<>?[\\]`{|}~".chars.freeze
+
     CONFIG = {
       "CC" => "cc", "CXX" => "c++", "CPP" => "$(CC) -E", "AR" => "ar", "ARFLAGS" => "rc ", "RANLIB" => "ranlib",
       "NM" => "nm", "STRIP" => "strip -S -x", "PKG_CONFIG" => "pkg-config", "GCC" => "yes", "GNU_LD" => "yes",
@@ -8,7 +10,9 @@ module Runtime
 
       "optflags" => "-O3 -fno-fast-math", "debugflags" => "-g", "warnflags" => "-Wall", "hardenflags" => "",
       "cflags" => "$(optflags) $(debugflags) $(warnflags)", "cxxflags" => "$(optflags) $(debugflags)", "cppflags" => "",
-      "CFLAGS" => "$(cflags)", "CXXFLAGS" => "$(cxxflags)", "CPPFLAGS" => "-I$(includedir) $(DEFS) $(cppflags)",
+      "CFLAGS" => "$(cflags)", "CXXFLAGS" => "$(cxxflags)",
+      # The prefix has the headers of OpenSSL, libyaml and libffi.
+      "CPPFLAGS" => "-I#{Toolchain.shell_word(RbConfig::TOPDIR)}/include $(DEFS) $(cppflags)",
       "CCDLFLAGS" => "-fPIC", "DEFS" => "", "ARCH_FLAG" => "", "WERRORFLAG" => "-Werror",
       "OUTFLAG" => "-o ", "COUTFLAG" => "-o ", "CSRCFLAG" => "", "CPPOUTFILE" => "-o conftest.i",
 
@@ -27,6 +31,8 @@ module Runtime
       "INSTALL" => "install -c", "INSTALL_PROGRAM" => "$(INSTALL)", "INSTALL_SCRIPT" => "$(INSTALL)",
       "INSTALL_DATA" => "$(INSTALL) -m 644", "SET_MAKE" => "", "MKMF_VERBOSE" => "0", "CLEANFILES" => ""
     }.freeze
+
+    def self.shell_word(path) = path.each_char.map { |char| SPECIAL.include?(char) ? "\\#{char}" : char }.join
 
     # mkmf learns what Ruby has by linking small programs, and nothing links against an executable. So it gets a
     # libruby of empty symbols, exactly those that this executable exports. Extensions themselves need none.
