@@ -80,8 +80,8 @@ pub fn claimant() -> *mut Vm {
 /// The method that C is in. Ask before calling any Ruby code.
 #[inline(always)]
 pub fn invocation() -> Invocation {
-    // SAFETY: C code runs only inside `call_c`.
-    unsafe { (*CALL.load(Relaxed)).invocation }
+    // SAFETY: a call that has ended is no longer in `CALL`. A mark function runs in none.
+    unsafe { CALL.load(Relaxed).as_ref() }.map_or_else(Invocation::default, |call| call.invocation)
 }
 
 /// Runs `body`, which calls C and has nothing to drop.

@@ -16,6 +16,9 @@ boxes, array = [Box.make(0), Box.make(1)], [nil]
   churn
   p boxes.map(&:get), array, Box.keep(nil)
 end
+boxes[0].set({ walked: "while marking" })
+GC.start
+p boxes[0].get
 p (Box.make(2).get rescue $!), (Box.new rescue $!)
 
 [0, 1].each do |kind|
