@@ -2,7 +2,8 @@
 module Runtime
   module Library
     PREFIX = Primitive.library_prefix
-    FOLDER = PREFIX && "#{PREFIX}/lib/ruby/4.0.0/"
+    # As `require` names the files in it, with links resolved.
+    FOLDER = PREFIX && "#{Primitive.load_real_path("#{PREFIX}/lib/ruby/4.0.0")}/"
 
     # Files that describe CRuby or reach into it, by what takes their place. `nil` is for what core has already.
     REPLACED = {
