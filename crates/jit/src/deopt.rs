@@ -131,7 +131,7 @@ impl<'a> Stopped<'a> {
     }
 
     pub fn caller_environment(&self) -> Option<Env> {
-        self.peek(self.snapshot.frames.iter().rfind(|frame| !frame.code.unit.is_core())?.env)?.cast()
+        self.peek(self.snapshot.caller_env)?.cast()
     }
 
     /// The environment of a logical frame. The code did not expect that, and leaves after its call.

@@ -108,6 +108,7 @@ pub struct Located {
     pub frames: Box<[Arc<FrameSnapshot<Spot>>]>,
     pub virtuals: Arc<[LocatedObject]>,
     pub constructed: Val<Spot>,
+    pub caller_env: Val<Spot>,
 }
 
 pub type LocatedObject = (u32, VirtualKind, Box<[Val<Spot>]>);
@@ -130,6 +131,8 @@ pub struct Snapshot {
     pub virtuals: Vec<(u32, VirtualKind, Vec<Val>)>,
     /// The result of a call to `initialize` that is under way.
     pub constructed: Val,
+    /// The `env` of the innermost frame that is not core's, which every match asks for to set `$~`.
+    pub caller_env: Val,
 }
 
 impl Snapshot {
@@ -147,11 +150,8 @@ impl Snapshot {
             .virtuals
             .iter()
             .map(|(id, kind, fields)| (*id, *kind, fields.iter().map(|&field| locate(field)).collect()));
-        Located {
-            frames,
-            virtuals: share(&mut shared.virtuals, virtuals.collect()),
-            constructed: locate(self.constructed),
-        }
+        let virtuals = share(&mut shared.virtuals, virtuals.collect());
+        Located { frames, virtuals, constructed: locate(self.constructed), caller_env: locate(self.caller_env) }
     }
 
     pub fn values(&self) -> impl Iterator<Item = Ssa> {

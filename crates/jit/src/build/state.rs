@@ -241,7 +241,7 @@ impl Builder<'_> {
     pub(super) fn snapshot(&mut self, live: &Registers, constructed: Val) -> SnapshotId {
         let state = &self.state;
         let frames = Vec::with_capacity(self.scopes.len());
-        let mut snapshot = Snapshot { frames, virtuals: Vec::new(), constructed: state.resolve(constructed) };
+        let mut snapshot = Snapshot { frames, constructed: state.resolve(constructed), ..Snapshot::default() };
         for (depth, (scope, frame)) in self.scopes.iter().zip(&state.frames).enumerate() {
             let is_needed = |&(index, value): &(usize, &Val)| match index < scope.code.locals as usize {
                 true => frame.env == Val::Unset && *value != Val::NIL,
@@ -250,6 +250,9 @@ impl Builder<'_> {
             let needed = frame.registers.iter().enumerate().filter(is_needed);
             let registers: SmallVec<[_; 24]> =
                 needed.map(|(index, &value)| (Reg(index as u16), state.resolve(value))).collect();
+            if !scope.code.unit.is_core() {
+                snapshot.caller_env = frame.env;
+            }
             snapshot.frames.push(FrameSnapshot {
                 code: scope.code,
                 pc: scope.pc as u32,
