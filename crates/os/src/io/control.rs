@@ -350,6 +350,7 @@ fn evict_users(vm: &mut Vm, io: Io) -> Result<()> {
     for thread in threads.living.clone().into_iter().filter(|thread| thread.descriptor == Some(io.fd)) {
         if thread != thread::current(vm) {
             let error = closing_error(vm);
+            thread.edit(vm).descriptor = None;
             thread.parker.evict();
             interrupts::post(vm, thread, error);
         }

@@ -16,8 +16,12 @@ fn wait_for(vm: &mut Vm, fds: &mut [PollFd], deadline: Deadline) -> Result<bool>
     thread.edit(vm).descriptor = if let [only] = fds { Some(only.as_fd().as_raw_fd()) } else { None };
     let timeout = || deadline.remaining().and_then(|time| time.try_into().ok());
     let polled = wait::blocking(vm, || rustix::event::poll(fds, timeout().as_ref()));
-    thread.edit(vm).descriptor = None;
-    Ok(polled?.or_raise(vm)? > 0)
+    let is_evicted = thread.edit(vm).descriptor.take().is_none() && fds.len() == 1;
+    let ready = polled?.or_raise(vm)? > 0;
+    if is_evicted {
+        thread::interrupts::serve(vm, thread::interrupts::Moment::Blocked)?;
+    }
+    Ok(ready)
 }
 
 /// Which of the wanted events each stream is ready for, once any is or the deadline passes.

@@ -238,8 +238,9 @@ pub fn attempt<T>(vm: &mut Vm, io: Io, call: impl FnOnce(BorrowedFd) -> rustix::
     let (thread, fd) = (thread::current(vm), io.descriptor());
     thread.edit(vm).descriptor = Some(io.fd);
     let result = wait::attempt(vm, || Ok(call(fd)?));
-    thread.edit(vm).descriptor = None;
-    result
+    // The stream may be closed between the call's end and this thread's turn. Its error belongs to this call.
+    let is_evicted = thread.edit(vm).descriptor.take().is_none();
+    if is_evicted { Err(rustix::io::Errno::INTR.into()) } else { result }
 }
 
 /// Deals with a failed attempt so that another may follow, or raises.

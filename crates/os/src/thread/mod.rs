@@ -52,7 +52,7 @@ pub struct ThreadData {
     pub scheduler: Option<Value>,
     /// Nil in the main Ractor.
     pub ractor: Value,
-    /// The descriptor that it is blocked on.
+    /// The descriptor that it is blocked on, until another thread closes that.
     pub descriptor: Option<RawFd>,
     /// Whether [`wait::wake`] was called since it began to wait.
     woken: bool,
