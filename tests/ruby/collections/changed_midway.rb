@@ -9,3 +9,4 @@ def converting(name, value, &change) = Object.new.tap { it.define_singleton_meth
 
 list = [1, 2]
 show { list.join(converting(:to_str, ",") { list.clear }) }
+show { ARGF.class.new(__FILE__).readlines(0) }

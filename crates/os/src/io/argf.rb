@@ -89,11 +89,14 @@ module Runtime
     def readline(...) = gets(...) || raise(EOFError, "end of file reached")
     def readchar = getc || raise(EOFError, "end of file reached")
     def readbyte = getbyte || raise(EOFError, "end of file reached")
-    def readlines(...) = each_line(...).to_a
+
+    def readlines(*arguments, **options)
+      [].tap { |lines| __each_line(arguments, options, "readlines") { lines << it } }
+    end
     alias to_a readlines
 
     def each_line(*arguments, **options, &)
-      block_given? ? __each(-> { gets(*arguments, **options) }, &) : enum_for(:each_line, *arguments, **options)
+      block_given? ? __each_line(arguments, options, "each_line", &) : enum_for(:each_line, *arguments, **options)
     end
     alias each each_line
     def each_byte(&) = block_given? ? __each(-> { getbyte }, &) : enum_for(:each_byte)
@@ -165,6 +168,13 @@ module Runtime
 
         __finish
       end
+    end
+
+    def __each_line(arguments, options, caller, &)
+      separator, limit = Primitive.io_line_arguments(arguments)
+      raise ArgumentError, "invalid limit: 0 for #{caller}" if limit == 0
+
+      __each(-> { gets(separator, limit, **options) }, &)
     end
 
     def __each(source)
