@@ -70,12 +70,12 @@ fn values_at(vm: &mut Vm, this: Hash, keys: Rest) -> Result<Array> {
 
 #[method(Hash, "keys", leaf)]
 fn keys(vm: &mut Vm, this: Hash) -> Array {
-    Array::collect(vm, this.len(), this.pairs().map(|(key, _)| key))
+    this.column(vm, |key, _| key)
 }
 
 #[method(Hash, "values", leaf)]
 fn values(vm: &mut Vm, this: Hash) -> Array {
-    Array::collect(vm, this.len(), this.pairs().map(|(_, value)| value))
+    this.column(vm, |_, value| value)
 }
 
 #[method(Hash, "to_a", leaf)]

@@ -5,7 +5,7 @@
 use super::{Header, Type, handle};
 use crate::heap::{Content, cell_size};
 use crate::shape::ShapeId;
-use crate::{Builtin, Marker, Module, Name, Result, Str, Value, Vm};
+use crate::{Array, Builtin, Marker, Module, Name, Result, Str, Value, Vm};
 use core::cell::Cell;
 use core::mem::offset_of;
 
@@ -126,14 +126,20 @@ impl Hash {
         }
         self.clear();
         self.raw().header.set(BY_IDENTITY, other.is_by_identity());
+        let has_holes = other.len() != other.entries().len();
         if self.capacity() < other.len() {
-            self.rebuild(vm, other.len());
+            self.new_table(vm, other.len());
+            if has_holes || self.capacity() != other.capacity() {
+                self.reset();
+            }
         }
-        if self.capacity() == other.capacity() && other.len() == other.entries().len() {
+        if self.capacity() == other.capacity() && !has_holes {
             let raw = self.raw();
             [&raw.len, &raw.used].into_iter().for_each(|count| count.set(other.len() as u32));
             self.entries().copy_from_slice(other.entries());
-            self.index().iter_mut().zip(other.index()).for_each(|(own, slot)| *own = *slot);
+            if self.capacity() > LINEAR {
+                self.index().copy_from_slice(other.index());
+            }
         } else {
             other.live().for_each(|&entry| self.link(entry));
         }
@@ -333,14 +339,20 @@ impl Hash {
         }
     }
 
-    #[inline(never)]
-    fn rebuild(self, vm: &mut Vm, capacity: usize) {
+    /// Moves to fresh storage, in which the caller must write the index and any entries.
+    #[inline]
+    fn new_table(self, vm: &mut Vm, capacity: usize) {
         let capacity = capacity.max(LINEAR).next_power_of_two();
         let slots = if capacity > LINEAR { capacity * 2 } else { 0 };
         let (buffer, _) = vm.allocate_buffer(Content::Values, capacity * size_of::<Entry>() + slots * size_of::<u32>());
-        let old = self.live();
         self.raw().entries.set(buffer.cast().as_ptr());
         self.raw().capacity.set(capacity as u32);
+    }
+
+    #[inline(never)]
+    fn rebuild(self, vm: &mut Vm, capacity: usize) {
+        let old = self.live();
+        self.new_table(vm, capacity);
         self.reset();
         old.for_each(|&entry| self.link(entry));
         vm.heap.touch(self.into());
@@ -415,6 +427,17 @@ impl Hash {
     /// Keys and values in order, for a walk during which no Ruby code runs.
     pub fn pairs(self) -> impl Iterator<Item = (Value, Value)> {
         self.live().map(|entry| (entry.key, entry.value))
+    }
+
+    /// An Array of what `pick` makes of each key and value.
+    #[inline]
+    pub fn column(self, vm: &mut Vm, pick: impl Fn(Value, Value) -> Value) -> Array {
+        let pick = |entry: &Entry| pick(entry.key, entry.value);
+        // With nothing deleted, the loop needs no branch.
+        match self.entries() {
+            entries if entries.len() == self.len() => Array::collect(vm, entries.len(), entries.iter().map(pick)),
+            _ => Array::collect(vm, self.len(), self.live().map(pick)),
+        }
     }
 
     /// Keys and values in order, read afresh at each step, so Ruby code may run in between.
