@@ -44,9 +44,11 @@ pub fn build(profile: Profile, package: &str) -> Result<PathBuf> {
     output(profile, package)
 }
 
+pub fn target_folder() -> Result<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).context("xtask is not in Cargo's target folder")?.into())
+}
+
 /// Where Cargo puts `file`.
 pub fn output(profile: Profile, file: &str) -> Result<PathBuf> {
-    let xtask = env::current_exe()?;
-    let target = xtask.ancestors().nth(2).context("xtask is not in Cargo's target folder")?;
-    Ok(target.join(if let Profile::Dev = profile { "debug" } else { profile.name() }).join(file))
+    Ok(target_folder()?.join(if let Profile::Dev = profile { "debug" } else { profile.name() }).join(file))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use lexopt::prelude::*;
 
 use crate::cargo::{self, Profile};
@@ -54,7 +54,7 @@ pub fn main(mut args: lexopt::Parser) -> Result<ExitCode> {
 /// Builds the firmware around the bytecode in `program`, and returns its path.
 fn build(program: &Path, build_std: bool) -> Result<PathBuf> {
     // A folder apart, so that a build of the host need not wait for it.
-    let target = program.ancestors().nth(2).context("Cargo has no target folder")?.join("firmware");
+    let target = cargo::target_folder()?.join("firmware");
     let mut cargo = cargo::command();
     cargo.env("BALAS_PROGRAM", program).env("CARGO_TARGET_DIR", &target);
     cargo.args("build --locked --package balas-firmware --features device --profile device --target".split(' '));

@@ -35,15 +35,21 @@ pub fn build() -> Result<PathBuf> {
 }
 
 fn build_with(flag: &str) -> Result<PathBuf> {
-    let mut build = cargo::command();
-    build.args(["build", "--package", "balas", "--profile", "dist"]).env("CARGO_ENCODED_RUSTFLAGS", flag);
+    // Naming the target keeps the flag from build scripts. As a setting, it joins those of .cargo/config.toml.
+    let (host, mut build) = (ask_rustc("host-tuple")?, cargo::command());
+    build.args(["build", "--package", "balas", "--profile", "dist", "--target", &host]);
+    build.arg(format!("--config=target.{host}.rustflags=[{flag:?}]"));
     ensure!(build.status()?.success(), "balas did not build with {flag}");
-    cargo::output(Profile::Dist, "balas")
+    Ok(cargo::target_folder()?.join(host).join("dist/balas"))
+}
+
+fn ask_rustc(fact: &str) -> Result<String> {
+    let answer = Command::new("rustc").args(["--print", fact]).output()?.stdout;
+    Ok(str::from_utf8(&answer)?.trim_end().into())
 }
 
 /// The toolchain's own, since the format of counts changes with LLVM.
 fn profdata() -> Result<PathBuf> {
-    let libraries = Command::new("rustc").args(["--print", "target-libdir"]).output()?.stdout;
-    let tool = Path::new(str::from_utf8(&libraries)?.trim_end()).with_file_name("bin").join("llvm-profdata");
+    let tool = Path::new(&ask_rustc("target-libdir")?).with_file_name("bin").join("llvm-profdata");
     tool.exists().then_some(tool).context("llvm-profdata is missing: run `rustup component add llvm-tools`")
 }
