@@ -43,8 +43,8 @@ impl balas_function {
                 values.push(value);
             }
         }
-        let lent: SmallVec<[_; 4]> = values.into_iter().map(lend).collect();
-        let pointers: SmallVec<[_; 4]> = lent.iter().map(ptr::from_ref).collect();
+        let lent: SmallVec<_, 4> = values.into_iter().map(lend).collect();
+        let pointers: SmallVec<_, 4> = lent.iter().map(ptr::from_ref).collect();
         let name_pointers: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
         let block = block.is_given().then(|| lend(block.0));
         let arguments = balas_arguments {

@@ -4,11 +4,11 @@ use balas_bytecode::{Flow, Insn, Operand, Reg, SiteBlock, Unit};
 use balas_vm::Map;
 
 #[derive(Clone, PartialEq, Eq)]
-pub struct Registers(smallvec::SmallVec<[u64; 2]>);
+pub struct Registers(smallvec::SmallVec<u64, 2>);
 
 impl Registers {
     fn new(unit: &Unit) -> Registers {
-        Registers(smallvec::smallvec![0; unit.registers as usize / 64 + 1])
+        Registers(std::iter::repeat_n(0, unit.registers as usize / 64 + 1).collect())
     }
 
     pub fn has(&self, register: usize) -> bool {

@@ -165,7 +165,7 @@ pub struct Node {
     pub op: Op,
     pub ty: Ty,
     /// For a phi, one for each jump to its block.
-    pub inputs: SmallVec<[Ssa; 4]>,
+    pub inputs: SmallVec<Ssa, 4>,
 }
 
 #[derive(Clone, Debug)]
@@ -194,12 +194,12 @@ pub enum End {
 
 impl End {
     /// Each once, the likeliest first.
-    pub fn successors(&self) -> SmallVec<[BlockId; 2]> {
+    pub fn successors(&self) -> SmallVec<BlockId, 2> {
         match *self {
-            End::Jump { to, .. } => smallvec::smallvec![to],
-            End::Branch { yes, no, .. } => smallvec::smallvec![yes, no],
+            End::Jump { to, .. } => [to].into(),
+            End::Branch { yes, no, .. } => [yes, no].into(),
             End::Switch { ref cases, otherwise, .. } => {
-                let mut all: SmallVec<_> = cases.iter().map(|case| case.1).chain([otherwise]).collect();
+                let mut all: SmallVec<_, _> = cases.iter().map(|case| case.1).chain([otherwise]).collect();
                 all.sort_unstable_by_key(|block: &BlockId| block.0);
                 all.dedup();
                 all

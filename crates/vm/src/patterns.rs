@@ -14,7 +14,7 @@ pub enum Start {
 }
 
 /// The start and end of each group in turn. Those of an unset group are beyond any string.
-pub type Offsets = smallvec::SmallVec<[usize; 24]>;
+pub type Offsets = smallvec::SmallVec<usize, 24>;
 
 /// Every `regexp` here is a Regexp.
 pub trait Patterns {

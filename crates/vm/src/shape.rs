@@ -68,7 +68,7 @@ struct Shape {
     stable: bool,
     /// Reached by the major collection under way.
     marked: core::cell::Cell<bool>,
-    children: SmallVec<[(Name, ShapeId); 2]>,
+    children: SmallVec<(Name, ShapeId), 2>,
 }
 
 impl Shape {

@@ -7,7 +7,7 @@ use dashu_int::ops::{BitTest, UnsignedAbs};
 use dashu_int::{IBig, UBig};
 use smallvec::SmallVec;
 
-type Digits = SmallVec<[u8; 32]>;
+type Digits = SmallVec<u8, 32>;
 
 #[inline(always)]
 fn small_digits(mut magnitude: u64, radix: u64) -> Digits {

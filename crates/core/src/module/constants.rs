@@ -30,7 +30,7 @@ fn follow(
     }
     let whole: Name = vm.convert(path)?;
     let (text, encoding) = (vm.symbols.text(whole), vm.symbols.encoding(whole));
-    let parts: smallvec::SmallVec<[_; 4]> = match text.strip_prefix(b"::") {
+    let parts: smallvec::SmallVec<_, 4> = match text.strip_prefix(b"::") {
         Some(absolute) => {
             module = vm.essential(Builtin::Object);
             segments(absolute).collect()

@@ -8,7 +8,7 @@ use balas_vm::*;
 use dashu_int::{IBig, UBig};
 use smallvec::SmallVec;
 
-type Digits = SmallVec<[u8; 32]>;
+type Digits = SmallVec<u8, 32>;
 
 #[derive(Clone, Copy)]
 struct Reader<'a>(&'a [u8]);
@@ -107,7 +107,7 @@ impl Reader<'_> {
         let has_point = fraction.is_some() || self.take(b".").is_some();
         let exponent = self.exponent(markers);
         let (mut digits, fraction) = (whole.unwrap_or_default(), fraction.unwrap_or_default());
-        digits.extend_from_slice(&fraction);
+        digits.extend(&fraction);
         let is_integer = !has_point && exponent.is_none();
         Some(Positional { digits, places: fraction.len() as i64, exponent: exponent.unwrap_or(0), is_integer })
     }
@@ -205,7 +205,7 @@ impl Positional {
     fn to_float(&self) -> f64 {
         let mut text = self.digits.clone();
         text.push(b'e');
-        text.extend_from_slice(itoa::Buffer::new().format(self.scale()).as_bytes());
+        text.extend(itoa::Buffer::new().format(self.scale()).as_bytes());
         str::from_utf8(&text).ok().and_then(|text| text.parse().ok()).unwrap_or_default()
     }
 }

@@ -6,7 +6,7 @@ use core::cmp::Ordering;
 use dashu_int::Word;
 use smallvec::SmallVec;
 
-type Words = SmallVec<[Word; 24]>;
+type Words = SmallVec<Word, 24>;
 
 fn order_of_magnitudes(a: &[Word], b: &[Word]) -> Ordering {
     a.len().cmp(&b.len()).then_with(|| a.iter().rev().cmp(b.iter().rev()))
@@ -32,7 +32,7 @@ pub fn sum(vm: &mut Vm, a: Bignum, b: Bignum, subtract: bool) -> Value {
         core::mem::swap(&mut a, &mut b);
     }
     let mut words = Words::with_capacity(a.1.len() + 1);
-    words.extend_from_slice(a.1);
+    words.extend(a.1);
     words.push(0);
     if a.0 == b.0 {
         ripple(&mut words, b.1, Word::carrying_add)
@@ -52,7 +52,7 @@ fn ripple(words: &mut [Word], other: &[Word], step: impl Fn(Word, Word, bool) ->
 /// A bitwise operator on two that are positive.
 pub fn bitwise(vm: &mut Vm, a: Bignum, b: Bignum, operator: impl Fn(Word, Word) -> Word) -> Value {
     let (long, short) = if a.words().len() < b.words().len() { (b, a) } else { (a, b) };
-    let mut words = Words::from_slice(long.words());
+    let mut words = Words::from(long.words());
     let (low, high) = words.split_at_mut(short.words().len());
     low.iter_mut().zip(short.words()).for_each(|(word, &other)| *word = operator(*word, other));
     high.iter_mut().for_each(|word| *word = operator(*word, 0));
@@ -61,7 +61,8 @@ pub fn bitwise(vm: &mut Vm, a: Bignum, b: Bignum, operator: impl Fn(Word, Word) 
 
 pub fn shift_left(vm: &mut Vm, number: Bignum, distance: usize) -> Value {
     let (whole, bits) = (distance / Word::BITS as usize, distance as u32 % Word::BITS);
-    let (mut words, mut spill) = (Words::from_elem(0, whole + number.words().len() + 1), 0);
+    let (mut words, mut spill) = (Words::new(), 0);
+    words.resize(whole + number.words().len() + 1, 0);
     for (to, &word) in words[whole..].iter_mut().zip(number.words().iter().chain([&0])) {
         *to = word << bits | core::mem::replace(&mut spill, word.unbounded_shr(Word::BITS - bits));
     }

@@ -65,7 +65,7 @@ fn array_sample(vm: &mut Vm, this: Array, dice: Dice, count: Value, single: bool
     let count = u64::try_from(vm.convert::<i64>(count)?);
     let count = count.map_err(|_| vm.error(Builtin::ArgumentError, "negative sample number"))?.min(len as u64) as usize;
     let (picks, mut taken, mut moved) =
-        (Array::with_capacity(vm, count), SmallVec::<[usize; FEW]>::new(), Map::default());
+        (Array::with_capacity(vm, count), SmallVec::<usize, FEW>::new(), Map::default());
     for turn in 0..count {
         let mut at = dice.roll(vm, len - turn)?;
         if count <= FEW {

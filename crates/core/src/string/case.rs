@@ -44,8 +44,8 @@ impl Rules {
     }
 }
 
-fn convert_char(char: char, case: Case, rules: Rules) -> SmallVec<[char; 4]> {
-    let one = |char| SmallVec::from_slice(&[char]);
+fn convert_char(char: char, case: Case, rules: Rules) -> SmallVec<char, 4> {
+    let one = |char| SmallVec::from([char]);
     match (case, char) {
         _ if rules == Rules::Ascii && !char.is_ascii() => one(char),
         (Case::Lower, _) if rules == Rules::Fold => unicode::fold(char).collect(),
@@ -120,7 +120,7 @@ fn convert(vm: &mut Vm, this: Str, case: Case, rules: Rules) -> Result<Str> {
         let known = encoding.to_unicode(code).filter(|_| encoding.is_unicode() || char.bytes.len() == 1);
         let mapped = known.and_then(|known| {
             let chars = convert_char(known, case, rules).into_iter();
-            chars.map(|char| encoding.encode(encoding.from_unicode(char)?)).collect::<Option<SmallVec<[_; 4]>>>()
+            chars.map(|char| encoding.encode(encoding.from_unicode(char)?)).collect::<Option<SmallVec<_, 4>>>()
         });
         match mapped {
             Some(mapped) => mapped.iter().for_each(|bytes| result.extend(vm, bytes)),

@@ -52,9 +52,9 @@ fn or_copy(vm: &mut Vm, this: Str, changed: Option<Str>) -> Str {
 }
 
 /// `text` in `encoding`.
-fn ascii_in(encoding: Encoding, text: &[u8]) -> smallvec::SmallVec<[u8; 16]> {
+fn ascii_in(encoding: Encoding, text: &[u8]) -> smallvec::SmallVec<u8, 16> {
     let mut bytes = smallvec::SmallVec::new();
-    text.iter().filter_map(|&byte| encoding.encode(byte.into())).for_each(|char| bytes.extend_from_slice(&char));
+    text.iter().filter_map(|&byte| encoding.encode(byte.into())).for_each(|char| bytes.extend(&*char));
     bytes
 }
 

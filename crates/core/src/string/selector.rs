@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 pub struct Selector {
     /// In the order written.
-    pub ranges: SmallVec<[RangeInclusive<u32>; 8]>,
+    pub ranges: SmallVec<RangeInclusive<u32>, 8>,
     pub negated: bool,
 }
 
@@ -17,7 +17,7 @@ impl Selector {
         const DASH: u32 = b'-' as u32;
         const BACKSLASH: u32 = b'\\' as u32;
         text.check_valid(vm)?;
-        let codes: SmallVec<[u32; 16]> = text.chars().filter_map(|char| char.code).collect();
+        let codes: SmallVec<u32, 16> = text.chars().filter_map(|char| char.code).collect();
         let negated = may_negate && matches!(codes[..], [CARET, _, ..]);
         let (mut rest, mut ranges) = (&codes[usize::from(negated)..], SmallVec::new());
         loop {
@@ -50,7 +50,7 @@ impl Selector {
 /// The characters that all of some selectors have.
 pub struct Selection {
     low: [bool; 256],
-    selectors: SmallVec<[Selector; 1]>,
+    selectors: SmallVec<Selector, 1>,
 }
 
 impl Selection {

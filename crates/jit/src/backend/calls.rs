@@ -63,8 +63,8 @@ fn call_function(code: &mut Assembler, through: Reg, function: *const ()) {
 
 impl Emitter<'_> {
     /// The registers that the function saves, and the size of the rest of its frame, which keeps the stack aligned.
-    fn frame_parts(&self) -> (smallvec::SmallVec<[Reg; 6]>, i32) {
-        let saved: smallvec::SmallVec<_> =
+    fn frame_parts(&self) -> (smallvec::SmallVec<Reg, 6>, i32) {
+        let saved: smallvec::SmallVec<_, _> =
             PRESERVED.into_iter().filter(|register| self.frame.saved >> register.0 & 1 == 1).collect();
         let words = self.frame.words as usize + (self.frame.words as usize + saved.len() + 1) % 2;
         (saved, words as i32 * 8)
@@ -99,7 +99,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn epilogue(code: &mut Assembler, (saved, size): (smallvec::SmallVec<[Reg; 6]>, i32)) {
+    fn epilogue(code: &mut Assembler, (saved, size): (smallvec::SmallVec<Reg, 6>, i32)) {
         code.alu_immediate(Size::Word, Alu::Add, Reg::RSP, size);
         saved.into_iter().rev().for_each(|register| code.pop(register));
         code.ret();
@@ -148,7 +148,7 @@ impl Emitter<'_> {
         self.define(node, if on_floats { Reg::XMM0 } else { Reg::RAX });
     }
 
-    fn sources(&mut self, node: Ssa) -> smallvec::SmallVec<[Place; 8]> {
+    fn sources(&mut self, node: Ssa) -> smallvec::SmallVec<Place, 8> {
         self.plan.graph[node].inputs.iter().map(|&input| self.source(input)).collect()
     }
 

@@ -42,7 +42,7 @@ pub struct Lives {
     /// The values that each position is the last to need, sorted. One that nothing needs ends where it is made.
     pub ends: Vec<(u32, Ssa)>,
     /// By value, the positions that have it as an operand.
-    pub uses: Vec<SmallVec<[u32; 4]>>,
+    pub uses: Vec<SmallVec<u32, 4>>,
     /// Those that live across a call in a loop.
     pub lasting: Values,
     /// By value, a phi that it is passed to.

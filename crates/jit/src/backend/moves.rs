@@ -20,7 +20,7 @@ pub enum Place {
 }
 
 /// From the second place to the first.
-pub type Moves = smallvec::SmallVec<[(Place, Place); 8]>;
+pub type Moves = smallvec::SmallVec<(Place, Place), 8>;
 
 impl Emitter<'_> {
     pub fn source(&mut self, value: Ssa) -> Place {

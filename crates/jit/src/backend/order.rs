@@ -21,8 +21,7 @@ fn goes_back(graph: &Graph, from: BlockId, to: BlockId) -> bool {
 impl Order {
     pub fn of(graph: &Graph) -> Order {
         let count = graph.blocks.len();
-        let (mut predecessors, mut waiting) =
-            (vec![smallvec::SmallVec::<[BlockId; 2]>::new(); count], vec![0u32; count]);
+        let (mut predecessors, mut waiting) = (vec![smallvec::SmallVec::<BlockId, 2>::new(); count], vec![0u32; count]);
         for from in (0..count as u32).map(BlockId) {
             for to in graph.blocks[from.index()].end.successors() {
                 predecessors[to.index()].push(from);

@@ -9,7 +9,7 @@ use balas_vm::{ShapeId, Value};
 use std::rc::Rc;
 
 /// What one slot holds on each path.
-type Values = smallvec::SmallVec<[Val; 4]>;
+type Values = smallvec::SmallVec<Val, 4>;
 
 /// How a slot whose value differs between paths is carried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -14,7 +14,7 @@ use std::rc::Rc;
 pub struct State {
     /// `None` where control does not reach.
     pub block: Option<BlockId>,
-    pub frames: SmallVec<[Rc<FrameState>; 8]>,
+    pub frames: SmallVec<Rc<FrameState>, 8>,
     pub virtuals: Rc<Vec<Rc<Virtual>>>,
     pub facts: Rc<Vec<(Fact, Val)>>,
     /// A snapshot since which nothing visible has happened, and that guards may therefore share.
@@ -248,7 +248,7 @@ impl Builder<'_> {
                 false => *value != Val::Unset && (depth < self.depth() || live.has(index)),
             };
             let needed = frame.registers.iter().enumerate().filter(is_needed);
-            let registers: SmallVec<[_; 24]> =
+            let registers: SmallVec<_, 24> =
                 needed.map(|(index, &value)| (Reg(index as u16), state.resolve(value))).collect();
             if !scope.code.unit.is_core() {
                 snapshot.caller_env = frame.env;

@@ -140,7 +140,7 @@ impl Patterns for Regexps {
         let regexp = vm.convert(regexp)?;
         let found = search(vm, regexp, subject, start, |_, found| {
             offsets.clear();
-            offsets.extend_from_slice(found);
+            offsets.extend(found);
         });
         Ok(found?.is_some())
     }

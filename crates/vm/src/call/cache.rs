@@ -338,7 +338,7 @@ impl Vm {
     ) -> CallCache {
         let table = site.caches().and_then(CallCache::table);
         let chain = CallCache::chain(site.caches().filter(|_| table.is_none()));
-        let valid: smallvec::SmallVec<[_; CallCache::MAX_CHAIN]> =
+        let valid: smallvec::SmallVec<_, { CallCache::MAX_CHAIN }> =
             chain.filter(|cache| cache.resolution.valid.get()).collect();
         let is_varied = table.is_some() || valid.len() >= CallCache::MAX_CHAIN;
         let path = method.map_or(if key.is_none() { Path::Missing } else { Path::General }, |method| {

@@ -47,7 +47,7 @@ pub struct CodeData {
     children: Box<[Option<Code>]>,
     mandatory_only: Option<Code>,
     /// Every shape seen by each field instruction that has seen several, up to a limit.
-    pub(crate) field_shapes: Map<u32, SmallVec<[ShapeId; 4]>>,
+    pub(crate) field_shapes: Map<u32, SmallVec<ShapeId, 4>>,
 }
 
 /// The cache and profile of one instruction, the same size as it.
@@ -163,7 +163,7 @@ impl Code {
     }
 
     /// The shapes that the field instruction at `pc` has seen, unless they are too many.
-    pub fn field_shapes(self, pc: usize) -> Option<SmallVec<[ShapeId; 4]>> {
+    pub fn field_shapes(self, pc: usize) -> Option<SmallVec<ShapeId, 4>> {
         match self.field_shapes.get(&(pc as u32)) {
             Some(shapes) => (!shapes.spilled()).then(|| shapes.clone()),
             None => Some(

@@ -44,7 +44,7 @@ impl Vm {
         if cacheable && last == ShapeId::NONE && code.field_shapes.is_empty() {
             return self.heap.touch(code.into());
         }
-        let known = |shapes: &smallvec::SmallVec<[ShapeId; 4]>| shapes.spilled() || shapes.contains(&shape);
+        let known = |shapes: &smallvec::SmallVec<ShapeId, 4>| shapes.spilled() || shapes.contains(&shape);
         if !code.field_shapes.get(&(pc as u32)).is_some_and(known) {
             let shapes = code.edit(self).field_shapes.entry(pc as u32).or_default();
             shapes.extend(

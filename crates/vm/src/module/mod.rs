@@ -50,7 +50,7 @@ pub struct ModuleData {
     image_methods: &'static [MethodDecl],
     image_constants: &'static [ConstantDecl],
     resolved: Map<Name, Resolution>,
-    root_shapes: SmallVec<[ShapeId; 2]>,
+    root_shapes: SmallVec<ShapeId, 2>,
     /// Of the singleton classes that answer as this one's object does, without being it.
     borrowed_shape: ShapeId,
     /// What a new plain instance starts as, once that is known.
