@@ -207,6 +207,15 @@ impl Vm {
         Str::new(self, self.symbols.text(name), self.symbols.encoding(name))
     }
 
+    /// The one frozen String with the text of `name`.
+    pub fn frozen_name(&mut self, name: Name) -> Str {
+        self.caches.names.get(&name).copied().unwrap_or_else(|| {
+            let string = self.frozen_string(self.symbols.text(name), self.symbols.encoding(name));
+            self.caches.names.insert(name, string);
+            string
+        })
+    }
+
     /// The encoding that a unit or a literal names.
     pub fn named_encoding(&self, name: Name) -> Encoding {
         match self.symbols.text(name) {

@@ -56,7 +56,8 @@ fn initialize_copy(vm: &mut Vm, this: Module, original: Module) -> Result<Module
         vm.copy_layout(original, this);
     }
     copy_members(vm, original, this)?;
-    copy_members(vm, vm.dispatch_class(original.into()), vm.dispatch_class(this.into()))?;
+    let (from, to) = (vm.singleton_class(original.into())?, vm.singleton_class(this.into())?);
+    copy_members(vm, from, to)?;
     Ok(this)
 }
 

@@ -23,7 +23,7 @@ fn length(vm: &mut Vm, this: Symbol) -> usize {
 
 #[method(Symbol, "name", leaf)]
 fn name(vm: &mut Vm, this: Symbol) -> Str {
-    vm.frozen_string(vm.symbols.text(this.0), vm.symbols.encoding(this.0))
+    vm.frozen_name(this.0)
 }
 
 #[method(Symbol, "to_sym" | "intern", leaf)]

@@ -52,6 +52,7 @@ impl Vm {
             + tables
             + 2 * self.side_fields.allocation_size()
             + self.caches.strings.allocation_size()
+            + self.caches.names.allocation_size()
     }
 
     fn affords(&self, more: usize, share: Share) -> bool {

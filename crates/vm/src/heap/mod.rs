@@ -225,11 +225,13 @@ impl Heap {
         if vtable.drop.is_some() {
             self.droppable.push(record);
         }
-        if vtable.prune.is_some() {
-            self.tenure(record);
-            self.weak_records.push(record);
-            self.weak_to_young.extend(vtable.prune_young.map(|_| record));
-        }
+        self.weak_to_young.extend(vtable.prune_young.map(|_| record));
+    }
+
+    /// Has major collections prune a weak record from now on.
+    pub(crate) fn start_pruning(&mut self, record: Value) {
+        self.tenure(record);
+        self.weak_records.push(record);
     }
 }
 

@@ -111,6 +111,9 @@ impl Vm {
         };
         let (value, cacheable) = self.read_constant(ConstantScope::Qualified(module), name)?;
         // Only a module with its own singleton class is told apart by its shape.
+        if cacheable && !module.is_class() {
+            self.singleton_class(scope)?;
+        }
         if cacheable && self.existing_singleton(scope).is_some() {
             self.cache_name(code, pc, name, scope.shape().0, value);
         }

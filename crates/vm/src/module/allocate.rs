@@ -182,7 +182,8 @@ fn allocate_hash(vm: &mut Vm, this: Module) -> Hash {
 
 #[method(Module, "<allocate>", singleton)]
 fn allocate_module(vm: &mut Vm, this: Module) -> Module {
-    vm.new_module(this)
+    // Few anonymous modules ever need a singleton class.
+    vm.bare_module(super::ModuleKind::Module, Some(this), None)
 }
 
 #[method(Class, "<allocate>", singleton)]

@@ -76,6 +76,8 @@ impl Vm {
                 at = at.max(present + 1);
             } else if prepend || !target.superclass.is_some_and(|superclass| superclass.inherits(mixin)) {
                 target.edit(self).chain.insert(at, mixin);
+                self.use_weak_lists(mixin);
+                self.heap.tenure(target.into());
                 // SAFETY: the list is weak, so it needs no barrier.
                 unsafe { (*mixin.as_ptr()).dependents.push(target) };
                 added.push(mixin);

@@ -44,6 +44,8 @@ pub struct ModuleData {
     chain: Vec<Module>,
     /// Weak: the subclasses, and whatever has this module in its chain.
     dependents: Vec<Module>,
+    /// Whether collections prune its weak lists. An anonymous module may die without ever having used them.
+    is_pruned: bool,
     methods: OrderedMap<Name, Method>,
     constants: OrderedMap<Name, Constant>,
     /// The image's declarations, of which the tables above hold those used so far.
@@ -83,6 +85,10 @@ impl Record for ModuleData {
         self.methods.iter().for_each(|(&name, &method)| marker.mark_all::<Value>(&[name.into(), method.into()]));
         self.constants.iter().for_each(|(&name, constant)| constant.trace(name, marker));
         self.resolved.values().for_each(|&resolution| marker.mark_weak(resolution));
+    }
+
+    fn starts_weak(&self) -> bool {
+        self.is_pruned
     }
 
     fn prune(&mut self, live: &Liveness) {
@@ -209,6 +215,7 @@ impl Vm {
             depth: 0,
             chain: Vec::new(),
             dependents: Vec::new(),
+            is_pruned: kind != ModuleKind::Module,
             methods: OrderedMap::default(),
             constants: OrderedMap::default(),
             image_methods: &[],
@@ -227,6 +234,14 @@ impl Vm {
             self.link_superclass(module, superclass);
         }
         module
+    }
+
+    /// Call before adding to one of the weak lists of what may not be a class.
+    fn use_weak_lists(&mut self, module: Module) {
+        if !module.is_pruned {
+            module.edit(self).is_pruned = true;
+            self.heap.start_pruning(module.into());
+        }
     }
 
     fn link_superclass(&mut self, class: Module, superclass: Module) {

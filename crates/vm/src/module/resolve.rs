@@ -49,6 +49,8 @@ pub(crate) struct Caches {
     /// The instructions that have cached a constant or a global, by its name.
     pub name_sites: Map<Name, Set<(Code, u32)>>,
     pub strings: HashTable<(u64, Str)>,
+    /// Those of them that `Symbol#name` has given.
+    pub names: Map<Name, Str>,
 }
 
 impl Caches {
@@ -66,6 +68,7 @@ impl Caches {
             name_sites: Map::default(),
             named_classes: Map::default(),
             strings: HashTable::new(),
+            names: Map::default(),
         }
     }
 
@@ -77,6 +80,7 @@ impl Caches {
         self.name_sites.values_mut().for_each(|sites| sites.retain(|&(code, _)| live.is_live(code)));
         self.name_sites.retain(|_, sites| !sites.is_empty());
         self.strings.retain(|&mut (_, string)| live.is_live(string));
+        self.names.retain(|&name, &mut string| symbols.exists(name) && live.is_live(string));
     }
 }
 
@@ -125,6 +129,7 @@ impl Vm {
         let method = self.search(class, 0, name, &[]);
         let resolution = Gc::hidden(self, ResolutionData { valid: true.into(), class, name, method });
         self.heap.tenure(resolution.into());
+        self.use_weak_lists(class);
         class.edit(self).resolved.insert(name, resolution);
         self.caches.resolved_names.insert(name);
         resolution

@@ -23,6 +23,12 @@ pub trait Record: Sized + 'static {
     /// Marks every value that this holds.
     fn trace(&self, marker: &mut Marker);
 
+    /// A weak record is kept until a major collection. One that says no here is spared that, and must
+    /// [start](crate::heap::Heap::start_pruning) being pruned before it holds anything weakly.
+    fn starts_weak(&self) -> bool {
+        true
+    }
+
     /// Drops the references that `trace` marked as weak and that are no longer live.
     fn prune(&mut self, _live: &Liveness) {}
 
@@ -106,6 +112,9 @@ impl<T: Record> Gc<T> {
             record.as_ptr().write(contents);
         }
         vm.heap.register_record(record.into(), type_code, Self::VTABLE);
+        if T::WEAK && record.starts_weak() {
+            vm.heap.start_pruning(record.into());
+        }
         record
     }
 
