@@ -72,6 +72,9 @@ fn const_get(vm: &mut Vm, this: Module, path: Value, inherit: Option<bool>) -> R
 
 #[method(Module, "const_defined?")]
 fn const_defined(vm: &mut Vm, this: Module, path: Value, inherit: Option<bool>) -> Result<bool> {
+    if path.as_symbol().and_then(|name| this.plain_constant(name)).is_some() {
+        return Ok(true);
+    }
     let Some((scope, name)) = follow(vm, this, path, inherit, read_if_defined)? else { return Ok(false) };
     Ok(vm.find_constant(scope, name, false)?.is_some())
 }

@@ -6,7 +6,7 @@ use balas_vm::interp::operators::Operator;
 use balas_vm::*;
 use core::ops::{BitAnd, BitOr, BitXor};
 use dashu_int::ops::{BitTest, UnsignedAbs};
-use dashu_int::{IBig, Sign, Word};
+use dashu_int::{IBig, Sign, UBig, Word};
 
 #[inline(always)]
 fn combine<T: BitAnd<Output = T> + BitOr<Output = T> + BitXor<Output = T>>(a: T, operator: Operator, b: T) -> T {
@@ -110,6 +110,16 @@ fn bits(vm: &mut Vm, this: Value, index: Value, len: Option<Value>) -> Result<Va
             _ => big(this).bit(position),
         });
     Ok(Value::small(is_set.into()))
+}
+
+/// A number whose lowest `len` bits are those of a long, positive `number` from `start` on. It reads no others.
+#[primitive(leaf)]
+fn shift_for_field(vm: &mut Vm, number: Value, start: Value, len: Value) -> Option<Value> {
+    let words = number.cast().filter(|number: &Bignum| !number.is_negative())?.words();
+    let (start, len) = (usize::try_from(start.as_small()?).ok()?, usize::try_from(len.as_small()?).ok()?);
+    let width = Word::BITS as usize;
+    let field = words.get(start / width..=start.checked_add(len)? / width)?;
+    Some(vm.big(&(UBig::from_words(field) >> (start % width)).into()))
 }
 
 #[method(Integer, "bit_length", leaf)]

@@ -82,7 +82,7 @@ module Runtime
   # `number[start, length]`.
   def self.bit_field(number, start, length)
     length = Primitive.to_int(length)
-    number >>= start
+    number = Primitive.shift_for_field(number, start, length) || number >> start
     length < 0 || (number >= 0 && number.bit_length <= length) ? number : number & ((1 << length) - 1)
   end
 

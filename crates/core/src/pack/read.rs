@@ -14,17 +14,24 @@ struct Unpacker<'a> {
     limit: usize,
 }
 
-/// With `pad`, a number that the string is too short for gives nil.
+/// It may stop once it has `limit` items. With `pad`, a number that the string is too short for gives nil.
 #[primitive]
-fn string_unpack(vm: &mut Vm, this: Str, template: Str, offset: i64, only_first: bool, pad: bool) -> Result<Array> {
+fn string_unpack(
+    vm: &mut Vm,
+    source: Str,
+    template: Str,
+    offset: i64,
+    limit: Nilable<usize>,
+    pad: bool,
+) -> Result<Array> {
     let at = match usize::try_from(offset) {
-        Ok(at) if at <= this.len() => at,
+        Ok(at) if at <= source.len() => at,
         Ok(_) => return bad(vm, "offset outside of string"),
         Err(_) => return bad(vm, "offset can't be negative"),
     };
     let mut template = Template::new(vm, template, "unpack")?;
-    let limit = if only_first { 1 } else { usize::MAX };
-    let mut unpacker = Unpacker { source: this, bytes: this.bytes(), at, items: Array::new(vm), limit };
+    let limit = limit.0.unwrap_or(usize::MAX);
+    let mut unpacker = Unpacker { source, bytes: source.bytes(), at, items: Array::new(vm), limit };
     while unpacker.items.len() < limit
         && let Some(directive) = template.next(vm)?
     {

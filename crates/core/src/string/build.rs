@@ -150,6 +150,9 @@ pub(crate) fn extend_repeated(vm: &mut Vm, out: Str, bytes: &[u8], count: usize)
 
 #[method(String, "*", leaf)]
 fn times(vm: &mut Vm, this: Str, count: usize) -> Result<Str> {
+    if count == 1 {
+        return Ok(this.copy(vm));
+    }
     let product = Str::with_capacity(vm, this.len().saturating_mul(count).min(128), this.encoding());
     extend_repeated(vm, product, this.bytes(), count)?;
     if this.is_ascii() {

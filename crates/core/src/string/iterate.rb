@@ -95,10 +95,12 @@ class String
   end
 
   def split(separator = nil, limit = 0)
-    fields = Primitive.string_split(separator, limit)
-    return fields unless block_given?
+    return Primitive.string_split(self, separator, limit, nil) unless block_given?
 
-    fields.each { |field| yield field }
+    text = Primitive.string_snapshot
+    separator = String.try_convert(separator) || separator
+    limit = Primitive.to_int(limit)
+    Runtime.each_in_prefixes(->(count) { Primitive.string_split(text, separator, limit, count) }) { |field| yield field }
     self
   end
 
@@ -128,5 +130,21 @@ class String
       end
     end
     self
+  end
+end
+
+module Runtime
+  # Yields each item of a list, so that an early `break` need not pay for all of it. `prefix` makes at least so many of
+  # its first items, or all of them.
+  def self.each_in_prefixes(prefix)
+    done = 0
+    count = 8
+    while true
+      items = prefix.call(count)
+      yield items[(done += 1) - 1] while done < items.size
+      return if items.size < count
+
+      count = items.size * 16
+    end
   end
 end

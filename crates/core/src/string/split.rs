@@ -84,9 +84,22 @@ struct Fields {
     /// Where the next field starts.
     start: usize,
     cuts_left: usize,
+    /// How many are wanted for now.
+    enough: usize,
 }
 
 impl Fields {
+    /// An empty field may turn out to be a trailing one, so it cannot be the last.
+    #[inline]
+    fn has_enough(&self) -> bool {
+        self.found.len() >= self.enough && !self.found.at(-1).cast().is_some_and(Str::is_empty)
+    }
+
+    #[inline]
+    fn may_cut(&self) -> bool {
+        self.cuts_left > 0 && !self.has_enough()
+    }
+
     #[inline]
     fn push(&self, vm: &mut Vm, span: Range<usize>) -> Result<()> {
         let field = self.subject.substring(vm, span);
@@ -117,7 +130,7 @@ impl Fields {
             }
         };
         self.start = skip(0, true);
-        while self.cuts_left > 0
+        while self.may_cut()
             && let end = skip(self.start, false)
             && end < subject.len()
         {
@@ -131,7 +144,7 @@ impl Fields {
         subject.check_valid(vm)?;
         separator.check_valid(vm)?;
         subject.check_compatible(vm, separator)?;
-        while self.cuts_left > 0 && self.start < subject.len() {
+        while self.may_cut() && self.start < subject.len() {
             let at = match separator.bytes() {
                 [] => self.start + subject.char_len(self.start),
                 needle if let Some(at) = find(subject, needle, self.start) => at,
@@ -145,7 +158,7 @@ impl Fields {
     fn at_matches(&mut self, vm: &mut Vm, pattern: Pattern) -> Result<()> {
         let (mut offsets, mut from) = (Offsets::new(), 0);
         self.subject = self.subject.snapshot(vm);
-        while self.cuts_left > 0
+        while self.may_cut()
             && let Some(span) = pattern.search(vm, self.subject, Start::From(from), &mut offsets)?
         {
             // An empty match does not make an empty field.
@@ -163,8 +176,9 @@ impl Fields {
     }
 }
 
+/// It may stop once it has `enough` fields.
 #[primitive]
-fn string_split(vm: &mut Vm, this: Str, separator: Value, limit: i32) -> Result<Array> {
+fn string_split(vm: &mut Vm, subject: Str, separator: Value, limit: i32, enough: Nilable<usize>) -> Result<Array> {
     let cuts_left = if limit > 0 { limit as usize - 1 } else { usize::MAX };
     let separator = match separator.non_nil() {
         None if limit != 1
@@ -175,7 +189,8 @@ fn string_split(vm: &mut Vm, this: Str, separator: Value, limit: i32) -> Result<
         }
         given => given,
     };
-    let mut fields = Fields { subject: this, found: Array::new(vm), start: 0, cuts_left };
+    let enough = enough.0.unwrap_or(usize::MAX);
+    let mut fields = Fields { subject, found: Array::new(vm), start: 0, cuts_left, enough };
     let is_space = |text: Str| text.len() <= 4 && text.chars().map(|char| char.code).eq([Some(0x20)]);
     match separator.filter(|_| limit != 1).map(|separator| Pattern::expected(vm, separator)).transpose()? {
         _ if limit == 1 => {}
@@ -184,7 +199,7 @@ fn string_split(vm: &mut Vm, this: Str, separator: Value, limit: i32) -> Result<
         _ => fields.at_spaces(vm)?,
     }
     let (len, found) = (fields.subject.len(), fields.found);
-    if len > 0 && (limit != 0 || fields.start < len) {
+    if len > 0 && (limit != 0 || fields.start < len) && !fields.has_enough() {
         fields.push(vm, fields.start..len)?;
     }
     while limit == 0 && found.at(-1).cast().is_some_and(Str::is_empty) {

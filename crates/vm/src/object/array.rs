@@ -33,6 +33,8 @@ handle! {
 const SLOT: usize = size_of::<Value>();
 /// Fewer elements than this are quicker to copy than to share.
 const MIN_SHARED: usize = 128;
+/// A part this long is shared however long the whole is, so that slicing takes bounded time.
+const ALWAYS_SHARED: usize = 2048;
 
 impl Array {
     pub const LEN: usize = offset_of!(Layout, len);
@@ -122,7 +124,7 @@ impl Array {
     pub fn part(self, vm: &mut Vm, range: Range<usize>) -> Array {
         let values = &self.as_slice()[range];
         // Sharing a small part would make the next write copy far more than it saved.
-        if values.len() < MIN_SHARED.max(self.len() / 2) {
+        if values.len() < (self.len() / 2).clamp(MIN_SHARED, ALWAYS_SHARED) {
             return Array::from_slice(vm, values);
         }
         let part = Array::with_capacity(vm, 0);
