@@ -7,7 +7,7 @@ use crate::object::record::vtable_of;
 use crate::object::{Header, Type};
 use crate::{Array, Set, Value, Vm};
 use alloc::vec::Vec;
-use core::mem::take;
+use core::mem::{replace, take};
 use core::time::Duration;
 
 pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 2 << 20 } else { 8 * PAGE };
@@ -48,7 +48,7 @@ impl Vm {
 
     #[inline(never)]
     fn collect_published(&mut self, major: bool) {
-        let disabled = core::mem::replace(&mut self.heap.disabled, true);
+        let disabled = replace(&mut self.heap.disabled, true);
         let (old_before, start) = (self.heap.space.old_bytes, self.platform.elapsed());
         self.heap.stats.allocated_bytes += self.heap.space.young_bytes as u64;
         let held_records = self.mark(major);
@@ -60,7 +60,7 @@ impl Vm {
             self.prune_weak(&Liveness(()));
         }
         self.heap.drop_dead(major);
-        self.heap.space.is_frugal = self.heap.budget != super::Budget::Unlimited;
+        self.heap.space.is_frugal = major || self.heap.budget != super::Budget::Unlimited;
         self.heap.space.reclaim();
         // Rust code may be in the middle of editing a record that it has already touched.
         held_records.into_iter().for_each(|record| self.heap.touch(record));
@@ -183,7 +183,7 @@ impl Vm {
         let has_class = |object: &Value| object.header().is_some_and(|header| header.class_word() != Value::FALSE);
         let objects = objects.filter(|&object| object.shape().is_visible()).filter(has_class);
         let objects: Vec<Value> = objects.filter(|&object| wanted(object)).collect();
-        let disabled = core::mem::replace(&mut self.heap.disabled, true);
+        let disabled = replace(&mut self.heap.disabled, true);
         let array = Array::from_slice(self, &objects);
         self.heap.disabled = disabled;
         array
@@ -240,10 +240,12 @@ impl Heap {
         self.stats.old_bytes = old;
         if major {
             self.stats.major_collections += 1;
-            let previous = core::mem::replace(
-                &mut self.major_threshold,
-                (old + old / 4 * 3).max(old + MIN_NURSERY).max(MIN_MAJOR_THRESHOLD),
-            );
+            // When most of what is allocated dies only once it is old, a large heap needs fewer major collections.
+            let allocated =
+                self.stats.allocated_bytes - replace(&mut self.allocated_at_major, self.stats.allocated_bytes);
+            let churns = old > 4 * MAX_NURSERY && old_before.saturating_sub(old) as u64 > allocated / 2;
+            let room = (old / 4 * if churns { 7 } else { 3 }).max(MIN_NURSERY);
+            let previous = replace(&mut self.major_threshold, old.saturating_add(room).max(MIN_MAJOR_THRESHOLD));
             self.live_bytes = old;
             // Faulting a page back in costs more than keeping it through one quiet spell.
             self.space.trim(self.major_threshold.max(previous) - old + 2 * self.nursery_bytes);
@@ -259,7 +261,7 @@ impl Heap {
             _ => self.nursery_bytes,
         };
         // A large program has more to look at in every collection, however little survives.
-        self.nursery_bytes = wanted.max(self.live_bytes / 4).clamp(MIN_NURSERY, MAX_NURSERY);
+        self.nursery_bytes = wanted.max(self.live_bytes / 8).clamp(MIN_NURSERY, MAX_NURSERY);
     }
 }
 

@@ -77,6 +77,7 @@ pub struct Heap {
     major_threshold: usize,
     /// What the last major collection left.
     live_bytes: usize,
+    allocated_at_major: u64,
     stats: HeapStats,
     /// While profiling, the platform's time and the figures after each collection.
     pub history: Option<Vec<(core::time::Duration, HeapStats)>>,
@@ -110,6 +111,7 @@ impl Heap {
             nursery_bytes: collect::MIN_NURSERY,
             major_threshold: collect::MIN_MAJOR_THRESHOLD,
             live_bytes: 0,
+            allocated_at_major: 0,
             stats: HeapStats::default(),
             history: None,
             budget: Budget::Unlimited,
