@@ -20,11 +20,11 @@ const TRAINING: [&[&str]; 4] = [
 pub fn build() -> Result<PathBuf> {
     let profdata = profdata()?;
     let counts = tempfile::tempdir()?;
-    let counting = build_with("-Cprofile-generate")?;
-    library::ensure(&cargo::build_balas(Profile::Dev)?)?;
+    let counting = build_with(&format!("-Cprofile-generate={}", counts.path().display()))?;
+    library::ensure(&counting)?;
     for arguments in TRAINING {
         let mut run = Command::new(&counting);
-        run.args(arguments).env("LLVM_PROFILE_FILE", counts.path().join("%m.profraw")).current_dir(project_root());
+        run.args(arguments).current_dir(project_root());
         ensure!(run.stdout(Stdio::null()).status()?.success(), "balas {} failed", arguments.join(" "));
     }
     let profile = cargo::output(Profile::Dist, "balas.profdata")?;
