@@ -175,7 +175,7 @@ Float#to_s                  x.to_s
 Hash#==                     h == h2
 Hash#[]                     h[key]
 Hash#[]=                    h[key] = turn
-Hash#clear                  h.dup.clear
+Hash#clear                  h2.replace(h).clear
 Hash#compare_by_identity    h.dup.compare_by_identity
 Hash#default=               h.default = turn
 Hash#delete                 h[key] = h.delete(key)

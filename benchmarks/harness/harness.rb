@@ -13,7 +13,8 @@ def run_benchmark(*, **)
   checked_iteration = 3
   times = []
   spent = 0.0
-  while spent < budget || times.size < checked_iteration
+  most_iterations = 2000
+  while (spent < budget && times.size < most_iterations) || times.size < checked_iteration
     start = Process.clock_gettime(Process::CLOCK_MONOTONIC)
     start_cpu = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
     result = yield

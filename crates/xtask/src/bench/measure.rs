@@ -61,9 +61,9 @@ impl Engine {
     /// One run's cost and output.
     fn run(&self, kind: &Kind, effort: Effort) -> Result<(Cost, String)> {
         let mut command = Command::new(&self.binary);
-        command.env("LC_ALL", "C.UTF-8").arg("--disable-gems");
+        command.env("LC_ALL", "C.UTF-8");
         match kind {
-            Kind::Startup => command.args(["-e", "1"]),
+            Kind::Startup => command.args(["--disable-gems", "-e", "1"]),
             Kind::Program(script) => command.args(self.flag).arg(script),
             Kind::Iterated { script, argument, load_path, check } => command
                 .args(self.flag)

@@ -17,7 +17,7 @@ struct Timing {
 
 fn measure(engine: &Engine) -> Result<Vec<Timing>> {
     let mut command = Command::new(&engine.binary);
-    command.env("LC_ALL", "C.UTF-8").arg("--disable-gems").args(engine.flag);
+    command.env("LC_ALL", "C.UTF-8").args(engine.flag);
     let run = child::run(command.arg(project_root().join("benchmarks/methods.rb")), LIMITS)?;
     ensure!(run.ending.success(), "{}\n{:.2000}", run.ending, run.stderr);
     let parse = |line: &str| {
