@@ -1,6 +1,6 @@
 //! When to collect, and the order of a collection's phases.
 
-use super::mark::{Liveness, Marker, StackHits};
+use super::mark::{Liveness, Marker, Root, StackHits};
 use super::page::Content;
 use super::{Heap, PAGE};
 use crate::object::record::vtable_of;
@@ -115,13 +115,12 @@ impl Vm {
             if reached.is_empty() {
                 break;
             }
-            reached.into_iter().flat_map(|(_, range)| &hits[range]).for_each(|&hit| marker.mark_hit(hit));
+            reached.into_iter().flat_map(|(_, range)| &hits[range]).for_each(|&root| marker.mark_root(root));
         }
         if heap.stress && !major && heap.stats.minor_collections.is_multiple_of(STRESS_MAJOR_PERIOD) {
             marker.verify();
         }
-        let objects = hits.iter().filter(|hit| hit.content == Content::Objects);
-        let objects = objects.map(|hit| Value::from_pointer(hit.start as *mut Header));
+        let objects = hits.iter().filter_map(|&root| if let Root::Object(object) = root { Some(object) } else { None });
         let is_record = |object: &Value| {
             object.heap_type().is_some_and(|code| !code.is_plain() && !matches!(code, Type::Array | Type::Hash))
         };

@@ -1,7 +1,7 @@
 //! Marking: from a set of objects to everything they reach.
 
 use super::page::{Content, PAGE, Page};
-use super::space::{Hit, Space};
+use super::space::Space;
 use crate::object::fields::Object;
 use crate::object::record::{VTable, vtable_of};
 use crate::object::{Header, Type};
@@ -107,10 +107,12 @@ impl Marker<'_> {
         self.shapes
     }
 
-    pub(super) fn mark_hit(&mut self, hit: Hit) {
-        match hit.content {
-            Content::Objects => self.mark(Value::from_pointer(hit.start as *mut Header)),
-            Content::Bytes | Content::Values => self.space.mark_buffer(hit.start),
+    pub(super) fn mark_root(&mut self, root: Root) {
+        match root {
+            Root::Object(object) => self.mark(object),
+            Root::Buffer(start) => self.space.mark_buffer(start),
+            // SAFETY: nothing has changed since the scan, which found a value in each.
+            Root::Values { first, count } => self.mark_all(unsafe { core::slice::from_raw_parts(first, count) }),
         }
     }
 
@@ -182,10 +184,22 @@ fn prefetch(_object: Value) {
     }
 }
 
+/// Something that a stack keeps alive.
+#[derive(Clone, Copy)]
+pub(super) enum Root {
+    Object(Value),
+    Buffer(usize),
+    /// A run of a buffer's slots, so that a long array takes no room in the list.
+    Values {
+        first: *const Value,
+        count: usize,
+    },
+}
+
 /// What the words on stacks point to. Gathered before any mark changes.
 pub(crate) struct StackHits<'a> {
     pub(super) space: &'a Space,
-    pub(super) hits: Vec<Hit>,
+    pub(super) hits: Vec<Root>,
     pub(super) scanned_buffers: Set<usize>,
     /// In a major collection. Names and shapes are numbers, which Rust may keep in any form.
     pub(super) numbered: Option<(&'a Symbols, &'a Shapes)>,
@@ -203,29 +217,42 @@ impl StackHits<'_> {
     /// # Safety
     /// `start..end` is readable and word-aligned.
     pub unsafe fn scan(&mut self, start: usize, end: usize) {
-        let mut ranges = alloc::vec![start..end];
-        while let Some(range) = ranges.pop() {
-            let is_buffer = range.start != start;
-            for address in range.step_by(size_of::<usize>()) {
-                // Volatile, because the words may be uninitialised as far as Rust knows.
-                let word = unsafe { (address as *const usize).read_volatile() };
-                // A long array of small Integers need not hold up a collection.
-                if is_buffer && word & 1 == 1 {
-                    continue;
-                }
-                if let Some((symbols, shapes)) = self.numbered {
-                    for number in [word as u32, (word as u64 >> 32) as u32, (word >> 8) as u32] {
-                        symbols.mark(Name(number));
-                        shapes.mark(ShapeId(number));
-                    }
-                }
-                let Some(hit) = self.space.find(word) else { continue };
-                self.hits.push(hit);
-                // Rust may keep a slice of an array and forget the array.
-                if hit.content == Content::Values && self.scanned_buffers.insert(hit.start) {
-                    ranges.push(hit.start..hit.start + hit.size);
+        for address in (start..end).step_by(size_of::<usize>()) {
+            // Volatile, because the words may be uninitialised as far as Rust knows.
+            let word = unsafe { (address as *const usize).read_volatile() };
+            if let Some((symbols, shapes)) = self.numbered {
+                for number in [word as u32, (word as u64 >> 32) as u32, (word >> 8) as u32] {
+                    symbols.mark(Name(number));
+                    shapes.mark(ShapeId(number));
                 }
             }
+            let Some(hit) = self.space.find(word) else { continue };
+            self.hits.push(match hit.content {
+                Content::Objects => Root::Object(Value::from_pointer(hit.start as *mut Header)),
+                Content::Bytes | Content::Values => Root::Buffer(hit.start),
+            });
+            // Rust may keep a slice of an array and forget the array.
+            if hit.content == Content::Values && self.scanned_buffers.insert(hit.start) {
+                unsafe { self.scan_buffer(hit.start as *const Value, hit.size / size_of::<Value>()) };
+            }
+        }
+    }
+
+    /// Notes the runs of slots that hold values. The others hold what is left of dead ones, or a table's own numbers.
+    ///
+    /// # Safety
+    /// The slots are readable.
+    unsafe fn scan_buffer(&mut self, slots: *const Value, len: usize) {
+        let mut count = 0;
+        for index in 0..=len {
+            let is_value = index < len && {
+                let value = unsafe { slots.add(index).read_volatile() };
+                !value.is_heap() || self.space.object_at(value.bits()).is_some()
+            };
+            if !is_value && count > 0 {
+                self.hits.push(Root::Values { first: slots.wrapping_add(index - count), count });
+            }
+            count = if is_value { count + 1 } else { 0 };
         }
     }
 }

@@ -143,8 +143,7 @@ impl Heap {
 
     /// The object at `address`, if that is where an allocated one starts.
     pub fn object_at(&self, address: usize) -> Option<Value> {
-        let hit = self.space.find(address).filter(|hit| hit.content == Content::Objects && hit.start == address);
-        hit.map(|hit| Value::from_pointer(hit.start as *mut Header))
+        self.space.object_at(address as u64)
     }
 
     /// The address of the cursor for objects of `size` bytes. The limit is the next word.

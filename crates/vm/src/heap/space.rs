@@ -220,6 +220,14 @@ impl Space {
         (page.is_marked(start) || page.entered && !still_ahead).then_some(Hit { start, size, content: page.content })
     }
 
+    /// The object at `address`, if that is where an allocated one starts.
+    #[inline]
+    pub fn object_at(&self, address: u64) -> Option<Value> {
+        let hit = self.find(address.try_into().ok()?)?;
+        let is_object = hit.content == Content::Objects && hit.start as u64 == address;
+        is_object.then(|| Value::from_pointer(hit.start as *mut Header))
+    }
+
     /// Marks the buffer that `address` points into, if it is in the heap at all.
     #[inline]
     pub fn mark_buffer(&mut self, address: usize) {
