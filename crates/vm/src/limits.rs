@@ -78,7 +78,7 @@ pub struct Limits {
 
 impl Limits {
     /// The most source that a bounded VM compiles at once.
-    pub const MAX_SOURCE_BYTES: usize = 256 << 10;
+    pub const MAX_SOURCE_BYTES: usize = 128 << 10;
 
     pub fn halt(&self) -> Option<Halt> {
         self.halt

@@ -73,7 +73,8 @@ pub fn run(options: Options, script: Script) -> Result<ExitCode, Refusal> {
     });
     #[cfg(feature = "jit")]
     let builder = builder.jit(!options.disable_jit);
-    let (vm, name) = (builder.build(), script.name.to_str_lossy());
+    // The process ends sooner than the VM could be taken apart.
+    let (vm, name) = (std::mem::ManuallyDrop::new(builder.build()), script.name.to_str_lossy());
     let arguments =
         options.arguments.iter().map(|word| word.to_str().map_or(vm.value(Bytes(word)), |text| vm.value(text)));
     let result = arguments

@@ -74,7 +74,7 @@ const BOUNDED_BYTES: usize = 4 << 20;
 /// Roughly the memory that a pattern takes. A named class is a long list of ranges, and of case foldings.
 fn estimate_bytes(source: &[u8]) -> usize {
     let classes = source.windows(2).filter(|pair| matches!(*pair, b"\\p" | b"\\P" | b"\\X" | b"[:"));
-    1024 + 128 * source.len() + (64 << 10) * classes.count()
+    1024 + 128 * source.len() + (96 << 10) * classes.count()
 }
 
 impl Compiled {
