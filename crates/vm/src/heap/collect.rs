@@ -117,6 +117,9 @@ impl Vm {
             }
             reached.into_iter().flat_map(|(_, range)| &hits[range]).for_each(|&root| marker.mark_root(root));
         }
+        if major {
+            heap.mark_stack_bytes = marker.pending.capacity() * size_of::<Value>();
+        }
         if heap.stress && !major && heap.stats.minor_collections.is_multiple_of(STRESS_MAJOR_PERIOD) {
             marker.verify();
         }

@@ -78,6 +78,8 @@ pub struct Heap {
     /// What the last major collection left.
     live_bytes: usize,
     allocated_at_major: u64,
+    /// The room that the last major collection took for objects waiting to be traced.
+    mark_stack_bytes: usize,
     stats: HeapStats,
     /// While profiling, the platform's time and the figures after each collection.
     pub history: Option<Vec<(core::time::Duration, HeapStats)>>,
@@ -112,6 +114,7 @@ impl Heap {
             major_threshold: collect::MIN_MAJOR_THRESHOLD,
             live_bytes: 0,
             allocated_at_major: 0,
+            mark_stack_bytes: 0,
             stats: HeapStats::default(),
             history: None,
             budget: Budget::Unlimited,
@@ -138,7 +141,9 @@ impl Heap {
     /// What the collector's own lists take.
     fn list_bytes(&self) -> usize {
         let lists = [&self.remembered, &self.tenured, &self.new_side_owners, &self.droppable, &self.weak_records];
-        lists.iter().map(|list| size_of_val(&list[..])).sum::<usize>() + size_of_val(&self.logged_slots[..])
+        lists.iter().map(|list| size_of_val(&list[..])).sum::<usize>()
+            + size_of_val(&self.logged_slots[..])
+            + self.mark_stack_bytes
     }
 
     /// The object at `address`, if that is where an allocated one starts.

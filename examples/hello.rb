@@ -1,1 +1,0 @@
-puts "Hello from #{RUBY_DESCRIPTION}"
