@@ -4,11 +4,6 @@ use super::selector::{Selection, Selector};
 use super::{Mutable, or_copy};
 use balas_vm::*;
 
-fn as_utf8<'a>(text: Str) -> Option<&'a str> {
-    // SAFETY: the code range says that it is well-formed.
-    (text.encoding() == Encoding::UTF_8 && !text.is_broken()).then(|| unsafe { str::from_utf8_unchecked(text.bytes()) })
-}
-
 /// Passes each character through `edit`, which may drop it. Gives the result in `encoding`, if it differs.
 #[inline]
 fn edited(
@@ -27,7 +22,7 @@ fn edited(
             len += usize::from(code.is_some());
         }
         out.truncate(vm, len);
-    } else if let Some(text) = as_utf8(this).filter(|_| encoding == Encoding::UTF_8) {
+    } else if let Some(text) = this.as_utf8().filter(|_| encoding == Encoding::UTF_8) {
         let mut edited = alloc::string::String::with_capacity(text.len());
         for char in text.chars().filter_map(|char| char::from_u32(edit(char.into())?)) {
             if edited.len() + char.len_utf8() > edited.capacity() {
@@ -64,7 +59,7 @@ fn count(vm: &mut Vm, this: Str, selectors: Rest) -> Result<usize> {
     if this.is_narrow() {
         return Ok(this.bytes().iter().filter(|&&byte| selection.has(byte.into())).count());
     }
-    if let Some(text) = as_utf8(this) {
+    if let Some(text) = this.as_utf8() {
         return Ok(text.chars().filter(|&char| selection.has(char.into())).count());
     }
     this.check_valid(vm)?;

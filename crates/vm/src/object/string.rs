@@ -228,6 +228,13 @@ impl Str {
         unsafe { core::slice::from_raw_parts(self.pointer(), self.len()) }
     }
 
+    /// The text, if it is well-formed and in UTF-8.
+    pub fn as_utf8<'a>(self) -> Option<&'a str> {
+        // SAFETY: the code range says that it is well-formed.
+        (self.encoding() == Encoding::UTF_8 && !self.is_broken())
+            .then(|| unsafe { str::from_utf8_unchecked(self.bytes()) })
+    }
+
     /// The bytes as text for a message.
     pub fn lossy<'a>(self) -> Cow<'a, str> {
         String::from_utf8_lossy(self.bytes())
