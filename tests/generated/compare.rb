@@ -5,13 +5,14 @@ require "rbconfig"
 require_relative "generator"
 
 INTERPRETER = [RbConfig.ruby, "--disable-jit"].freeze
-MODES = %w[--jit --stress=jit --stress=jit,args].map { [RbConfig.ruby, it] }.freeze
-# Collecting at every allocation is slow, so it gets one seed in this many.
-GC_PERIOD = 10
+# Seeds take turns at these. Collecting at every allocation is slow, so few do.
+QUICK_MODES = %w[--jit --stress=args].freeze
+STRESS_MODES = %w[--stress=jit --stress=jit,args].freeze
+RARE_MODES = { "--stress=gc" => 20, "--stress=jit,gc" => 101 }.freeze
 CPU_SECONDS = 60
 
 def run(command, program)
-  output = IO.popen([*command, "-W0", "-", { err: File::NULL, rlimit_cpu: CPU_SECONDS }], "r+") do |ruby|
+  output = IO.popen([*command, "--disable-gems", "-W0", "-", { err: File::NULL, rlimit_cpu: CPU_SECONDS }], "r+") do |ruby|
     ruby.write(program)
     ruby.close_write
     ruby.read
@@ -39,7 +40,8 @@ seeds.each do |seed|
   expected = run(INTERPRETER, program)
   abort "seed #{seed} fails in the interpreter:\n#{program}" unless expected.last.zero?
 
-  commands = [*MODES, *([[RbConfig.ruby, "--stress=gc"]] if (seed % GC_PERIOD).zero?), *ARGV.drop(1).map { [it] }]
+  modes = [QUICK_MODES[seed % 2], STRESS_MODES[seed % 2], *RARE_MODES.select { (seed % _2).zero? }.keys]
+  commands = modes.map { [RbConfig.ruby, it] } + ARGV.drop(1).map { [it] }
   different = commands.find { run(it, program) != expected }
   abort "seed #{seed} differs with #{different.join(" ")}:\n#{shrink(program, different)}" if different
 end

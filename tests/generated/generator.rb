@@ -5,7 +5,7 @@ class Generator
   LOCALS = %w[a b c d].freeze
   INTEGERS = [0, 1, 2, 3, 7, -1, -5, 255, 2**31, 2**53 + 1, 2**62 - 1, -(2**62)].freeze
   FLOATS = %w[0.0 -0.0 0.5 1.5 -2.25 1e30 1e300 1e-300].freeze
-  METHODS = 5
+  METHOD_COUNTS = [1, 1, 2].freeze
 
   PRELUDE = <<~'RUBY'
     class Point
@@ -57,7 +57,7 @@ class Generator
   end
 
   def program
-    methods = Array.new(METHODS) { |index| method_source(index) }
+    methods = Array.new(pick(METHOD_COUNTS)) { |index| method_source(index) }
     <<~RUBY
       #{PRELUDE}
       #{methods.join}
@@ -65,7 +65,7 @@ class Generator
       60.times do |round|
         def hook(x) = x - 1 if round == 45
         x, y = round < 25 ? [round, 2] : [inputs[round % 6], inputs[round % 5]]
-        [#{Array.new(METHODS) { ":m#{it}" }.join(", ")}].each do |name|
+        [#{Array.new(methods.size) { ":m#{it}" }.join(", ")}].each do |name|
           p [send(name, x, y, round), $trace, @field]
         rescue Failure, FrozenError, ZeroDivisionError, FloatDomainError, NoMethodError, TypeError, RangeError, ArgumentError, LocalJumpError => error
           p error.class
