@@ -1,4 +1,4 @@
-//! Hashes, strings and integers must agree with simple models of them, whatever is done to them.
+//! Hashes, strings, integers and the heap must agree with simple models of them, whatever is done to them.
 
 use balas::{Bytes, Value, Vm};
 use proptest::prelude::*;
@@ -49,6 +49,32 @@ const CHANGE_STRING: &str = "->(text, steps, pieces) {
     [text, kept, text.size.to_s, text.ascii_only?.to_s]
 }";
 
+/// Links nodes through each kind of holder, between collections of either kind, and lists what a chain reaches.
+const CHANGE_GRAPH: &str = "->(steps) {
+    make = ->(number) {
+      case number % 6
+      when 0 then (list = []; [->(x) { list[0] = x }, -> { list[0] }])
+      when 1 then (list = Array.new(400); [->(x) { list[399] = x }, -> { list[399] }])
+      when 2 then (table = {}; [->(x) { table[:next] = x }, -> { table[:next] }])
+      when 3 then (local = nil; [->(x) { local = x }, -> { local }])
+      else
+        owner = number % 6 == 4 ? Object.new : String.new
+        [->(x) { owner.instance_variable_set(:@next, x) }, -> { owner.instance_variable_get(:@next) }]
+      end << number.to_s
+    }
+    roots = Array.new(8, &make)
+    steps.each_with_index do |(step, from, to), index|
+      case step
+      when 0 then GC.start
+      when 1..3 then GC.start(full_mark: false)
+      when 4..6 then roots[from] = make[8 + index]
+      when 7..9 then roots[from][0][roots[to]]
+      else make[8 + index].tap { it[0][roots[to]] }.then(&roots[from][0])
+      end
+    end
+    roots.map { |node| Array.new(6) { node&.last&.to_i.tap { node = node && node[1][] } }.compact }
+}";
+
 /// Mostly near the powers of two at which an Integer changes its form.
 fn integers() -> impl Strategy<Value = i128> {
     let edge = (prop::sample::select(&[0, 31, 32, 62, 63, 64, 125][..]), -2..3i128, any::<bool>());
@@ -57,6 +83,23 @@ fn integers() -> impl Strategy<Value = i128> {
 }
 
 proptest! {
+    #[test]
+    fn collections_keep_whatever_is_reachable(steps in prop::collection::vec((0..16i64, 0..8usize, 0..8usize), 0..60)) {
+        let (mut roots, mut links): (Vec<i64>, _) = ((0..8).collect(), std::collections::HashMap::new());
+        for (&(step, from, to), fresh) in steps.iter().zip(8..) {
+            match step {
+                0..=3 => {}
+                4..=6 => roots[from] = fresh,
+                7..=9 => _ = links.insert(roots[from], roots[to]),
+                _ => links.extend([(fresh, roots[to]), (roots[from], fresh)]),
+            }
+        }
+        let chain = |&root: &i64| std::iter::successors(Some(root), |node| links.get(node).copied()).take(6).collect();
+        let expected: Vec<Vec<i64>> = roots.iter().map(chain).collect();
+        let steps: Vec<_> = steps.into_iter().map(|(step, from, to)| [step, from as i64, to as i64]).collect();
+        prop_assert_eq!(ruby::<Vec<Vec<i64>>>(CHANGE_GRAPH, (steps,)), expected);
+    }
+
     #[test]
     fn a_hash_is_a_list_of_distinct_keys(kind in 0..4i64, steps in prop::collection::vec((0..24i64, 0..100i64), 0..300)) {
         let mut model = Vec::new();
