@@ -27,7 +27,10 @@ def shrink(program, command)
     (lines.size - count).downto(0) do |first|
       fewer = lines.take(first) + lines.drop(first + count)
       expected = run(INTERPRETER, fewer.join)
-      lines = fewer if expected.last.zero? && run(command, fewer.join) != expected
+      next unless expected.last.zero? && run(command, fewer.join) != expected
+
+      # What is left may print an address, which differs anyway.
+      lines = fewer if run(INTERPRETER, fewer.join) == expected
     end
   end
   lines.join

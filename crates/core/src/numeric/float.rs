@@ -83,7 +83,8 @@ fn divide(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
 /// The remainder that has the sign of the divisor.
 pub fn floored_remainder(a: f64, b: f64) -> f64 {
     let rest = a % b;
-    if rest != 0.0 && (rest < 0.0) != (b < 0.0) { rest + b } else { rest }
+    // As in CRuby, the sign stays wrong where the product is too small for a Float.
+    if rest * b < 0.0 { rest + b } else { rest }
 }
 
 #[method(Float, "%" | "modulo")]
