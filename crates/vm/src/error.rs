@@ -241,7 +241,12 @@ impl Vm {
         let created_at = self.intern("created_at");
         let origin = self.field(value, created_at).and_then(Value::cast::<Str>).map(Str::lossy);
         if value.is_frozen() {
-            let (class, shown) = (self.class_name_of(value), self.inspect_safely(value));
+            // Its `inspect` may try to change it too.
+            let outer = core::mem::replace(&mut self.running.shown_frozen, value);
+            let shown =
+                if outer == value && value.is_heap() { Ok(" ...".into()) } else { self.inspect(value).map(Str::lossy) };
+            self.running.shown_frozen = outer;
+            let (class, shown) = (self.class_name_of(value), shown?);
             let origin = origin.map(|place| format!(", created at {place}")).unwrap_or_default();
             let message = format!("can't modify frozen {class}: {shown}{origin}");
             return Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, value)]));

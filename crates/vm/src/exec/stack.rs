@@ -29,6 +29,8 @@ pub struct Running {
     pub(crate) scrubbed_to: usize,
     /// The event that a tracer is handling, or null.
     pub(crate) event: *const crate::trace::Event,
+    /// The object that a FrozenError is inspecting for its message, or nil.
+    pub(crate) shown_frozen: Value,
     stack: Option<Stack>,
     bottom: *mut Frame,
     first_register: *mut Value,
@@ -43,6 +45,7 @@ impl Running {
         error: Value::NIL,
         scrubbed_to: usize::MAX,
         event: core::ptr::null(),
+        shown_frozen: Value::NIL,
         stack: None,
         bottom: core::ptr::null_mut(),
         first_register: core::ptr::null_mut(),
