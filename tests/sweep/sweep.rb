@@ -135,6 +135,8 @@ class Sweep
   # Starts from arguments that the method has accepted, so that later ones are reached too.
   def exercise(label, name, receiver, random)
     values = label.match?(WALKS) ? VALUES.drop(ENDLESS.size) : VALUES
+    # Reading one never comes to an end, on CRuby either.
+    values = values.reject { it.source.start_with?("Liar") } if label == "IO.copy_stream"
     accepted = [[]]
     @calls.times do |turn|
       arguments = accepted.sample(random:).dup

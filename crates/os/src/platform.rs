@@ -96,3 +96,12 @@ fn thread_stack() -> Range<usize> {
     }
     start as usize..start as usize + size
 }
+
+/// Whether the process has `size` more bytes of address space.
+pub(crate) fn can_map(size: usize) -> bool {
+    // SAFETY: a fresh mapping, which nothing uses.
+    unsafe {
+        let mapped = mm::mmap_anonymous(ptr::null_mut(), size, ProtFlags::empty(), MapFlags::PRIVATE);
+        mapped.and_then(|memory| mm::munmap(memory, size)).is_ok()
+    }
+}

@@ -184,7 +184,7 @@ class Pathname
   def del_trailing_separator(name) = name.sub(%r{(?<=[^/])/+\z|(?<=\A/)/+\z}, "")
   def chop_basename(name) = name.match(%r{([^/]+)/*\z})&.then { [it.pre_match, it[1]] }
   def split_names(name) = [name[%r{\A/*}], name.split("/").reject(&:empty?)]
-  def prepend_prefix(prefix, relative) = relative.empty? ? File.dirname(prefix) : "#{"/" if prefix.include?("/")}#{relative}"
+  def prepend_prefix(prefix, relative) = relative.empty? ? File.dirname(prefix) : "#{"/" if %r{/}.match?(prefix)}#{relative}"
   def cleanpath_aggressive = __cleaned(false)
   def cleanpath_conservative = __cleaned(true)
 

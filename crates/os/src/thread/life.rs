@@ -33,7 +33,10 @@ fn thread_is_started(thread: Thread) -> bool {
 
 #[primitive]
 fn thread_start(vm: &mut Vm, this: Thread, body: Proc, arguments: Array) -> Result<()> {
-    let stack = Stack::create(vm, crate::stacks::THREAD.for_frames());
+    // Rust aborts if a new thread cannot map its signal stack, so the last of the address space is not for threads.
+    const HEADROOM: usize = 16 << 20;
+    let has_room = crate::platform::can_map(crate::stacks::THREAD.native() + HEADROOM);
+    let stack = has_room.then(|| Stack::create(vm, crate::stacks::THREAD.for_frames())).flatten();
     let stack = stack.ok_or_else(|| vm.error(Builtin::ThreadError, "can't create Thread: Cannot allocate memory"))?;
     stack.edit(vm).home = body.env().map(Env::home);
     fiber::make_root(vm, this, stack);
