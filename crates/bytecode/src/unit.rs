@@ -285,6 +285,23 @@ impl Unit {
         2 * size_of::<Unit>() + tables + held.sum::<usize>()
     }
 
+    /// The site of the instruction at `pc`, if it is a call that has one. An operator has none.
+    #[inline(always)]
+    pub fn site_at(&self, pc: usize) -> Option<&CallSite> {
+        match self.insns[pc] {
+            Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. } => {
+                Some(&self.sites[site.index()])
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the instruction at `pc` is the call that `block` is written after.
+    pub fn passes_block(&self, pc: usize, block: &Rc<Unit>) -> bool {
+        let literal = self.site_at(pc).map(|site| site.block);
+        matches!(literal, Some(SiteBlock::Literal(child)) if Rc::ptr_eq(&self.children[child.index()], block))
+    }
+
     /// The handlers that cover `pc`, innermost first.
     pub fn handlers_at(&self, pc: usize) -> impl Iterator<Item = &Handler> {
         self.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&(pc as u32)))

@@ -1,29 +1,10 @@
 //! What the builder needs to know about a unit's bytecode: liveness, loops and captured locals.
 
+use crate::bits::Bits;
 use balas_bytecode::{Flow, Insn, Operand, Reg, SiteBlock, Unit};
 use balas_vm::Map;
 
-#[derive(Clone, PartialEq, Eq)]
-pub struct Registers(smallvec::SmallVec<u64, 2>);
-
-impl Registers {
-    fn new(unit: &Unit) -> Registers {
-        Registers(std::iter::repeat_n(0, unit.registers as usize / 64 + 1).collect())
-    }
-
-    pub fn has(&self, register: usize) -> bool {
-        self.0.get(register / 64).is_some_and(|word| word >> (register % 64) & 1 == 1)
-    }
-
-    fn set(&mut self, register: usize, on: bool) {
-        let word = &mut self.0[register / 64];
-        *word = *word & !(1 << (register % 64)) | u64::from(on) << (register % 64);
-    }
-
-    fn add(&mut self, other: &Registers) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
-    }
-}
+pub type Registers = Bits;
 
 pub struct Loop {
     /// The position of the last jump back to its header, or to that of a loop inside it.
@@ -85,7 +66,7 @@ fn reads(unit: &Unit, insn: Insn, mut visit: impl FnMut(usize)) {
 
 impl Analysis {
     pub fn of(unit: &Unit) -> Analysis {
-        let empty = Registers::new(unit);
+        let empty = Registers::new(unit.registers.into());
         let mut analysis = Analysis {
             live: vec![empty.clone(); unit.insns.len() + 1],
             loops: Map::default(),
@@ -121,8 +102,9 @@ impl Analysis {
         }
         for (&header, &end) in ends.iter().rev() {
             let inner = self.loops.iter().filter(|(start, _)| (header..=end).contains(start));
-            let (end, mut written) = (inner.map(|(_, inner)| inner.end).fold(end, usize::max), Registers::new(unit));
-            unit.insns[header..=end].iter().for_each(|&insn| writes(insn, |register| written.set(register, true)));
+            let (end, mut written) =
+                (inner.map(|(_, inner)| inner.end).fold(end, usize::max), Registers::new(unit.registers.into()));
+            unit.insns[header..=end].iter().for_each(|&insn| writes(insn, |register| _ = written.set(register, true)));
             self.loops.insert(header, Loop { end, written });
         }
     }
@@ -130,19 +112,19 @@ impl Analysis {
     fn spread_liveness(&mut self, unit: &Unit) -> bool {
         let mut changed = false;
         for (pc, &insn) in unit.insns.iter().enumerate().rev() {
-            let mut live = Registers::new(unit);
+            let mut live = Registers::new(unit.registers.into());
             targets(unit, pc, |target| live.add(&self.live[target]));
             // A `recall` writes only when it jumps.
             if matches!(insn, Insn::Recall { .. }) {
-                writes(insn, |register| live.set(register, false));
+                writes(insn, |register| _ = live.set(register, false));
                 live.add(&self.live[pc + 1]);
             } else {
                 if !matches!(insn.flow(), Flow::Jumps | Flow::Leaves) {
                     live.add(&self.live[pc + 1]);
                 }
-                writes(insn, |register| live.set(register, false));
+                writes(insn, |register| _ = live.set(register, false));
             }
-            reads(unit, insn, |register| live.set(register, true));
+            reads(unit, insn, |register| _ = live.set(register, true));
             live.add(&self.live_in_handlers(unit, pc));
             changed |= live != self.live[pc];
             self.live[pc] = live;
@@ -151,7 +133,7 @@ impl Analysis {
     }
 
     fn live_in_handlers(&self, unit: &Unit, pc: usize) -> Registers {
-        let mut live = Registers::new(unit);
+        let mut live = Registers::new(unit.registers.into());
         for handler in unit.handlers_at(pc) {
             let mut needed = self.live[handler.target as usize].clone();
             needed.set(handler.caught.index(), false);
@@ -163,7 +145,7 @@ impl Analysis {
     /// The registers that must survive the call that the instruction at `pc` makes.
     pub fn live_across(&self, unit: &Unit, pc: usize) -> Registers {
         let mut live = self.live[pc + 1].clone();
-        writes(unit.insns[pc], |register| live.set(register, false));
+        writes(unit.insns[pc], |register| _ = live.set(register, false));
         live.add(&self.live_in_handlers(unit, pc));
         live
     }

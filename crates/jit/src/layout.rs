@@ -48,7 +48,7 @@ impl Layout {
             }
             let last = if let End::Exit(site) = block.end { Some(site) } else { None };
             for site in block.nodes.iter().filter_map(|&ssa| graph[ssa].op.site()).chain(last) {
-                used_snapshots[graph.sites[site.0 as usize].snapshot.0 as usize] = true;
+                used_snapshots[graph.sites[site.index()].snapshot.index()] = true;
             }
         }
         let describe = |(snapshot, &used): (&crate::site::Snapshot, &bool)| {

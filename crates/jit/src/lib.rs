@@ -6,6 +6,7 @@
 
 mod analysis;
 mod backend;
+mod bits;
 mod build;
 mod deopt;
 mod graph;
@@ -16,6 +17,7 @@ mod memory;
 mod report;
 mod runtime;
 mod site;
+mod takeover;
 mod tier;
 mod worker;
 

@@ -7,9 +7,9 @@ use crate::build::Target;
 use crate::graph::Graph;
 use crate::layout::Layout;
 use crate::memory::CodeBlock;
-use crate::site::{Located, SharedParts, Site, Snapshot, Spot};
+use crate::site::{Located, SharedParts, Site, SiteKind, Snapshot, Spot};
 use balas_vm::tier::Entry;
-use balas_vm::{Gc, Map, Marker, Record, Value};
+use balas_vm::{Code, Gc, Map, Marker, Record, Value};
 use std::cell::{Cell, OnceCell};
 use std::rc::Weak;
 
@@ -89,6 +89,19 @@ impl MachineData {
     pub fn entry(&self) -> Option<Entry> {
         // SAFETY: the back end compiles to this signature.
         self.product.get().map(|product| unsafe { std::mem::transmute::<usize, Entry>(product.code.address()) })
+    }
+
+    /// Visits the logical frames of the site nearest to `offset` in the code, innermost first.
+    pub fn visit_frames_near(&self, offset: usize, visit: &mut dyn FnMut(Code, usize)) {
+        let Product { positions, frames, .. } = self.finished();
+        let nearest = positions.iter().rfind(|entry| entry.0 as usize <= offset).or(positions.first());
+        let Some(site) = nearest.map(|entry| frames.sites[entry.1.index()]) else { return visit(self.target.code, 0) };
+        for (depth, frame) in frames.snapshots[site.snapshot.index()].frames.iter().rev().enumerate() {
+            match site.kind {
+                SiteKind::Exit { code, pc, .. } if depth == 0 && code == frame.code => visit(code, pc as usize),
+                _ => visit(frame.code, frame.pc as usize),
+            }
+        }
     }
 
     /// Only for code that has run.

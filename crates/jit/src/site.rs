@@ -31,6 +31,10 @@ impl Val {
     /// What a frame with no block holds. A null pointer is false.
     pub const NO_BLOCK: Val = Val::Const(Value::FALSE);
 
+    pub fn small(value: i64) -> Val {
+        Val::Const(Value::small(value))
+    }
+
     pub fn ssa(self) -> Option<Ssa> {
         if let Val::Tagged(ssa) | Val::Float(ssa) | Val::Bool(ssa) = self { Some(ssa) } else { None }
     }
@@ -170,6 +174,18 @@ pub struct SnapshotId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SiteId(pub u32);
+
+impl SnapshotId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl SiteId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Site {

@@ -8,11 +8,12 @@ use crate::layout::word;
 use crate::machine::{Machine, MachineData, Product};
 use crate::memory::CodeMemory;
 use crate::report::{self, Stats};
-use crate::site::{Reason, SiteKind};
+use crate::site::Reason;
+use crate::takeover;
 use crate::worker::{Finished, Job, Worker};
-use balas_vm::exec::frame::{Activation, FrameFlags, Link};
+use balas_vm::exec::frame::{FrameFlags, Link};
 use balas_vm::exec::walk::FrameBody;
-use balas_vm::tier::{Dependency, LoopOutcome};
+use balas_vm::tier::{Dependency, LoopOutcome, Thresholds};
 use balas_vm::*;
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -30,9 +31,8 @@ pub struct Options {
     pub profiled: bool,
 }
 
-/// Calls, and turns of a loop, before code is compiled.
-const CALL_THRESHOLD: i32 = 300;
-const LOOP_THRESHOLD: i32 = 2000;
+const THRESHOLDS: Thresholds = Thresholds { calls: 300, turns: 2000 };
+const STRESS_THRESHOLDS: Thresholds = Thresholds { calls: 2, turns: 2 };
 /// A wrong guess is corrected once it has cost this many exits.
 const EXITS_TOLERATED: u32 = 12;
 /// From this many compilations on, code that has never run is compiled too; at the second, it stays as it is.
@@ -235,7 +235,7 @@ impl Jit {
         unsafe { (*target.code.as_ptr()).machines.retain(|&other| other != machine.into()) };
         // The interpreter gets a little time to profile what went wrong. A program that undid an assumption is
         // likely to again, so then it gets longer each time.
-        let (calls, turns) = self.thresholds();
+        let Thresholds { calls, turns } = self.thresholds();
         let wait =
             if machine.valid.get() { calls / 8 * status.versions as i32 } else { calls << status.versions.min(5) };
         match target.start {
@@ -267,8 +267,8 @@ impl Jit {
 }
 
 impl Tier for Jit {
-    fn thresholds(&self) -> (i32, i32) {
-        if self.options.stress { (2, 2) } else { (CALL_THRESHOLD, LOOP_THRESHOLD) }
+    fn thresholds(&self) -> Thresholds {
+        if self.options.stress { STRESS_THRESHOLDS } else { THRESHOLDS }
     }
 
     fn hot_entry(&self, vm: &mut Vm, code: Code, lambda: bool) {
@@ -279,7 +279,6 @@ impl Tier for Jit {
     fn hot_loop(&self, vm: &mut Vm) -> Result<LoopOutcome> {
         // SAFETY: the interpreter is at a loop header of its top frame.
         let frame = unsafe { vm.running.top.read() };
-        let this = frame.this();
         let (code, pc, lambda) = (frame.code, frame.position(), frame.flags.contains(FrameFlags::LAMBDA));
         let target = Target { code, lambda, start: Start::Loop { pc: pc as u32, has_env: frame.env.is_some() } };
         let find = || self.tables.borrow().targets.get(&target).and_then(|status| status.machine);
@@ -288,44 +287,16 @@ impl Tier for Jit {
             self.request(vm, target);
             find()
         });
-        let (threshold, turns) = (self.thresholds().1, &code.side(pc).word);
+        let (threshold, turns) = (self.thresholds().turns, &code.side(pc).word);
         let Some(entry) = machine.and_then(|machine| machine.entry()) else {
             turns.set((threshold - threshold / 4) as u32);
             return Ok(LoopOutcome::Resume);
         };
         turns.set(threshold as u32);
-        frame.env.inspect(|env| env.close(vm));
-        vm.running.top = vm.running.top.wrapping_add(1);
-        let root = vm.running.top.wrapping_sub(1);
-        // SAFETY: at a loop the last parameter is the environment, and the registers are read at once.
-        let outcome = unsafe {
-            type AtLoop =
-                unsafe extern "C" fn(&mut Vm, *const Value, Context, Block, Option<Env>, Option<Env>) -> Outcome;
-            std::mem::transmute::<balas_vm::tier::Entry, AtLoop>(entry)(
-                vm,
-                frame.registers,
-                frame.context,
-                frame.block,
-                frame.outer,
-                frame.env,
-            )
-        };
+        // SAFETY: it was compiled for this loop header, and this is the top frame.
+        let outcome = unsafe { takeover::run(vm, frame, entry) };
         std::hint::black_box(machine);
-        // SAFETY: the frame goes back where it was, or takes on the place that it had among its callers.
-        unsafe {
-            if outcome != deopt::RESUME && outcome != deopt::RESUME_UNWINDING {
-                let activation =
-                    Activation { code, context: frame.context, outer: frame.outer, block: frame.block, lambda };
-                *frame.registers = this;
-                vm.push_frame(activation, frame.registers);
-            }
-            ((*root).result, (*root).flags) = (frame.result, frame.flags);
-        }
-        match outcome {
-            deopt::RESUME => vm.poll().map(|()| LoopOutcome::Resume),
-            deopt::RESUME_UNWINDING => Outcome::UNWIND.into_result().map(LoopOutcome::Returned),
-            _ => outcome.into_result().map(LoopOutcome::Returned),
-        }
+        outcome
     }
 
     fn invalidate(&self, vm: &mut Vm, dependency: Dependency) {
@@ -338,7 +309,7 @@ impl Tier for Jit {
             let mut next = running.link.cast_mut();
             // SAFETY: the links of a stack that is not running stay as they are.
             while let Some(link) = unsafe { next.as_mut() } {
-                if ![Link::NATIVE, Link::INTERPRETER].contains(&link.kind) && !deopt::machine_of(link).valid.get() {
+                if link.is_compiled() && !deopt::machine_of(link).valid.get() {
                     link.data |= word::DISTURBED;
                 }
                 next = link.previous.cast_mut();
@@ -367,18 +338,7 @@ impl Tier for Jit {
             return running.inspect(|machine| visit(machine.target.code, 0)).is_some();
         };
         let is_linked = if self.options.profiled { running.is_some() } else { machine.finished().frames.makes_calls };
-        let Product { positions, frames, .. } = machine.finished();
-        let nearest = positions.iter().rfind(|entry| entry.0 as usize <= offset(machine)).or(positions.first());
-        let Some(site) = nearest.map(|entry| frames.sites[entry.1.0 as usize]) else {
-            visit(machine.target.code, 0);
-            return is_linked;
-        };
-        for (depth, frame) in frames.snapshots[site.snapshot.0 as usize].frames.iter().rev().enumerate() {
-            match site.kind {
-                SiteKind::Exit { code, pc, .. } if depth == 0 && code == frame.code => visit(code, pc as usize),
-                _ => visit(frame.code, frame.pc as usize),
-            }
-        }
+        machine.visit_frames_near(offset(machine), visit);
         is_linked
     }
 

@@ -1,4 +1,4 @@
-//! Raising and warning. Unwinding is an ordinary `Err`; the VM holds what is being thrown.
+//! Raising. Unwinding is an ordinary `Err`; the VM holds what is being thrown.
 //!
 //! An exception is a plain object with the hidden fields `message`, `cause`, `locations` (a
 //! [`Backtrace`](crate::exec::backtrace::Backtrace)) and, once set by hand, `backtrace`.
@@ -71,34 +71,6 @@ impl ClassRef for &'static str {
         let find = || vm.image.find_module(self).unwrap_or_else(|| panic!("the core library declares no {self}"));
         let id = *vm.caches.named_classes.entry(self).or_insert_with(find);
         vm.core_module(id)
-    }
-}
-
-/// Which warnings are shown.
-pub struct Warnings {
-    /// `$VERBOSE`.
-    pub verbose: Option<bool>,
-    pub deprecated: bool,
-    pub experimental: bool,
-    pub performance: bool,
-    pub strict_unused_block: bool,
-    /// The names of methods that use their block. Another of the same name may well ignore one.
-    pub(crate) block_users: crate::Set<Name>,
-    /// Where the methods are defined that have been warned of for ignoring a block.
-    pub(crate) block_ignorers: crate::Set<(Name, i32)>,
-}
-
-impl Default for Warnings {
-    fn default() -> Warnings {
-        Warnings {
-            verbose: Some(false),
-            deprecated: false,
-            experimental: true,
-            performance: false,
-            strict_unused_block: false,
-            block_users: Default::default(),
-            block_ignorers: Default::default(),
-        }
     }
 }
 
@@ -226,50 +198,6 @@ impl Vm {
         self.error(Builtin::SystemStackError, "stack level too deep")
     }
 
-    /// Raises FrozenError unless the value may be changed.
-    #[inline(always)]
-    pub fn check_frozen(&mut self, value: impl Into<Value>) -> Result<()> {
-        let value = value.into();
-        match value.header() {
-            Some(header) if !header.has(Header::FROZEN | Str::CHILLED) => Ok(()),
-            _ => self.check_frozen_or_chilled(value),
-        }
-    }
-
-    #[cold]
-    fn check_frozen_or_chilled(&mut self, value: Value) -> Result<()> {
-        let created_at = self.intern("created_at");
-        let origin = self.field(value, created_at).and_then(Value::cast::<Str>).map(Str::lossy);
-        if value.is_frozen() {
-            // Its `inspect` may try to change it too.
-            let outer = core::mem::replace(&mut self.running.shown_frozen, value);
-            let shown =
-                if outer == value && value.is_heap() { Ok(" ...".into()) } else { self.inspect(value).map(Str::lossy) };
-            self.running.shown_frozen = outer;
-            let (class, shown) = (self.class_name_of(value), shown?);
-            let origin = origin.map(|place| format!(", created at {place}")).unwrap_or_default();
-            let message = format!("can't modify frozen {class}: {shown}{origin}");
-            return Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, value)]));
-        }
-        let Some(header) = value.header().filter(|_| value.is::<Str>()) else { return Ok(()) };
-        if header.has(Str::LOCKED) {
-            return Err(self.error(Builtin::RuntimeError, "can't modify string; temporarily locked"));
-        }
-        header.set(Str::CHILLED, false);
-        if let Some(text) = value.cast::<Str>().filter(|_| header.has(Str::FROM_SYMBOL)) {
-            return self
-                .warn_deprecated(format!("string returned by :{}.to_s will be frozen in the future", text.lossy()));
-        }
-        if let Some(place) = origin {
-            let message =
-                format!("literal string will be frozen in the future\n{place}: info: the string was created here");
-            return self.warn_deprecated(message);
-        }
-        self.warn_deprecated(
-            "literal string will be frozen in the future (run with --debug-frozen-string-literal for more information)",
-        )
-    }
-
     /// `inspect` for a message, or the default form if that raises.
     pub fn inspect_safely(&mut self, value: Value) -> String {
         let shown = self.inspect(value).unwrap_or_else(|unwind| {
@@ -277,44 +205,6 @@ impl Vm {
             self.default_to_s(value)
         });
         shown.lossy().into_owned()
-    }
-
-    /// Warns at the caller's line, unless `$VERBOSE` is nil.
-    pub fn warn(&mut self, message: impl AsRef<str>) -> Result<()> {
-        self.warn_in(None, message.as_ref())
-    }
-
-    /// Warns if `$VERBOSE` is true.
-    pub fn warn_verbose(&mut self, message: impl AsRef<str>) -> Result<()> {
-        if self.warnings.verbose == Some(true) { self.warn(message) } else { Ok(()) }
-    }
-
-    pub fn warn_deprecated(&mut self, message: impl AsRef<str>) -> Result<()> {
-        if self.warnings.deprecated { self.warn_in(Some("deprecated"), message.as_ref()) } else { Ok(()) }
-    }
-
-    pub fn warn_in(&mut self, category: Option<&str>, message: &str) -> Result<()> {
-        let place = self.caller().map(|caller| (caller.code.unit.file, caller.line()));
-        self.warn_at(place, category, message)
-    }
-
-    pub fn warn_at(&mut self, place: Option<(Name, i32)>, category: Option<&str>, message: &str) -> Result<()> {
-        if self.warnings.verbose.is_none() {
-            return Ok(());
-        }
-        let place = place.map(|(file, line)| format!("{}:{line}: ", self.name_text(file))).unwrap_or_default();
-        let text = Str::utf8(self, &format!("{place}warning: {message}\n"));
-        let category = category.map(|category| self.intern(category));
-        self.send_warning(text, category)
-    }
-
-    /// Hands a whole line to `Warning.warn`.
-    pub fn send_warning(&mut self, text: Str, category: Option<Name>) -> Result<()> {
-        let (warning, key) = (self.class(Builtin::Warning).into(), [self.intern("category")]);
-        let takes_one = self.method_of(warning, Name::WARN).is_some_and(|method| method.arity() == 1);
-        let values = [text.into(), category.into()];
-        let args = if takes_one { Args::new(&values[..1]) } else { Args::with_names(&values, &key) };
-        self.call_with(warning, Name::WARN, args, None).map(drop)
     }
 }
 

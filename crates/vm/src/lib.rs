@@ -17,6 +17,7 @@ mod encodings;
 pub mod error;
 pub mod exec;
 pub mod field_cache;
+mod frozen;
 mod globals;
 pub mod guard;
 pub mod heap;
@@ -34,6 +35,7 @@ pub mod tier;
 pub mod trace;
 mod value;
 mod vm;
+mod warnings;
 
 pub use balas_bytecode::{Builtin, Name, Visibility};
 pub use balas_encoding::{CodeRange, Encoding};
@@ -67,6 +69,7 @@ pub use symbol::{IntoName, Symbol};
 pub use tier::Tier;
 pub use value::{Cast, Value};
 pub use vm::{Config, Vm};
+pub use warnings::Warnings;
 
 type Hasher = foldhash::fast::FixedState;
 /// A table for keys that a program's input does not choose. It roots nothing.

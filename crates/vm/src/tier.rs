@@ -48,9 +48,19 @@ pub enum LoopOutcome {
     Returned(Value),
 }
 
+/// How many calls, and how many turns of a loop, make code hot.
+#[derive(Clone, Copy)]
+pub struct Thresholds {
+    pub calls: i32,
+    pub turns: i32,
+}
+
+impl Thresholds {
+    pub(crate) const NEVER: Thresholds = Thresholds { calls: i32::MAX, turns: i32::MAX };
+}
+
 pub trait Tier {
-    /// How many calls, and how many turns of a loop, make code hot.
-    fn thresholds(&self) -> (i32, i32);
+    fn thresholds(&self) -> Thresholds;
 
     /// `code` is about to run, as a lambda or not. The tier may [install](Code::install) an entry.
     fn hot_entry(&self, vm: &mut Vm, code: Code, lambda: bool);

@@ -1,13 +1,14 @@
 //! The state of one Ruby world, and its start.
 
 use crate::call::Refusal;
-use crate::error::Warnings;
 use crate::exec::stack::{Running, Stacks};
 use crate::heap::Heap;
 use crate::interp::operators::Intact;
 use crate::module::resolve::Caches;
 use crate::shape::Shapes;
 use crate::symbol::Symbols;
+use crate::tier::Thresholds;
+use crate::warnings::Warnings;
 use crate::*;
 use alloc::{boxed::Box, rc::Rc, vec::Vec};
 use balas_bytecode::image::Image;
@@ -48,7 +49,7 @@ pub struct Vm {
     pub(crate) hash_seed: u64,
     /// Why the call that last went to `method_missing` was refused.
     pub refusal: Refusal,
-    pub(crate) thresholds: (i32, i32),
+    pub(crate) thresholds: Thresholds,
     /// Rearranged arguments always go through the heap, as long lists of them do.
     pub stress_arguments: bool,
     pub warnings: Warnings,
@@ -116,7 +117,7 @@ impl Vm {
             side_fields: Map::default(),
             hash_seed,
             refusal: Refusal::Undefined,
-            thresholds: tier.as_ref().map_or((i32::MAX, i32::MAX), |tier| tier.thresholds()),
+            thresholds: tier.as_ref().map_or(Thresholds::NEVER, |tier| tier.thresholds()),
             stress_arguments: false,
             warnings: Warnings::default(),
             after_collection: None,
@@ -168,33 +169,5 @@ impl Vm {
         let state = Gc::hidden(self, T::default());
         self.roots.states.push((TypeId::of::<T>(), state.into()));
         state
-    }
-
-    pub fn freeze(&mut self, value: impl Into<Value>) {
-        let value = value.into();
-        let Some(header) = value.header() else { return };
-        header.set(Header::FROZEN, true);
-        if value.is::<Str>() {
-            header.set(Str::CHILLED, false);
-        }
-        if let Some(class) = header.class_word().cast::<Module>().filter(|class| class.attached() == Some(value)) {
-            self.freeze(class);
-        }
-    }
-
-    /// The one frozen String with these bytes and this encoding.
-    pub fn frozen_string(&mut self, bytes: &[u8], encoding: Encoding) -> Str {
-        let hash = self.hash_bytes(bytes);
-        let same =
-            |string: &Str| string.encoding() == encoding && crate::object::string::same_bytes(string.bytes(), bytes);
-        if let Some(&(_, string)) = self.caches.strings.find(hash, |(_, string)| same(string)) {
-            return string;
-        }
-        let string = Str::new(self, bytes, encoding);
-        string.code_range();
-        self.freeze(string);
-        self.heap.tenure(string.into());
-        self.caches.strings.insert_unique(hash, (hash, string), |&(hash, _)| hash);
-        string
     }
 }

@@ -123,7 +123,7 @@ impl Emitter<'_> {
 
     /// Where to jump to leave at `site`, with the registers as they are now.
     pub fn exit(&mut self, site: SiteId) -> Label {
-        let described = &self.plan.layout.described[self.plan.graph.sites[site.0 as usize].snapshot.0 as usize];
+        let described = &self.plan.layout.described[self.plan.graph.sites[site.index()].snapshot.index()];
         for &value in described.iter().filter(|value| self.frame.homes[value.index()].is_none()) {
             self.held.push((site, value, self.contents.find(value).expect("a value with no home is in a register").0));
         }
@@ -165,8 +165,8 @@ impl Emitter<'_> {
 
     /// A call after which anything may have happened.
     pub fn call_out(&mut self, node: Ssa, site: SiteId) {
-        let (described, after_call) = (self.plan.graph.sites[site.0 as usize], self.shared.after_call);
-        self.plan.layout.described[described.snapshot.0 as usize].iter().for_each(|&value| _ = self.frame.home(value));
+        let (described, after_call) = (self.plan.graph.sites[site.index()], self.shared.after_call);
+        self.plan.layout.described[described.snapshot.index()].iter().for_each(|&value| _ = self.frame.home(value));
         self.positions.push((self.code.offset(), site));
         self.code.store_immediate(Size::Word, frame_word(word::SITE), (site.0 as usize + word::FIRST_SITE) as i32);
         let sources = self.sources(node);

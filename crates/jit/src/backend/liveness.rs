@@ -2,34 +2,34 @@
 
 use super::inst::{Body, Inst};
 use super::order::Order;
+use crate::bits::Bits;
 use crate::graph::{BlockId, End, Graph, Ssa};
 use crate::layout::Layout;
 use smallvec::SmallVec;
 
 #[derive(Clone)]
-pub struct Values(Box<[u64]>);
+pub struct Values(Bits);
 
 impl Values {
+    fn none(graph: &Graph) -> Values {
+        Values(Bits::new(graph.nodes.len()))
+    }
+
     pub fn has(&self, value: Ssa) -> bool {
-        self.0[value.index() / 64] >> (value.0 % 64) & 1 == 1
+        self.0.has(value.index())
     }
 
     /// Says whether it was there before.
     fn put(&mut self, value: Ssa, present: bool) -> bool {
-        let (had, word) = (self.has(value), &mut self.0[value.index() / 64]);
-        *word = *word & !(1 << (value.0 % 64)) | u64::from(present) << (value.0 % 64);
-        had
+        self.0.set(value.index(), present)
     }
 
     fn add(&mut self, other: &Values) {
-        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+        self.0.add(&other.0);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Ssa> {
-        (0..).step_by(64).zip(&self.0).flat_map(|(first, &word)| {
-            let remaining = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
-            remaining.take_while(|&word| word != 0).map(move |word| Ssa(first + word.trailing_zeros()))
-        })
+        self.0.iter().map(|index| Ssa(index as u32))
     }
 }
 
@@ -60,7 +60,7 @@ pub fn passed<'a>(graph: &'a Graph, layout: &'a Layout, block: BlockId) -> impl 
 
 impl Lives {
     pub fn of(graph: &Graph, layout: &Layout, order: &Order, body: &Body) -> Lives {
-        let none = Values(vec![0; graph.nodes.len().div_ceil(64)].into());
+        let none = Values::none(graph);
         let lengths = order.blocks.iter().scan(0, |end, block| {
             *end += body.0[block.index()].len() as u32;
             Some(*end)
@@ -101,7 +101,7 @@ impl Lives {
         (place, block): (usize, BlockId),
         order: Option<&Order>,
     ) -> Values {
-        let mut live = Values(vec![0; self.lasting.0.len()].into());
+        let mut live = Values::none(graph);
         graph.blocks[block.index()].end.successors().iter().for_each(|next| live.add(&self.at_start[next.index()]));
         let mut last_snapshot = None;
         for (&(node, inst), position) in
@@ -121,9 +121,9 @@ impl Lives {
                 }
             };
             inst.uses(graph, (block, node), |operand| note(operand, true));
-            let snapshot = inst.site(graph, block).map(|site| graph.sites[site.0 as usize].snapshot);
+            let snapshot = inst.site(graph, block).map(|site| graph.sites[site.index()].snapshot);
             if let Some(snapshot) = snapshot.filter(|&snapshot| last_snapshot.replace(snapshot) != Some(snapshot)) {
-                layout.described[snapshot.0 as usize].iter().for_each(|&value| note(value, false));
+                layout.described[snapshot.index()].iter().for_each(|&value| note(value, false));
             }
             for (phi, input) in passed(graph, layout, block).take_while(|_| matches!(inst, Inst::End)) {
                 note(input, false);

@@ -6,7 +6,7 @@ use super::state::Fact;
 use crate::graph::{Arith, Cond, Op, Ssa, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
-use balas_vm::{Array, Header, Value};
+use balas_vm::{Array, Builtin, Header, ShapeId, Type};
 
 const MAX_VIRTUAL: usize = 16;
 
@@ -17,7 +17,7 @@ impl Builder<'_> {
         }
         let arguments = [self.buffer(&items), items.len().ssa(self)];
         let array = self.call_leaf(runtime::new_array as _, Ty::Heap, &arguments);
-        self.assume_shape(Val::Tagged(array), balas_vm::ShapeId::ARRAY)
+        self.assume_shape(Val::Tagged(array), ShapeId::ARRAY)
     }
 
     pub(super) fn virtual_items(&self, array: Val) -> Option<Vec<Val>> {
@@ -44,7 +44,7 @@ impl Builder<'_> {
     pub(super) fn array_length(&mut self, array: Val) -> Val {
         let len = self.array_len(array);
         match self.built.graph.bits(len) {
-            Some(len) => Val::Const(Value::small(len as i64)),
+            Some(len) => Val::small(len as i64),
             None => self.retag(len, 0, u32::MAX.into()),
         }
     }
@@ -174,22 +174,74 @@ impl Builder<'_> {
     /// The first `count` elements, padded with nil if the array may be `shorter`.
     pub(super) fn array_prefix(&mut self, array: Val, count: usize, shorter: bool) -> Vec<Val> {
         let len = self.array_len(array);
-        if self.built.graph.bits(len).is_some() {
-            return (0..count)
-                .map(|index| self.array_at(array, Val::Const(Value::small(index as i64)), true))
-                .collect();
+        let is_known = self.built.graph.bits(len).is_some();
+        if shorter || is_known {
+            return (0..count).map(|index| self.array_at(array, Val::small(index as i64), true)).collect();
         }
-        if !shorter {
-            self.guard_compare(Cond::Ge, len, count, Reason::OutOfRange);
-        }
-        let array = self.tagged(array);
-        let element = |index: usize| {
-            let position = index.ssa(self);
-            if !shorter {
-                return self.element(Val::Tagged(array), position);
+        self.guard_compare(Cond::Ge, len, count, Reason::OutOfRange);
+        self.leading_items(array, count)
+    }
+
+    /// The elements of an array, leaving unless there are `count`.
+    pub(super) fn exact_items(&mut self, array: Val, count: usize) -> Vec<Val> {
+        let len = self.array_len(array);
+        self.guard_compare(Cond::Eq, len, count, Reason::OutOfRange);
+        self.leading_items(array, count)
+    }
+
+    /// The first `count` elements of an array that has at least that many.
+    pub(super) fn leading_items(&mut self, array: Val, count: usize) -> Vec<Val> {
+        let positions: Vec<_> = (0..count).map(|index| index.ssa(self)).collect();
+        positions.into_iter().map(|position| self.element(array, position)).collect()
+    }
+
+    pub(super) fn array_method(&mut self, name: &str, this: Val, args: &[Val]) -> Option<Val> {
+        Some(match (name, args) {
+            ("length" | "size", []) => self.array_length(this),
+            ("empty?", []) => {
+                let (len, one) = (self.array_len(this), 1i64.ssa(self));
+                self.is_below(len, one).into()
             }
-            self.array_at(Val::Tagged(array), Val::Const(Value::small(index as i64)), true)
-        };
-        (0..count).map(element).collect()
+            ("first", []) => self.array_at(this, Val::small(0), true),
+            ("last", []) => self.array_at(this, Val::small(-1), true),
+            ("[]" | "at" | "slice", &[index]) => {
+                self.guess(index, ShapeId::SMALL_INTEGER).map(|index| self.array_at(this, index, true))?
+            }
+            ("[]=", &[index, value]) if self.may_guess() => {
+                let index = self.guess(index, ShapeId::SMALL_INTEGER)?;
+                let within = self.has_index(this, index);
+                self.guard(within, Reason::OutOfRange);
+                self.array_set(this, index, value);
+                value
+            }
+            ("<<" | "push" | "append", &[value]) if self.may_guess() => {
+                self.array_push(this, value);
+                this
+            }
+            ("to_ary" | "deconstruct", []) => this,
+            _ => return None,
+        })
+    }
+
+    /// Makes sure that `value` is an Array of any class.
+    pub(super) fn any_array(&mut self, value: Val) -> Option<Val> {
+        if let Some(shape) = self.shape(value) {
+            return self.vm.shapes.class(shape).inherits(self.vm.essential(Builtin::Array)).then_some(value);
+        }
+        let object = value.ssa().filter(|_| self.failures() < 2)?;
+        if !self.state.knows(Fact::IsArray(object)) {
+            let is_array = self.has_flags(value, Header::TYPE_MASK, Type::Array as u32);
+            self.guard(is_array, Reason::OtherShape);
+            self.state.learn(Fact::IsArray(object), Val::Unset);
+        }
+        Some(value)
+    }
+
+    pub(super) fn append(&mut self, array: Val, items: Vec<Val>) {
+        if let Val::Tagged(array) = self.state.resolve(array) {
+            // No guard may come between two pushes, and the frame has only just made the array.
+            self.state.learn(Fact::NotFrozen(array), Val::Unset);
+        }
+        items.into_iter().for_each(|item| self.array_push(array, item));
     }
 }

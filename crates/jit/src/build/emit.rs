@@ -1,13 +1,11 @@
-//! Adding nodes to the graph: arithmetic, memory, guards, branches and calls out.
+//! Adding nodes to the graph: arithmetic, comparisons and memory.
 
 use super::Builder;
-use super::state::{Fact, State};
+use super::state::Fact;
 use crate::graph::{Arith, Cond, End, Op, Ssa, Ty, Width};
-use crate::site::{Reason, Site, SiteId, SiteKind, Val};
+use crate::site::Val;
 use balas_bytecode::Reg;
-use balas_vm::tier::Dependency;
 use balas_vm::{Method, Value};
-use std::rc::Rc;
 
 /// An operand: a node, or a constant word.
 pub trait Operand: Copy {
@@ -228,159 +226,5 @@ impl Builder<'_> {
             let slot = is_element.then(|| self.arith(Arith::Add, base, offset));
             self.emit(Op::Barrier, Ty::Nothing, &[owner, word].into_iter().chain(slot).collect::<Vec<_>>());
         }
-    }
-
-    fn add_site(&mut self, site: Site) -> SiteId {
-        self.built.graph.sites.push(site);
-        SiteId(self.built.graph.sites.len() as u32 - 1)
-    }
-
-    pub(super) fn exit_site(&mut self, reason: Reason) -> SiteId {
-        let site = Site {
-            snapshot: self.checkpoint(),
-            kind: SiteKind::Exit { reason, code: self.code(), pc: self.pc() as u32 },
-        };
-        self.add_site(site)
-    }
-
-    pub(super) fn exit(&mut self, reason: Reason) {
-        if self.is_reachable() {
-            let site = self.exit_site(reason);
-            self.end(End::Exit(site));
-        }
-    }
-
-    pub(super) fn guard(&mut self, test: Test, reason: Reason) {
-        self.guard_is(test, true, reason);
-    }
-
-    pub(super) fn guard_is(&mut self, test: Test, expected: bool, reason: Reason) {
-        match test {
-            Test::Always(truth) if truth == expected => {}
-            Test::When(test) if self.is_reachable() => {
-                let exit = self.exit_site(reason);
-                self.emit(Op::Guard { expected, exit }, Ty::Nothing, &[test]);
-            }
-            _ => self.exit(reason),
-        }
-    }
-
-    pub(super) fn guard_compare(&mut self, cond: Cond, a: impl Operand, b: impl Operand, reason: Reason) {
-        let test = self.compare(cond, a, b);
-        self.guard(test, reason);
-    }
-
-    /// Goes on where `test` holds, and returns the state where it does not.
-    pub(super) fn split(&mut self, test: Test) -> State {
-        let mut other = self.state.clone();
-        match test {
-            Test::Always(true) => other.block = None,
-            Test::When(test) if self.is_reachable() => {
-                let (yes, no) =
-                    (self.built.graph.add_block(self.state.block), self.built.graph.add_block(self.state.block));
-                self.end(End::Branch { test, yes, no });
-                (self.state.block, other.block) = (Some(yes), Some(no));
-            }
-            _ => self.state.block = None,
-        }
-        other
-    }
-
-    /// Builds `arm` where `test` holds and adds its end to `done`, then goes on where it does not.
-    pub(super) fn when(&mut self, test: Test, done: &mut Vec<State>, arm: impl FnOnce(&mut Self) -> Val) {
-        let other = self.split(test);
-        self.finish_arm(done, arm);
-        self.state = other;
-    }
-
-    pub(super) fn finish_arm(&mut self, done: &mut Vec<State>, arm: impl FnOnce(&mut Self) -> Val) {
-        if self.is_reachable() {
-            self.state.result = arm(self);
-            done.push(self.take_state());
-        }
-    }
-
-    /// Builds `last` here, and joins it with the arms in `done`.
-    pub(super) fn otherwise(&mut self, mut done: Vec<State>, last: impl FnOnce(&mut Self) -> Val) -> Val {
-        self.finish_arm(&mut done, last);
-        self.join(done)
-    }
-
-    pub(super) fn either(
-        &mut self,
-        test: Test,
-        yes: impl FnOnce(&mut Self) -> Val,
-        no: impl FnOnce(&mut Self) -> Val,
-    ) -> Val {
-        let mut done = Vec::new();
-        self.when(test, &mut done, yes);
-        self.otherwise(done, no)
-    }
-
-    /// Puts values side by side in the frame, and returns their address.
-    pub(super) fn buffer(&mut self, values: &[Val]) -> Ssa {
-        let words: Vec<Ssa> = values.iter().map(|&value| self.tagged(value)).collect();
-        let buffer = self.emit(Op::Buffer, Ty::Word, &[]);
-        self.built.graph.buffer_words = self.built.graph.buffer_words.max(words.len() as u32);
-        for (index, word) in words.into_iter().enumerate() {
-            self.initialize(Width::Word, buffer, index * size_of::<Value>(), word);
-        }
-        buffer
-    }
-
-    /// Calls a function of the runtime that has no effect, with the VM and `arguments`.
-    pub(super) fn call_leaf(&mut self, function: *const (), ty: Ty, arguments: &[Ssa]) -> Ssa {
-        let inputs = [&[self.vm_address()], arguments].concat();
-        self.emit(Op::Leaf(function as usize), ty, &inputs)
-    }
-
-    /// Calls `function` with the VM and `arguments`, and forgets whatever Ruby code could change.
-    pub(super) fn call_out(&mut self, function: impl Operand, arguments: &[Ssa], around: Around) -> Val {
-        let (code, pc) = (self.code(), self.pc());
-        let live = self.scope().analysis.live_across(&code.unit, pc);
-        let snapshot = self.snapshot(&live, around.constructed);
-        around.native.inspect(|&native| _ = self.root(native));
-        self.built.calls += 1;
-        self.built.computed.clear();
-        let handler = self.handler_in_use();
-        let kind = SiteKind::Call { result: around.result, native: around.native, catches: handler.is_some() };
-        let site = self.add_site(Site { snapshot, kind });
-        let inputs = [&[function.ssa(self), self.vm_address()], arguments].concat();
-        let result = self.emit(Op::Call(site), Ty::Word, &inputs);
-        self.state.checkpoint = None;
-        self.keep_lasting_facts();
-        for (scope, frame) in
-            self.scopes.iter().zip(&mut self.state.frames).filter(|(_, frame)| frame.env != Val::Unset)
-        {
-            let may_change = |&index: &usize| scope.code.is_bound.get() || scope.analysis.assigned_by_blocks.has(index);
-            for index in (1..scope.code.locals as usize).filter(may_change) {
-                if frame.registers[index] != Val::InEnv {
-                    Rc::make_mut(frame).registers[index] = Val::InEnv;
-                }
-            }
-        }
-        handler.inspect(|&handler| self.catch(result, handler));
-        if around.constructed == Val::Unset { Val::Tagged(result) } else { around.constructed }
-    }
-
-    /// Keeps the facts that no Ruby code can undo without invalidating this code.
-    pub(super) fn keep_lasting_facts(&mut self) {
-        let mut facts = Rc::unwrap_or_clone(std::mem::take(&mut self.state.facts));
-        facts.retain(|&(fact, _)| match fact {
-            Fact::Shape(_, shape) => self.is_stable(shape),
-            // A float is cheaper to unbox again than to save and restore.
-            Fact::Unboxed(_) | Fact::Fixed(..) => false,
-            _ => fact.is_permanent(),
-        });
-        self.state.facts = facts.into();
-    }
-
-    /// Whether objects that have this shape can be assumed to keep it.
-    pub(super) fn is_stable(&mut self, shape: balas_vm::ShapeId) -> bool {
-        let stable = self.vm.shapes.is_stable(shape);
-        if stable {
-            self.depend(Dependency::Shape(shape));
-        }
-        stable
     }
 }

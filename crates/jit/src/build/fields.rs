@@ -1,20 +1,15 @@
 //! Instance variables and attributes.
 
-use super::Builder;
-use super::emit::Test;
-use super::emit::{Around, Operand};
-use super::state::Fact;
-use super::state::State;
-use crate::graph::{Arith, Cond};
-use crate::graph::{Ssa, Ty, Width};
+use super::emit::{Around, Operand, Test};
+use super::state::{Fact, State};
+use super::{Builder, SLOT};
+use crate::graph::{Arith, Cond, Ssa, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
 use balas_vm::field_cache::FieldHint;
 use balas_vm::shape::Place;
 use balas_vm::{Header, Name, Object, ShapeId, Value};
 use std::mem::offset_of;
-
-const SLOT: usize = size_of::<Value>();
 
 impl Builder<'_> {
     /// Builds `access` for each of the shapes that `object` may have, and `general` for any other
@@ -135,7 +130,7 @@ impl Builder<'_> {
 
     /// Reads a field of an object with a known shape, or writes `value` to it, if that can be inline.
     pub(super) fn field(&mut self, object: Val, shape: ShapeId, name: Name, value: Option<Val>) -> Option<Val> {
-        if value.is_some() && self.history.failures(self.code(), self.pc()) > 2 {
+        if value.is_some() && self.failures() > 2 {
             return None;
         }
         let (holder, shape) = match object {

@@ -17,8 +17,12 @@ pub type Pairs = Vec<(Name, Val)>;
 impl Builder<'_> {
     /// `flagged` is for one that a splat will turn back into keywords.
     pub(super) fn virtual_hash(&mut self, pairs: &[(Name, Val)], flagged: bool) -> Val {
-        let fields = pairs.iter().flat_map(|&(name, value)| [self.constant(name), value]).collect();
+        let fields = self.pair_fields(pairs);
         self.new_virtual(VirtualKind::Hash { flagged }, fields)
+    }
+
+    fn pair_fields(&mut self, pairs: &[(Name, Val)]) -> Vec<Val> {
+        pairs.iter().flat_map(|&(name, value)| [self.constant(name), value]).collect()
     }
 
     fn symbol_pairs(&self, fields: &[Val]) -> Option<Pairs> {
@@ -49,7 +53,7 @@ impl Builder<'_> {
                 None => pairs.push((name, value)),
             }
         }
-        let fields = pairs.iter().flat_map(|&(name, value)| [self.constant(name), value]).collect();
+        let fields = self.pair_fields(&pairs);
         (pairs.len() <= MAX_VIRTUAL).then(|| self.state.object_mut(id).fields = fields)
     }
 
@@ -77,16 +81,22 @@ impl Builder<'_> {
         Some(Val::Tagged(found))
     }
 
-    /// Looks `key` up, and builds `missing` for when it is not there.
-    fn find_or(&mut self, hash: Val, key: Val, missing: impl FnOnce(&mut Self) -> Val) -> Option<Val> {
-        let is_virtual = self.as_virtual(hash).is_some();
+    /// As `look_up`, with whether the key is there.
+    fn find(&mut self, hash: Val, key: Val) -> Option<(Val, Test)> {
+        let was_virtual = self.as_virtual(hash).is_some();
         let found = self.look_up(hash, key)?;
         let is_there = match found {
-            Val::Tagged(word) if !is_virtual || self.as_virtual(hash).is_none() => {
+            Val::Tagged(word) if !was_virtual || self.as_virtual(hash).is_none() => {
                 self.compare(Cond::Ne, word, Value::UNDEF)
             }
             _ => Test::Always(found != Val::Const(Value::UNDEF)),
         };
+        Some((found, is_there))
+    }
+
+    /// Looks `key` up, and builds `missing` for when it is not there.
+    fn find_or(&mut self, hash: Val, key: Val, missing: impl FnOnce(&mut Self) -> Val) -> Option<Val> {
+        let (found, is_there) = self.find(hash, key)?;
         Some(self.either(is_there, |_| found, missing))
     }
 
@@ -123,7 +133,7 @@ impl Builder<'_> {
     /// A method of a receiver that is known to be a Hash.
     pub(super) fn hash_method(&mut self, name: &str, this: Val, args: &[Val]) -> Option<Val> {
         let len = |builder: &mut Self| match builder.virtual_pairs(this) {
-            Some(pairs) => Val::Const(Value::small(pairs.len() as i64)),
+            Some(pairs) => Val::small(pairs.len() as i64),
             None => {
                 let hash = builder.tagged(this);
                 let len = builder.load(Width::U32, Ty::Word, hash, Hash::LEN);
@@ -134,17 +144,9 @@ impl Builder<'_> {
             ("size" | "length", []) => len(self),
             ("empty?", []) => {
                 let len = len(self);
-                self.is_identical(len, Val::Const(Value::small(0))).into()
+                self.is_identical(len, Val::small(0)).into()
             }
-            ("key?" | "has_key?" | "include?" | "member?", &[key]) => {
-                let was_virtual = self.as_virtual(this).is_some();
-                match self.look_up(this, key)? {
-                    Val::Tagged(word) if !was_virtual || self.as_virtual(this).is_none() => {
-                        self.compare(Cond::Ne, word, Value::UNDEF).into()
-                    }
-                    found => self.constant(found != Val::Const(Value::UNDEF)),
-                }
-            }
+            ("key?" | "has_key?" | "include?" | "member?", &[key]) => self.find(this, key)?.1.into(),
             ("to_hash", []) | ("deconstruct_keys", [_]) => this,
             _ => return None,
         })

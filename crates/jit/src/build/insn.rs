@@ -2,13 +2,12 @@
 
 use super::Builder;
 use super::emit::{Around, Operand, Test};
-use crate::graph::{Arith, Cond, End, Ty, Width};
+use crate::graph::{Arith, Cond, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
-use balas_bytecode::{Insn, NativeId, Offset, Reg, Span, SwitchKey, SwitchTable};
+use balas_bytecode::{Insn, NativeId, Reg, Span};
 use balas_vm::interp::Seen;
 use balas_vm::interp::operators::{Intact, Operator};
-use balas_vm::tier::Dependency;
 use balas_vm::*;
 
 impl Builder<'_> {
@@ -23,7 +22,7 @@ impl Builder<'_> {
             Insn::Move { dst, src } => (dst, self.get(src)),
             Insn::LoadNil { dst } => (dst, Val::NIL),
             Insn::LoadBool { dst, value } => (dst, self.constant(value)),
-            Insn::LoadInt { dst, value } => (dst, Val::Const(Value::small(value.into()))),
+            Insn::LoadInt { dst, value } => (dst, Val::small(value.into())),
             Insn::LoadSymbol { dst, name } => (dst, self.constant(name)),
             Insn::LoadLiteral { dst, .. } => (dst, self.literal()),
             Insn::LoadBuiltin { dst, class } => {
@@ -247,109 +246,19 @@ impl Builder<'_> {
         span.range().map(|index| self.get(Reg(index as u16))).collect()
     }
 
-    /// Has a [`runtime::Instruction`] do the current instruction on `operands`.
-    fn run_insn(&mut self, function: runtime::Instruction, operands: &[Val], result: Option<Reg>) -> Val {
-        let arguments =
-            [Value::from(self.code()).ssa(self), self.pc().ssa(self), self.buffer(operands), operands.len().ssa(self)];
-        self.call_out(function as usize, &arguments, Around { result, ..Around::default() })
-    }
-
     /// Whether `value` is a plain Array, or the profile says it will be and no more than `allowed`.
     fn expects(&mut self, value: Val, seen: Seen, allowed: Seen) -> bool {
         self.shape(value).map_or(allowed.contains(seen) && self.trusts_profile(), |shape| shape == ShapeId::ARRAY)
     }
 
-    fn append(&mut self, array: Val, items: Vec<Val>) {
-        if let Val::Tagged(array) = self.state.resolve(array) {
-            // No guard may come between two pushes, and the frame has only just made the array.
-            self.state.learn(super::state::Fact::NotFrozen(array), Val::Unset);
-        }
-        items.into_iter().for_each(|item| self.array_push(array, item));
-    }
-
     fn operator_insn(&mut self, insn: Insn, registers: &[Reg], literal: Option<i32>, result: Option<Reg>) -> Val {
         let mut operands: Vec<Val> = registers.iter().map(|&register| self.get(register)).collect();
-        operands.extend(literal.map(|literal| Val::Const(Value::small(literal.into()))));
+        operands.extend(literal.map(|literal| Val::small(literal.into())));
         Operator::of(insn).map_or(Val::NIL, |(operator, _)| self.operator(operator, &operands, result))
     }
 
-    fn to_text(&mut self, value: Val, seen: Seen, dst: Reg) -> Val {
-        let mut done = Vec::new();
-        for (kind, shape) in [
-            (Seen::STRINGS, ShapeId::STRING),
-            (Seen::INTEGERS, ShapeId::SMALL_INTEGER),
-            (Seen::IDENTITY, ShapeId::SYMBOL),
-        ] {
-            if !seen.contains(kind) || shape != ShapeId::STRING && !self.is_intact(Intact::TO_S) {
-                continue;
-            }
-            if seen == kind && self.trusts_profile() {
-                return self.guard_shape(value, shape, Reason::OtherShape);
-            }
-            let test = self.has_shape(value, shape);
-            self.when(test, &mut done, |_| value);
-        }
-        self.otherwise(done, |this| this.run_insn(runtime::to_text as _, &[value], Some(dst)))
-    }
-
-    fn block_as_value(&mut self, block: Val) -> Val {
-        match self.state.resolve(block) {
-            Val::NO_BLOCK => Val::NIL,
-            Val::Tagged(pointer) => {
-                let exists = self.is_truthy(block);
-                let value = self.select(exists, Ty::Word, pointer, Value::NIL);
-                self.state.learn(super::state::Fact::ProcOrNil(value), Val::Unset);
-                Val::Tagged(value)
-            }
-            known => known,
-        }
-    }
-
-    fn to_block(&mut self, value: Val, dst: Reg) -> Val {
-        match (value, self.shape(value)) {
-            (_, Some(ShapeId::NIL | ShapeId::PROC)) => value,
-            (Val::Tagged(ssa), _) if self.state.knows(super::state::Fact::ProcOrNil(ssa)) => value,
-            (Val::Const(symbol), Some(ShapeId::SYMBOL))
-                if self.code().lexical.refinements.is_empty() && self.is_intact(Intact::TO_PROC) =>
-            {
-                let proc = symbol.as_symbol().map(|name| self.vm.symbol_proc(name));
-                self.constant(proc)
-            }
-            _ => self.run_insn(runtime::to_block as _, &[value], Some(dst)),
-        }
-    }
-
-    fn global(&mut self, name: Name, value: Option<Val>, around: Around) -> Val {
-        let (code, pc) = (self.code(), self.pc());
-        let global = self.vm.global_at(code, pc, name);
-        if self.vm.is_guarded() || global.getter.is_some() || global.tracers.is_some() || global.value.is_none() {
-            self.provide_env();
-            return self.run_insn(runtime::global as _, value.as_slice(), around.result);
-        }
-        self.depend(Dependency::Constant(name));
-        let (object, offset) = (Value::from(global).ssa(self), global.value_offset());
-        match value {
-            Some(value) => self.store_value(object, object, offset, value, false),
-            None => return Val::Tagged(self.load(Width::Word, Ty::Word, object, offset)),
-        }
-        Val::NIL
-    }
-
-    fn read_constant(&mut self, scope: Option<Val>, name: Name, dst: Reg) -> Val {
-        let side = self.code().side(self.pc());
-        if side.word.get() == 0 && self.prune() {
-            return Val::NIL;
-        }
-        if side.word.get() == 0 || scope.is_some() && !self.may_guess() {
-            return self.run_insn(runtime::constant as _, scope.as_slice(), Some(dst));
-        }
-        scope.inspect(|&scope| _ = self.guard_shape(scope, ShapeId(side.word.get()), Reason::OtherShape));
-        self.depend(Dependency::Constant(name));
-        self.constant(side.value())
-    }
-
     fn destructure(&mut self, src: Reg, into: Span, rest: Option<usize>) {
-        let (source, count, seen) = (self.get(src), into.count as usize, Seen::at(self.code().side(self.pc())));
+        let (source, count, seen) = (self.get(src), into.count as usize, self.seen());
         let values = match (rest, self.shape(source)) {
             (None, _) if self.expects(source, seen, Seen::ARRAY | Seen::OUTSIDE) => {
                 let array = self.guard_shape(source, ShapeId::ARRAY, Reason::OtherShape);
@@ -360,8 +269,7 @@ impl Builder<'_> {
             }
             _ => {
                 let array = self.run_insn(runtime::destructure as _, &[source], None);
-                let positions: Vec<_> = (0..count).map(|index| index.ssa(self)).collect();
-                positions.into_iter().map(|position| self.element(array, position)).collect()
+                self.leading_items(array, count)
             }
         };
         values.into_iter().enumerate().for_each(|(index, value)| self.set(into.first.plus(index), value));
@@ -385,90 +293,5 @@ impl Builder<'_> {
             let this = if native.effects.contains(Effects::TAKES_SELF) { this } else { Val::NIL };
             self.call_native(native, this, &arguments, block, Around { result, ..Around::default() })
         })
-    }
-
-    /// Jumps if `test` is `jumps_when`. `learn` is told the outcome on each path.
-    fn branch(&mut self, test: Test, jumps_when: bool, to: Offset, learn: impl Fn(&mut Self, bool)) {
-        let (target, seen) = (to.from(self.pc()), Seen::at(self.code().side(self.pc())));
-        let follow = |this: &mut Self, truth: bool| {
-            if !this.is_reachable() {
-                return;
-            }
-            learn(this, truth);
-            if let Test::When(test) = test {
-                this.learn_from(test, truth);
-            }
-            if truth == jumps_when {
-                this.goto(target);
-            }
-        };
-        let (taken, fell) = (seen.contains(Seen::TAKEN), seen.contains(Seen::FELL_THROUGH));
-        // A loop that is compiled while it runs has not ended yet, but it will.
-        let ends_loop = self.scopes.iter().any(|scope| !scope.loops.is_empty()) && {
-            let scope = self.scope();
-            scope.loops.last().is_some_and(|open| target > scope.analysis.loops[&open.header].end)
-        };
-        if matches!(test, Test::When(_)) && taken != fell && self.trusts_profile() && !ends_loop {
-            self.guard_is(test, taken == jumps_when, Reason::Unreached);
-            return follow(self, taken == jumps_when);
-        }
-        let mut other = self.split(test);
-        if !jumps_when {
-            std::mem::swap(&mut self.state, &mut other);
-        }
-        follow(self, jumps_when);
-        self.state = other;
-        follow(self, !jumps_when);
-    }
-
-    fn switch(&mut self, test: Reg, table: &SwitchTable, seen: Seen) {
-        let (value, pc) = (self.get(test), self.pc());
-        if !seen.contains(Seen::TAKEN) || !self.is_intact(Intact::INTEGER | Intact::EQUALITY) {
-            return;
-        }
-        if let Val::Const(constant) = value {
-            return interp::switch_target(self.vm, table, constant).into_iter().for_each(|to| self.goto(to.from(pc)));
-        }
-        // With only integers, the keys are dense enough for a jump table once they lose their tags.
-        let least = table.cases.iter().try_fold(i32::MAX, |least, case| {
-            if let SwitchKey::Integer(key) = case.0 { Some(least.min(key)) } else { None }
-        });
-        let least = least.filter(|_| !seen.contains(Seen::FELL_THROUGH) && self.may_guess()).map(i64::from);
-        let key = match least {
-            Some(least) => {
-                let integer = self.untagged(value);
-                self.arith(Arith::Sub, integer, least)
-            }
-            None => self.tagged(value),
-        };
-        let (before, mut arms) = (self.state.clone(), Vec::<(Offset, _)>::new());
-        if !self.is_reachable() {
-            return;
-        }
-        let mut cases = Vec::new();
-        for &(case, to) in &table.cases {
-            let block = arms.iter().find(|arm| arm.0 == to).map(|arm| arm.1).unwrap_or_else(|| {
-                arms.push((to, self.built.graph.add_block(before.block)));
-                arms[arms.len() - 1].1
-            });
-            cases.push(match (case, least) {
-                (SwitchKey::Integer(key), Some(least)) => ((i64::from(key) - least) as u64, block),
-                (SwitchKey::Integer(key), None) => (Value::small(key.into()).bits(), block),
-                (SwitchKey::Symbol(name), _) => (Value::symbol(name).bits(), block),
-            });
-        }
-        let otherwise = self.built.graph.add_block(before.block);
-        self.end(End::Switch { key, cases, otherwise });
-        for (to, block) in arms {
-            self.state = super::State { block: Some(block), ..before.clone() };
-            self.goto(to.from(pc));
-        }
-        self.state = super::State { block: Some(otherwise), ..before };
-        let (is_integer, is_symbol) =
-            (self.has_shape(value, ShapeId::SMALL_INTEGER), self.has_shape(value, ShapeId::SYMBOL));
-        let (not_integer, not_symbol) = (self.not(is_integer), self.not(is_symbol));
-        let needs_tests = self.both(not_integer, not_symbol);
-        let mut missed = self.split(needs_tests);
-        self.on_edge(&mut missed, |this| this.goto(table.otherwise.from(pc)));
     }
 }

@@ -2,15 +2,12 @@
 
 use super::Builder;
 use super::emit::{Around, Operand};
-use crate::graph::{Cond, Ssa};
-use crate::graph::{Ty, Width};
+use crate::graph::{Cond, Ssa, Ty, Width};
 use crate::runtime;
 use crate::site::{Reason, Val, VirtualKind};
-use balas_bytecode::{Handler, HandlerKind, Insn, SiteBlock, UnitKind};
-use balas_vm::Outcome;
-use balas_vm::Value;
+use balas_bytecode::{Handler, HandlerKind, UnitKind};
 use balas_vm::interp::Seen;
-use std::rc::Rc;
+use balas_vm::{Outcome, Value};
 
 impl Builder<'_> {
     pub(super) fn leave_block(&mut self, value: Val, is_break: bool) {
@@ -31,13 +28,9 @@ impl Builder<'_> {
             (target, outer) = (depth as usize, self.scopes[depth as usize].outer);
         }
         let (breaks_out, unit) = (is_break && target != own, &self.scopes[target].code.unit);
-        let is_valid = match unit.insns[self.scopes[target].pc] {
-            _ if !breaks_out => !matches!(unit.kind, UnitKind::Class | UnitKind::Module),
-            Insn::Call { site, .. } | Insn::Super { site, .. } => match unit.sites[site.index()].block {
-                SiteBlock::Literal(child) => Rc::ptr_eq(&unit.children[child.index()], &self.code().unit),
-                _ => false,
-            },
-            _ => false,
+        let is_valid = match breaks_out {
+            true => unit.passes_block(self.scopes[target].pc, &self.code().unit),
+            false => !matches!(unit.kind, UnitKind::Class | UnitKind::Module),
         };
         if is_valid { self.unwind_to(target, value, breaks_out) } else { self.exit(Reason::Unsupported) }
     }

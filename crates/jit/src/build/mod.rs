@@ -7,21 +7,34 @@
 //! After an exit there is no current block. Building carries on to the end of the instruction and
 //! emits nothing, which spares every helper a way to say that it did not return.
 
+mod arguments;
+mod arithmetic;
 mod arrays;
+mod bind;
+mod blocks;
+mod branches;
 mod calls;
+mod calls_out;
+mod control;
 mod emit;
+mod envs;
 mod fields;
 mod hashes;
 mod inline;
-mod inlining;
+mod inline_cost;
 mod insn;
 mod intrinsics;
 mod jumps;
 mod loops;
 mod merge;
+mod names;
+mod numbers;
+mod objects;
 mod operators;
 mod records;
+mod specials;
 mod state;
+mod strings;
 mod values;
 mod virtuals;
 
@@ -30,6 +43,7 @@ use crate::graph::{End, Graph, Op, Parameter, Ty, Width};
 use crate::history::History;
 use crate::site::{Reason, Val};
 use balas_bytecode::Reg;
+use balas_vm::interp::Seen;
 use balas_vm::tier::Dependency;
 use balas_vm::{Code, Map, Set, Value, Vm};
 use loops::{LoopHint, OpenLoop};
@@ -113,6 +127,7 @@ pub struct Policy {
     pub forced_exits: Option<usize>,
 }
 
+const SLOT: usize = size_of::<Value>();
 const MAX_ATTEMPTS: usize = 24;
 const MAX_INSNS: usize = 20_000;
 const MAX_REGISTERS: u16 = 900;
@@ -286,19 +301,29 @@ impl Builder<'_> {
         self.scopes[self.depth()].pc
     }
 
+    /// What the interpreter has met at the current instruction.
+    fn seen(&self) -> Seen {
+        Seen::at(self.code().side(self.pc()))
+    }
+
     /// Names the current instruction in the inlining tree.
     fn place_key(&self) -> u64 {
         (self.scopes[self.depth()].path ^ self.pc() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
     }
 
+    /// How many compilations have been thrown away for a wrong guess here.
+    fn failures(&self) -> u8 {
+        self.history.failures(self.code(), self.pc())
+    }
+
     /// Whether to guess something here that the interpreter's profile does not record.
     fn may_guess(&self) -> bool {
-        self.history.failures(self.code(), self.pc()) == 0
+        self.failures() == 0
     }
 
     /// Whether to take the profile here as complete.
     fn trusts_profile(&self) -> bool {
-        self.policy.prunes && self.history.failures(self.code(), self.pc()) < 3
+        self.policy.prunes && self.failures() < 3
     }
 
     /// Exits if this instruction is believed never to run, and says whether it did.

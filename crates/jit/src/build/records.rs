@@ -1,7 +1,7 @@
 //! Struct and Data, whose members are the first fields of a plain object.
 
 use super::Builder;
-use super::calls::Arguments;
+use super::arguments::Arguments;
 use crate::site::{Val, VirtualKind};
 use balas_vm::*;
 

@@ -283,3 +283,11 @@ impl Builder<'_> {
 fn only_value(shape: ShapeId) -> Option<Value> {
     [Value::NIL, Value::TRUE, Value::FALSE].into_iter().find(|value| value.shape() == shape)
 }
+
+impl Builder<'_> {
+    /// Makes sure that `value` has `shape`, if it is known to or that is a guess worth making.
+    pub(super) fn guess(&mut self, value: Val, shape: ShapeId) -> Option<Val> {
+        let plausible = self.shape(value).map_or(self.may_guess(), |known| known == shape);
+        plausible.then(|| self.guard_shape(value, shape, Reason::OtherShape))
+    }
+}

@@ -142,7 +142,7 @@ fn load_caller_path(vm: &mut Vm) -> Option<Str> {
 /// `$LOADED_FEATURES`, if anything has been loaded, without running code.
 pub fn features_so_far(vm: &Vm) -> Option<Array> {
     let name = |text: &str| vm.symbols.find(text.as_bytes(), Encoding::US_ASCII);
-    let loader = vm.existing_class(Builtin::Runtime)?.peek_constant(name("LOADER")?)?;
+    let loader = vm.existing_class(Builtin::Runtime)?.settled_constant(name("LOADER")?)?;
     vm.field(loader, name("features")?)?.cast()
 }
 

@@ -59,7 +59,7 @@ impl Vm {
 
     #[inline(always)]
     pub(super) fn admit(&self, method: Option<Method>, access: Access) -> core::result::Result<Method, Refusal> {
-        let method = method.ok_or(if access == Access::Bare { Refusal::Bare } else { Refusal::Undefined })?;
+        let method = method.ok_or(access.when_undefined())?;
         match (method.visibility, access) {
             (Visibility::Public, _) | (_, Access::Any | Access::Bare) => Ok(method),
             (Visibility::Protected, Access::From(caller)) if self.is_a(caller, method.owner) => Ok(method),
@@ -204,7 +204,7 @@ impl Vm {
     /// The frame is pushed, so its registers are safe from the collector.
     #[cold]
     fn became_hot(&mut self, code: Code, lambda: bool) {
-        code.countdown.set(if code.compiled[!lambda as usize].get() { 0 } else { self.thresholds.0 });
+        code.countdown.set(if code.compiled[!lambda as usize].get() { 0 } else { self.thresholds.calls });
         if let Some(tier) = self.tier.clone().filter(|_| !self.tracing.forbids_compiling()) {
             tier.hot_entry(self, code, lambda);
         }

@@ -9,6 +9,8 @@ mod bind;
 pub mod cache;
 mod invoke;
 mod missing;
+mod remember;
+mod site;
 pub mod special;
 mod table;
 
@@ -16,8 +18,10 @@ pub use args::{ArgBuffer, Args, KeywordStyle};
 pub use bind::Arrangement;
 pub use invoke::Step;
 pub use missing::Refusal;
+pub(crate) use site::Site;
 
 use crate::*;
+use balas_bytecode::CallStyle;
 
 /// Which methods a call may reach.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +33,24 @@ pub enum Access {
     /// Public ones, and those protected for this `self`.
     From(Value),
     Public,
+}
+
+impl Access {
+    /// For a call written in this style, whose `self` is `caller`.
+    #[inline(always)]
+    pub fn of(style: CallStyle, caller: Value) -> Access {
+        match style {
+            CallStyle::Public => Access::From(caller),
+            CallStyle::Function => Access::Any,
+            CallStyle::Bare => Access::Bare,
+        }
+    }
+
+    /// Why such a call is refused when there is no method at all.
+    #[inline(always)]
+    pub fn when_undefined(self) -> Refusal {
+        if self == Access::Bare { Refusal::Bare } else { Refusal::Undefined }
+    }
 }
 
 /// The contents of a Method object.

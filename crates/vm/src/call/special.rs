@@ -13,6 +13,12 @@ pub enum Special {
 }
 
 impl Special {
+    /// Which methods the call that it makes in turn may reach.
+    #[inline]
+    pub fn access(self) -> Access {
+        if self == Special::PublicSend { Access::Public } else { Access::Any }
+    }
+
     #[inline]
     pub fn of(native: &Native) -> Option<Special> {
         if !native.rest || native.required != 0 {
@@ -42,13 +48,7 @@ impl Vm {
         match special {
             Special::Send | Special::PublicSend => {
                 let (name, args) = self.sent_name(args)?;
-                self.invoke_named(
-                    if special == Special::Send { Access::Any } else { Access::Public },
-                    this,
-                    name,
-                    args,
-                    block,
-                )
+                self.invoke_named(special.access(), this, name, args, block)
             }
             Special::New => {
                 let class = self.convert(this)?;

@@ -166,7 +166,7 @@ impl Vm {
 
     /// Whether this does what a C function would, so that the core methods it calls are no frames either.
     fn is_helper(&self, method: Method) -> bool {
-        let home = method.origin.attached().and_then(Value::cast).unwrap_or(method.origin);
+        let home = method.origin.home();
         let name = self.symbols.text(method.name);
         name.starts_with(b"__") && !name.ends_with(b"__")
             || home.name.is_some_and(|name| name.bytes().starts_with(b"Runtime::"))
@@ -174,7 +174,7 @@ impl Vm {
 
     /// Whether it is one of the core library's own, that no program calls.
     pub fn is_hidden(&self, method: Method, innermost: bool) -> bool {
-        let home = method.origin.attached().and_then(Value::cast).unwrap_or(method.origin);
+        let home = method.origin.home();
         let is = |builtin: Builtin| self.roots.core[builtin as usize] == Some(home);
         let starts_raise = [Name::RAISE, Name::FAIL, Name::METHOD_MISSING, Name::CONST_MISSING].contains(&method.name);
         is(Builtin::Runtime) || is(Builtin::Globals) || method.name == Name::ALLOCATOR || innermost && starts_raise

@@ -132,7 +132,7 @@ impl Code {
             entries: interp::ENTRIES.map(Cell::new),
             insns,
             to_side: (sides.as_ptr() as isize).wrapping_sub(insns as isize),
-            countdown: vm.thresholds.0.into(),
+            countdown: vm.thresholds.calls.into(),
             runs: 0.into(),
             registers: unit.registers,
             bound: params.bound() as u16,

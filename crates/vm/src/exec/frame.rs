@@ -57,6 +57,10 @@ pub struct Link {
 impl Link {
     pub const NATIVE: usize = 0;
     pub const INTERPRETER: usize = 1;
+
+    pub fn is_compiled(&self) -> bool {
+        self.kind > Link::INTERPRETER
+    }
 }
 
 impl Frame {

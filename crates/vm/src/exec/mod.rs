@@ -7,6 +7,7 @@ pub mod eval;
 pub mod frame;
 pub mod proc;
 pub mod scope;
+mod spill;
 pub mod stack;
 mod stored;
 pub mod walk;

@@ -43,13 +43,7 @@ impl RubyFrame {
 
     /// The call that it is making.
     pub fn site<'a>(&self) -> Option<&'a CallSite> {
-        let unit = &self.code.get().unit;
-        match unit.insns[self.pc] {
-            Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. } => {
-                Some(&unit.sites[site.index()])
-            }
-            _ => None,
-        }
+        self.code.get().unit.site_at(self.pc)
     }
 
     /// Its environment, which has its `self`, locals and block.
@@ -191,7 +185,7 @@ impl Vm {
     pub fn caller_env(&mut self) -> Option<Env> {
         // Every match comes here for `$~`, and compiled code has usually made the environment for it.
         // SAFETY: links outlive the calls that they make.
-        let compiled = unsafe { self.running.link.as_ref() }.filter(|link| link.kind > Link::INTERPRETER);
+        let compiled = unsafe { self.running.link.as_ref() }.filter(|link| link.is_compiled());
         let ready = compiled.and_then(|link| self.tier.as_ref()?.caller_environment(link));
         ready.or_else(|| self.caller().map(|caller| caller.env(self)))
     }

@@ -1,37 +1,17 @@
-//! When to collect, and the order of a collection's phases.
+//! The order of a collection's phases.
 
-use super::mark::{Liveness, Marker, Root, StackHits};
-use super::page::Content;
-use super::{Heap, PAGE};
+use super::Heap;
+use super::mark::{Liveness, Marker};
+use super::pacing::STRESS_MAJOR_PERIOD;
+use super::scan::{Root, StackHits};
 use crate::object::record::vtable_of;
 use crate::object::{Header, Type};
-use crate::{Array, Set, Value, Vm};
+use crate::{Set, Value, Vm};
 use alloc::vec::Vec;
 use core::mem::{replace, take};
 use core::time::Duration;
 
-pub const MIN_NURSERY: usize = if cfg!(target_pointer_width = "64") { 2 << 20 } else { 8 * PAGE };
-const MAX_NURSERY: usize = 8 * MIN_NURSERY;
-pub const MIN_MAJOR_THRESHOLD: usize = 3 * MIN_NURSERY;
-/// Under stress, one collection in this many is major, and another is verified.
-const STRESS_MAJOR_PERIOD: u64 = 64;
-
 impl Vm {
-    pub(super) fn collect_if_due(&mut self) {
-        let heap = &self.heap;
-        if !heap.disabled
-            && (heap.stress || self.symbols.is_collection_due() || heap.space.young_bytes >= heap.nursery_room())
-        {
-            let stressed = heap.stress && heap.collections().is_multiple_of(STRESS_MAJOR_PERIOD);
-            let major = stressed || self.symbols.is_collection_due() || heap.space.old_bytes >= heap.major_threshold;
-            if major {
-                self.symbols.mark_recent();
-            }
-            self.collect(major);
-            self.heap.stats.last_was_due = true;
-        }
-    }
-
     /// Collects young objects, or all of them if `major`.
     #[inline(never)]
     pub fn collect(&mut self, major: bool) {
@@ -151,21 +131,6 @@ impl Vm {
         }
     }
 
-    /// The bytes of an object's cell and of the buffers that it points to.
-    pub fn footprint(&self, object: Value) -> usize {
-        let space = &self.heap.space;
-        let Some(cell) = space.find(object.address()).filter(|_| object.is_heap()) else { return 0 };
-        // Past its first words, a string's cell holds text.
-        let words = if object.is::<crate::Str>() { 4 } else { cell.size / size_of::<usize>() };
-        // SAFETY: the words are inside the cell.
-        let words = unsafe { core::slice::from_raw_parts(cell.start as *const usize, words) };
-        let mut buffers: Vec<_> = words.iter().filter_map(|&word| space.find(word)).collect();
-        buffers.retain(|hit| hit.content != Content::Objects);
-        buffers.dedup_by_key(|hit| hit.start);
-        let foreign = self.heap.foreign_hooks.map_or(0, |hooks| (hooks.size)(object));
-        cell.size + buffers.iter().map(|hit| hit.size).sum::<usize>() + foreign
-    }
-
     /// Frees the data of every extension's object as the program ends, so that what they buffer is not lost.
     pub fn free_foreign_objects(&mut self) -> crate::Result<()> {
         let Some(hooks) = self.heap.foreign_hooks else { return Ok(()) };
@@ -176,28 +141,9 @@ impl Vm {
         objects.into_iter().rev().for_each(hooks.free);
         (hooks.polled)(self)
     }
-
-    /// Every object that Ruby code can see and `wanted` accepts.
-    pub fn all_objects(&mut self, wanted: impl Fn(Value) -> bool) -> Array {
-        self.collect(true);
-        let objects = self.heap.space.marked_objects();
-        // An extension hides an object by clearing its class.
-        let has_class = |object: &Value| object.header().is_some_and(|header| header.class_word() != Value::FALSE);
-        let objects = objects.filter(|&object| object.shape().is_visible()).filter(has_class);
-        let objects: Vec<Value> = objects.filter(|&object| wanted(object)).collect();
-        let disabled = replace(&mut self.heap.disabled, true);
-        let array = Array::from_slice(self, &objects);
-        self.heap.disabled = disabled;
-        array
-    }
 }
 
 impl Heap {
-    /// The nursery gives way as old objects near the threshold, so that together they barely pass it.
-    fn nursery_room(&self) -> usize {
-        self.nursery_bytes.min(self.major_threshold.saturating_sub(self.space.old_bytes) + MIN_NURSERY)
-    }
-
     fn record(&mut self, major: bool, start: Duration, end: Duration) {
         let stats = &mut self.stats;
         stats.time += end - start;
@@ -234,36 +180,6 @@ impl Heap {
             // SAFETY: the record is dead, and has just left the only list that would drop it.
             unsafe { drop(object) }
         }
-    }
-
-    /// A small nursery stays in cache; a bigger one gives objects time to die. Survival decides.
-    fn resize(&mut self, major: bool, old_before: usize) {
-        let old = self.space.old_bytes;
-        self.stats.old_bytes = old;
-        if major {
-            self.stats.major_collections += 1;
-            // When most of what is allocated dies only once it is old, a large heap needs fewer major collections.
-            let allocated =
-                self.stats.allocated_bytes - replace(&mut self.allocated_at_major, self.stats.allocated_bytes);
-            let churns = old > 4 * MAX_NURSERY && old_before.saturating_sub(old) as u64 > allocated / 2;
-            let room = (old / 4 * if churns { 7 } else { 3 }).max(MIN_NURSERY);
-            let previous = replace(&mut self.major_threshold, old.saturating_add(room).max(MIN_MAJOR_THRESHOLD));
-            self.live_bytes = old;
-            // Faulting a page back in costs more than keeping it through one quiet spell.
-            self.space.trim(self.major_threshold.max(previous) - old + 2 * self.nursery_bytes);
-            return;
-        }
-        self.stats.minor_collections += 1;
-        let survived = old - old_before;
-        let wanted = match survived {
-            _ if survived > self.nursery_bytes / 16 => {
-                (self.nursery_bytes * 2).min(self.live_bytes.max(2 * MIN_NURSERY))
-            }
-            _ if survived < self.nursery_bytes / 128 => self.nursery_bytes / 8 * 7,
-            _ => self.nursery_bytes,
-        };
-        // A large program has more to look at in every collection, however little survives.
-        self.nursery_bytes = wanted.max(self.live_bytes / 8).clamp(MIN_NURSERY, MAX_NURSERY);
     }
 }
 

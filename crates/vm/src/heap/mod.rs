@@ -2,30 +2,34 @@
 //!
 //! Mark bits are sticky: whatever survives a collection is old, and a minor collection traces only
 //! young objects. That is sound because of one invariant: **every pointer from an old object to a
-//! young one is in a remembered object or a logged slot.** The barriers below keep it.
+//! young one is in a remembered object or a logged slot.** The [barriers](barrier) keep it.
 //!
 //! Nothing is swept. Allocation bumps through the runs of unmarked cells, so a dead object, and the
 //! buffer it owned, cost nothing. Stacks are scanned conservatively, and a hit counts only if the
 //! cell is allocated.
 
+mod allocate;
+mod barrier;
 mod budget;
+mod census;
 mod collect;
 mod mark;
+mod pacing;
 mod page;
+mod scan;
 mod space;
 mod verify;
 
 pub use budget::Budget;
-pub(crate) use mark::StackHits;
 pub use mark::{ForeignHooks, Liveness, Marker};
 pub(crate) use page::Content;
 pub use page::{MAX_CELL, PAGE, cell_size};
+pub(crate) use scan::StackHits;
 
 use crate::object::record::VTable;
 use crate::object::{Header, Type};
-use crate::{Module, Platform, Result, Value, Vm};
+use crate::{Platform, Value};
 use alloc::vec::Vec;
-use core::ptr::NonNull;
 use space::Space;
 
 /// Collections so far and what they left.
@@ -92,9 +96,6 @@ pub struct Heap {
     pub disabled: bool,
 }
 
-/// A buffer with more values than this logs its slots rather than remembering its owner.
-const RESCAN_LIMIT: usize = 256;
-
 impl Heap {
     pub(crate) fn new(platform: &'static dyn Platform) -> Heap {
         Heap {
@@ -110,8 +111,8 @@ impl Heap {
             weak_to_young: Vec::new(),
             vtables: [None; _],
             foreign_hooks: None,
-            nursery_bytes: collect::MIN_NURSERY,
-            major_threshold: collect::MIN_MAJOR_THRESHOLD,
+            nursery_bytes: pacing::MIN_NURSERY,
+            major_threshold: pacing::MIN_MAJOR_THRESHOLD,
             live_bytes: 0,
             allocated_at_major: 0,
             mark_stack_bytes: 0,
@@ -156,61 +157,6 @@ impl Heap {
         self.space.cursor_address(size)
     }
 
-    /// Call after storing `value` in `owner`.
-    #[inline(always)]
-    pub fn barrier(&mut self, owner: Value, value: Value) {
-        if is_watched(owner) && is_young(value) {
-            self.remember(owner);
-        }
-    }
-
-    /// Call after storing in `slot`, one of the `count` values in `owner`'s buffer.
-    #[inline(always)]
-    pub fn slot_barrier(&mut self, owner: Value, slot: &Value, count: usize) {
-        if is_watched(owner) && is_young(*slot) {
-            if count > RESCAN_LIMIT { self.log_slot(slot) } else { self.remember(owner) }
-        }
-    }
-
-    /// Call after storing anything at all in `owner`.
-    #[inline(always)]
-    pub fn touch(&mut self, owner: Value) {
-        if is_watched(owner) {
-            self.remember(owner);
-        }
-    }
-
-    #[cold]
-    fn remember(&mut self, owner: Value) {
-        if let Some(header) = owner.header() {
-            header.set(Header::WATCHED, false);
-            self.remembered.push(owner);
-        }
-    }
-
-    #[inline(never)]
-    fn log_slot(&mut self, slot: *const Value) {
-        if self.logged_slots.len() == self.logged_slots.capacity() {
-            // A loop may store to the same few slots for ever without allocating.
-            self.logged_slots.sort_unstable();
-            self.logged_slots.dedup();
-            self.logged_slots.reserve(self.logged_slots.len());
-        }
-        self.logged_slots.push(slot);
-    }
-
-    /// Keeps `value` until a major collection, so that a weak table may hold it.
-    pub fn tenure(&mut self, value: Value) {
-        if is_young(value) {
-            self.tenured.push(value);
-        }
-    }
-
-    /// Says that `object` is written without barriers from now on. Call once for each object.
-    pub fn unprotect(&mut self, object: Value) {
-        self.unprotected.push(object);
-    }
-
     /// Counts memory that an object holds outside the heap towards the next collection, and against the
     /// budget until a major one, which asks the object to [count](Marker::count) it again.
     pub fn add_pressure(&mut self, bytes: usize) {
@@ -238,88 +184,5 @@ impl Heap {
     pub(crate) fn start_pruning(&mut self, record: Value) {
         self.tenure(record);
         self.weak_records.push(record);
-    }
-}
-
-#[inline(always)]
-fn is_watched(owner: Value) -> bool {
-    owner.header().is_some_and(|header| header.has(Header::WATCHED))
-}
-
-#[inline(always)]
-fn is_young(value: Value) -> bool {
-    value.header().is_some_and(|header| !header.has(Header::OLD))
-}
-
-impl Vm {
-    /// A cell of at least `size` bytes, at most [`MAX_CELL`]. The caller fills it in before
-    /// anything else is allocated.
-    #[inline(always)]
-    pub fn allocate_cell<T>(&mut self, size: usize) -> NonNull<T> {
-        self.allocate_small(Content::Objects, size).cast()
-    }
-
-    #[inline(always)]
-    fn allocate_small(&mut self, content: Content, size: usize) -> NonNull<u8> {
-        match self.heap.space.bump(content, size) {
-            Some(cell) => cell,
-            None => self.refill(content, size),
-        }
-    }
-
-    #[inline(never)]
-    fn refill(&mut self, content: Content, size: usize) -> NonNull<u8> {
-        if content == Content::Objects
-            && let Some(size) = self.heap.space.early_size(size)
-        {
-            return self.allocate_small(content, size);
-        }
-        self.collect_if_due();
-        if !self.find_room(0) {
-            self.overdraw();
-        }
-        self.heap.space.refill(content, size, self.heap.stress)
-    }
-
-    /// A buffer and its real size. It lives as long as something points into it.
-    #[inline]
-    pub(crate) fn allocate_buffer(&mut self, content: Content, size: usize) -> (NonNull<u8>, usize) {
-        if size <= MAX_CELL {
-            return (self.allocate_small(content, size), cell_size(size));
-        }
-        if !self.find_room(size) {
-            self.overdraw();
-        }
-        self.allocate_large(content, size).unwrap_or_else(|| panic!("failed to allocate {size} bytes"))
-    }
-
-    /// As `allocate_buffer`, for a size that a program chose.
-    pub(crate) fn try_allocate_buffer(&mut self, content: Content, size: usize) -> Result<(NonNull<u8>, usize)> {
-        if size <= MAX_CELL {
-            return Ok(self.allocate_buffer(content, size));
-        }
-        self.check_memory(size)?;
-        self.allocate_large(content, size).ok_or_else(|| self.no_memory())
-    }
-
-    #[inline(never)]
-    fn allocate_large(&mut self, content: Content, size: usize) -> Option<(NonNull<u8>, usize)> {
-        self.collect_if_due();
-        Some((self.heap.space.allocate_large(content, size)?, size))
-    }
-
-    /// A zeroed data object of `size` bytes for a C extension. [`Heap::foreign_hooks`] trace and
-    /// free it. `flags` are added to its header.
-    pub fn allocate_foreign(&mut self, class: Option<Module>, flags: u32, size: usize) -> Value {
-        let header = self.header_for(class, Type::Data as u32 | flags);
-        let cell = self.allocate_cell::<Header>(size);
-        // SAFETY: the cell is fresh and has `size` bytes.
-        unsafe {
-            cell.cast::<u8>().write_bytes(0, size);
-            cell.write(header);
-        }
-        let object = Value::from_pointer(cell.as_ptr());
-        self.heap.droppable.push(object);
-        object
     }
 }

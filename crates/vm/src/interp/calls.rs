@@ -2,8 +2,7 @@
 
 use super::Seen;
 use super::operators::{Intact, Operator};
-use crate::call::cache::Site;
-use crate::call::{ArgBuffer, Step};
+use crate::call::{ArgBuffer, Site, Step};
 use crate::*;
 use balas_bytecode::{CallStyle, Insn, Reg};
 
@@ -26,7 +25,7 @@ impl Vm {
         let insn = unit.insns[pc];
         let arguments = |count| unsafe { core::slice::from_raw_parts(window.add(1), count) };
         let mut at = Site { code, pc, access: Access::From(caller), is_fixed: true, outer: None };
-        let (Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. }) = insn else {
+        let Some(site) = unit.site_at(pc) else {
             let (operator, receiver) = Operator::of(insn).expect("only these call");
             let args = arguments(operator.argument_count());
             let core_result = args.first().filter(|b| unit.is_core() && this.is_small() && b.is_small());
@@ -38,7 +37,7 @@ impl Vm {
             }
             return self.invoke_at(&at, this, operator.name(), Args::new(args), None);
         };
-        let (site, mut buffer) = (&unit.sites[site.index()], ArgBuffer::new());
+        let mut buffer = ArgBuffer::new();
         let args = Args::from_site(self, site, arguments(site.argument_registers()), &mut buffer);
         at.is_fixed = !site.splat && site.keywords != balas_bytecode::SiteKeywords::Splat;
         if !at.is_fixed {
@@ -46,11 +45,7 @@ impl Vm {
             let keywords = if args.keywords == call::KeywordStyle::Hash { Seen::HASH } else { Seen::empty() };
             (Seen::splat_of(splatted) | keywords).note(code.side(pc));
         }
-        at.access = match site.style {
-            CallStyle::Public => at.access,
-            CallStyle::Function => Access::Any,
-            CallStyle::Bare => Access::Bare,
-        };
+        at.access = Access::of(site.style, caller);
         match insn {
             Insn::Call { .. } => self.invoke_at(&at, this, site.name, args, block),
             Insn::Super { .. } => {

@@ -117,7 +117,7 @@ impl Cursor {
     pub fn pass_loop(&mut self, vm: &Vm) {
         let header = Cursor { pc: self.pc.wrapping_add(1), ..*self };
         let turns = header.side().word.get().wrapping_add(1);
-        if turns as i32 <= vm.thresholds.1 && !vm.is_interrupted() {
+        if turns as i32 <= vm.thresholds.turns && !vm.is_interrupted() {
             header.side().word.set(turns);
             *self = header;
         }

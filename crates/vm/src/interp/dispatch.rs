@@ -206,7 +206,7 @@ pub unsafe fn run<const STEPS: bool>(vm: &mut Vm) -> Result<Value> {
                             Insn::Loop {} => {
                                 let turns = at.side().word.get().wrapping_add(1);
                                 at.side().word.set(turns);
-                                if turns as i32 > vm.thresholds.1 || vm.is_interrupted() {
+                                if turns as i32 > vm.thresholds.turns || vm.is_interrupted() {
                                     cold_path();
                                     if let Some(value) = loop_header(vm, at)? {
                                         break 'leave value;
@@ -328,7 +328,7 @@ fn loop_header(vm: &mut Vm, at: Cursor) -> Result<Option<Value>> {
     match vm
         .tier
         .clone()
-        .filter(|_| at.side().word.get() as i32 > vm.thresholds.1 && !vm.tracing.forbids_compiling())
+        .filter(|_| at.side().word.get() as i32 > vm.thresholds.turns && !vm.tracing.forbids_compiling())
         .map(|tier| tier.hot_loop(vm))
         .transpose()?
     {

@@ -4,13 +4,13 @@
 
 use super::Seen;
 use super::cursor::Cursor;
+use crate::call::Step;
 use crate::call::cache::{CallCache, CallCacheData, Path};
 use crate::call::special::Special;
-use crate::call::{Refusal, Step};
 use crate::exec::code::Side;
 use crate::exec::frame::{Activation, Link};
 use crate::*;
-use balas_bytecode::{CallSite, CallStyle, Insn, Reg, SiteKeywords, UnitFlags};
+use balas_bytecode::{CallSite, Insn, Reg, SiteKeywords, UnitFlags};
 
 /// A call whose receiver and arguments are in place.
 #[derive(Clone, Copy)]
@@ -166,12 +166,7 @@ unsafe fn start_any<C: Caller>(
 ) -> Result<Step> {
     // SAFETY: the instruction keeps call caches.
     let (insn, first) = unsafe { (&*code.insns.add(pc), code.side(pc).record::<CallCacheData>()) };
-    let site = || match *insn {
-        Insn::Call { site, .. } | Insn::Super { site, .. } | Insn::Yield { site, .. } => {
-            Some(&code.get().unit.sites[site.index()])
-        }
-        _ => None,
-    };
+    let site = || code.get().unit.site_at(pc);
     let short = first.and_then(|first| {
         let key = match insn {
             Insn::Yield { .. } if !site()?.is_plain() => return None,
@@ -248,7 +243,7 @@ fn reaim<C: Caller>(vm: &mut Vm, site: Option<&CallSite>, cache: CallCache, mut 
         }
         Path::Missing => {
             let (target, site) = (inner(cache.shape, Name::METHOD_MISSING, None)?, site?);
-            vm.refusal = if site.style == CallStyle::Bare { Refusal::Bare } else { Refusal::Undefined };
+            vm.refusal = Access::of(site.style, this).when_undefined();
             (1..=site.argument_registers()).rev().for_each(|index| call.set(index + 1, call.get(index)));
             call.set(1, cache.name);
             call.count += 1;

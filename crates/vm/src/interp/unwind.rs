@@ -3,8 +3,7 @@
 use crate::error::{Jump, JumpTarget};
 use crate::exec::frame::{Frame, FrameFlags};
 use crate::*;
-use alloc::rc::Rc;
-use balas_bytecode::{HandlerKind, Insn, SiteBlock, UnitKind};
+use balas_bytecode::{HandlerKind, Insn, UnitKind};
 
 impl Vm {
     /// # Safety
@@ -92,11 +91,7 @@ impl Vm {
     /// `break` in the block `code`, which is not running as a lambda, written in `outer`.
     pub fn start_break(&mut self, code: Code, outer: Env, value: Value) -> Unwind {
         let giver = self.frames().ruby().find(|frame| frame.existing_env() == Some(outer));
-        let is_giving = giver.is_some_and(|frame| match frame.site().map(|site| site.block) {
-            Some(SiteBlock::Literal(child)) => Rc::ptr_eq(&frame.code.unit.children[child.index()], &code.unit),
-            _ => false,
-        });
-        if is_giving {
+        if giver.is_some_and(|frame| frame.code.unit.passes_block(frame.pc, &code.unit)) {
             return self.jump(JumpTarget::Break(outer), value);
         }
         self.local_jump_error("break from proc-closure", "break", value)

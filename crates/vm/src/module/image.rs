@@ -121,7 +121,7 @@ impl Vm {
 
     /// Code for one of the image's units, written inside `module`.
     pub(super) fn core_code(&mut self, module: Module, unit: UnitId) -> Code {
-        let module = module.attached().and_then(Value::cast).unwrap_or(module);
+        let module = module.home();
         let mut lexical = self.top_level();
         let path = module.name.map(Str::lossy).unwrap_or_default();
         for (end, _) in path.match_indices("::") {

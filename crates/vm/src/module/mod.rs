@@ -6,19 +6,25 @@
 mod allocate;
 mod ancestors;
 pub mod constants;
+mod define;
 mod image;
 pub mod method;
+mod names;
 pub mod resolve;
+mod singleton;
 
 use crate::shape::ShapeId;
 use crate::*;
-use alloc::{format, string::String, vec::Vec};
+use alloc::vec::Vec;
 use balas_bytecode::image::{ConstantDecl, MethodDecl};
 use constants::Constant;
 use resolve::Resolution;
 use smallvec::SmallVec;
 
 pub type Module = Gc<ModuleData>;
+
+/// Extensions tell a singleton class by this bit of its header.
+const SINGLETON: u32 = 1 << 13;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ModuleKind {
@@ -148,41 +154,7 @@ impl Vm {
     /// `value.class`.
     #[inline]
     pub fn class_of(&self, value: Value) -> Module {
-        let class = self.dispatch_class(value);
-        class.lineage().find(|class| class.kind == ModuleKind::Class).unwrap_or(class)
-    }
-
-    pub fn class_name_of(&self, value: Value) -> String {
-        self.module_name(self.class_of(value))
-    }
-
-    /// What `Module#to_s` shows.
-    pub fn module_name(&self, module: Module) -> String {
-        let address = |value: Value| format!("#<{}:{:#018x}>", self.class_name_of(value), value.bits());
-        match (module.kind, module.name) {
-            (ModuleKind::Singleton { attached }, _) => {
-                format!(
-                    "#<Class:{}>",
-                    attached.cast().map_or_else(|| address(attached), |inner| self.module_name(inner))
-                )
-            }
-            (ModuleKind::Refinement { refined, holder }, _) => {
-                format!("#<refinement:{}@{}>", self.module_name(refined), self.module_name(holder))
-            }
-            (_, Some(name)) => name.lossy().into_owned(),
-            (_, None) => address(module.into()),
-        }
-    }
-
-    /// A module's name for an error message, through its own `name` method if it has one.
-    pub fn display_name(&mut self, module: Module) -> String {
-        let mut ask = |name| {
-            let own = self.method_of(module.into(), name).filter(|method| !method.is_core)?;
-            let answer = self.call_method(own, module.into(), crate::Args::NONE, None);
-            answer.map_err(|unwind| self.catch(unwind)).ok()?.cast::<Str>()
-        };
-        let name = ask(Name::NAME).or_else(|| module.name.is_none().then(|| ask(Name::INSPECT)).flatten());
-        name.map_or_else(|| self.module_name(module), |name| name.lossy().into_owned())
+        self.dispatch_class(value).real_class()
     }
 
     /// An anonymous class. Only one that `Class.allocate` made has no superclass.
@@ -201,8 +173,7 @@ impl Vm {
 
     fn bare_module(&mut self, kind: ModuleKind, class: Option<Module>, superclass: Option<Module>) -> Module {
         let type_code = if kind == ModuleKind::Module { Type::Module } else { Type::Class };
-        // Extensions tell a singleton class by this bit.
-        let singleton = if matches!(kind, ModuleKind::Singleton { .. }) { 1 << 13 } else { 0 };
+        let singleton = if matches!(kind, ModuleKind::Singleton { .. }) { SINGLETON } else { 0 };
         let header = self.header_for(class, type_code as u32 | singleton);
         self.heap.add_pressure(ModuleData::OVERHEAD);
         let data = ModuleData {
@@ -266,71 +237,6 @@ impl Vm {
         for name in meta.resolved.keys().copied().collect::<Vec<_>>() {
             self.method_changed(meta, name);
         }
-    }
-
-    /// `value.singleton_class`.
-    pub fn singleton_class(&mut self, value: Value) -> Result<Module> {
-        match value.shape() {
-            ShapeId::NIL | ShapeId::TRUE | ShapeId::FALSE => return Ok(self.dispatch_class(value)),
-            ShapeId::SMALL_INTEGER | ShapeId::BIG_INTEGER | ShapeId::FLOAT | ShapeId::SYMBOL => {}
-            _ if value.cast::<Str>().is_some_and(|string| self.is_interned(string)) => {}
-            _ => {
-                if value.is::<Str>() && !value.is_frozen() {
-                    self.check_frozen(value)?;
-                }
-                let singleton = self.own_singleton(value);
-                if value.cast::<Module>().is_some_and(|module| module.is_class()) {
-                    // A program can now call methods on it, and must find those of its ancestors' singletons.
-                    self.own_singleton(singleton.into());
-                }
-                return Ok(singleton);
-            }
-        }
-        Err(self.error(Builtin::TypeError, "can't define singleton"))
-    }
-
-    fn is_interned(&self, string: Str) -> bool {
-        Value::from(string).is_frozen()
-            && self.caches.strings.find(self.hash_bytes(string.bytes()), |&(_, other)| other == string).is_some()
-    }
-
-    /// The singleton class of `value`, if it has been made.
-    pub fn existing_singleton(&self, value: Value) -> Option<Module> {
-        Some(self.dispatch_class(value)).filter(|class| class.attached() == Some(value))
-    }
-
-    fn own_singleton(&mut self, object: Value) -> Module {
-        self.existing_singleton(object).unwrap_or_else(|| self.attach_singleton(object))
-    }
-
-    fn attach_singleton(&mut self, object: Value) -> Module {
-        let class_class = self.essential(Builtin::Class);
-        let superclass = match object.cast::<Module>().filter(|module| module.is_class()) {
-            Some(class) => class.superclass.map_or(class_class, |parent| self.own_singleton(parent.into())),
-            None => self.dispatch_class(object),
-        };
-        // Until it has a singleton class of its own, it answers as its superclass does.
-        let class = if object.is::<Module>() { class_class } else { self.dispatch_class(superclass.into()) };
-        let singleton = self.bare_module(ModuleKind::Singleton { attached: object }, Some(class), Some(superclass));
-        if class.attached().is_some() {
-            let shape = self.borrowed_shape(class);
-            Value::from(singleton).header().inspect(|header| header.set_shape(shape));
-        }
-        self.set_class(object, singleton);
-        if object.is_frozen() {
-            self.freeze(singleton);
-        }
-        singleton
-    }
-
-    /// Raises FrozenError unless methods and constants may be added to `module`.
-    pub fn check_open(&mut self, module: Module) -> Result<()> {
-        if !Value::from(module).is_frozen() {
-            return Ok(());
-        }
-        let owner = module.attached().unwrap_or(module.into());
-        let message = format!("can't modify frozen {}: {}", self.class_name_of(owner), self.inspect_safely(owner));
-        Err(self.error_with(Builtin::FrozenError, message, &[(Name::RECEIVER, owner)]))
     }
 }
 

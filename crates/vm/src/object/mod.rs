@@ -6,11 +6,10 @@
 pub mod array;
 pub mod fields;
 pub mod hash;
-pub mod key;
 pub mod number;
+mod range;
 pub mod record;
 pub mod string;
-mod text;
 
 use crate::shape::ShapeId;
 use crate::{Module, Value};

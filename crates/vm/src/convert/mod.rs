@@ -1,9 +1,13 @@
-//! Ruby's coercion rules, each written once, and the Rust types that ask for them.
+//! Ruby's coercion rules, each written once.
+
+mod parameters;
+mod results;
+
+pub use parameters::{Index, Nilable};
 
 use crate::interp::operators::Intact;
 use crate::*;
 use alloc::{format, string::String};
-use dashu_int::IBig;
 
 /// A parameter type. It converts as CRuby's methods convert, raising the same errors.
 pub trait FromValue: Sized {
@@ -138,7 +142,7 @@ impl Vm {
 
     /// `#<Class:0x...>`.
     pub fn default_to_s(&mut self, value: Value) -> Str {
-        Str::utf8(self, &format!("#<{}:{:#018x}>", self.class_name_of(value), value.bits()))
+        Str::utf8(self, &self.address_text(value))
     }
 
     pub fn inspect(&mut self, value: Value) -> Result<Str> {
@@ -172,211 +176,5 @@ impl Vm {
             return Err(self.error(Builtin::TypeError, format!("no implicit conversion to float from {kind}")));
         }
         self.convert_by(value, "Float", Name::TO_F, Value::as_float)
-    }
-}
-
-impl FromValue for Value {
-    #[inline(always)]
-    fn from_value(_: &mut Vm, value: Value) -> Result<Value> {
-        Ok(value)
-    }
-}
-
-/// Truthiness.
-impl FromValue for bool {
-    #[inline(always)]
-    fn from_value(_: &mut Vm, value: Value) -> Result<bool> {
-        Ok(value.is_truthy())
-    }
-}
-
-impl FromValue for i64 {
-    #[inline(always)]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<i64> {
-        value.as_small().map_or_else(|| vm.to_long(value), Ok)
-    }
-}
-
-impl FromValue for i32 {
-    #[inline]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<i32> {
-        let long = i64::from_value(vm, value)?;
-        i32::try_from(long).map_err(|_| {
-            let size = if long < 0 { "small" } else { "big" };
-            vm.error(Builtin::RangeError, format!("integer {long} too {size} to convert to 'int'"))
-        })
-    }
-}
-
-/// For a primitive whose caller passes a count or a position.
-impl FromValue for usize {
-    #[inline(always)]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<usize> {
-        usize::try_from(i64::from_value(vm, value)?).map_err(|_| vm.error(Builtin::ArgumentError, "negative argument"))
-    }
-}
-
-impl FromValue for f64 {
-    #[inline(always)]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<f64> {
-        let quick = value.as_float().or_else(|| value.as_small().map(|small| small as f64));
-        quick.map_or_else(|| vm.to_double(value), Ok)
-    }
-}
-
-impl FromValue for IBig {
-    fn from_value(vm: &mut Vm, value: Value) -> Result<IBig> {
-        Ok(vm.to_integer(value)?.as_big().unwrap_or_default())
-    }
-}
-
-/// A Symbol or a String.
-impl FromValue for Name {
-    #[inline]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Name> {
-        if let Some(name) = value.as_symbol() {
-            return Ok(name);
-        }
-        let Some(text) = vm.try_convert::<Str>(value)? else {
-            let shown = vm.inspect(value)?.lossy();
-            return Err(vm.error(Builtin::TypeError, format!("{shown} is not a symbol nor a string")));
-        };
-        if text.code_range() == CodeRange::Broken {
-            let (encoding, shown) = (text.encoding().name(), vm.inspect(text.into())?.lossy());
-            return Err(vm.error(Builtin::EncodingError, format!("invalid symbol in encoding {encoding} :{shown}")));
-        }
-        Ok(vm.symbols.add(text.bytes(), text.encoding()))
-    }
-}
-
-macro_rules! exact {
-    ($($type:ty, $class:literal;)*) => {$(
-        impl FromValue for $type {
-            #[inline(always)]
-            fn from_value(vm: &mut Vm, value: Value) -> Result<$type> {
-                value.cast().ok_or_else(|| vm.wrong_type(value, $class))
-            }
-        }
-    )*};
-}
-
-exact! {
-    Symbol, "Symbol";
-    Proc, "Proc";
-    Object, "Object";
-    Bignum, "Integer";
-}
-
-impl<T: Record> FromValue for Gc<T> {
-    #[inline]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Gc<T>> {
-        value.cast().ok_or_else(|| vm.wrong_type(value, T::NAME))
-    }
-}
-
-/// A `T`, or nil.
-#[derive(Clone, Copy, Default)]
-pub struct Nilable<T>(pub Option<T>);
-
-impl<T: FromValue> FromValue for Nilable<T> {
-    #[inline]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Nilable<T>> {
-        value.non_nil().map(|value| T::from_value(vm, value)).transpose().map(Nilable)
-    }
-}
-
-/// A position that counts from the end when negative.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Index(pub i64);
-
-impl Index {
-    /// The position in a sequence of `len`, unless it is before the start.
-    #[inline(always)]
-    pub fn from_start(self, len: usize) -> Option<usize> {
-        usize::try_from(if self.0 < 0 { self.0 + len as i64 } else { self.0 }).ok()
-    }
-
-    /// The position of an element.
-    #[inline(always)]
-    pub fn within(self, len: usize) -> Option<usize> {
-        self.from_start(len).filter(|&at| at < len)
-    }
-
-    /// The position of an element, or of the end.
-    #[inline(always)]
-    pub fn up_to(self, len: usize) -> Option<usize> {
-        self.from_start(len).filter(|&at| at <= len)
-    }
-}
-
-impl FromValue for Index {
-    #[inline(always)]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Index> {
-        i64::from_value(vm, value).map(Index)
-    }
-}
-
-macro_rules! results {
-    ($($($type:ty),* => |$value:pat_param, $vm:pat_param| $body:expr;)*) => {$($(
-        impl IntoValue for $type {
-            #[inline(always)]
-            fn into_value(self, $vm: &mut Vm) -> Result<Value> {
-                let $value = self;
-                Ok($body)
-            }
-        }
-    )*)*};
-}
-
-results! {
-    Value => |value, _| value;
-    bool, Name, Symbol, Str, Array, Hash, Proc, Object, Bignum => |value, _| value.into();
-    () => |(), _| Value::NIL;
-    u8, i8, u16, i16, u32, i32 => |number, _| Value::small(number.into());
-    i64 => |number, vm| vm.int(number);
-    isize => |number, vm| vm.int(number as i64);
-    u64, usize => |number, vm| match i64::try_from(number) { Ok(long) => vm.int(long), Err(_) => vm.big(&number.into()) };
-    i128 => |number, vm| vm.wide(number);
-    u128 => |number, vm| vm.big(&number.into());
-    IBig => |number, vm| vm.big(&number);
-    f64 => |number, vm| vm.float(number);
-    core::cmp::Ordering => |order, _| Value::small(order as i64);
-    &str => |text, vm| Str::utf8(vm, text).into();
-    String => |text, vm| Str::utf8(vm, &text).into();
-}
-
-impl<T> IntoValue for Gc<T> {
-    #[inline(always)]
-    fn into_value(self, _: &mut Vm) -> Result<Value> {
-        Ok(self.into())
-    }
-}
-
-impl<T: IntoValue> IntoValue for Option<T> {
-    #[inline(always)]
-    fn into_value(self, vm: &mut Vm) -> Result<Value> {
-        self.map_or(Ok(Value::NIL), |value| value.into_value(vm))
-    }
-}
-
-impl<T: IntoValue> IntoValue for Result<T> {
-    #[inline(always)]
-    fn into_value(self, vm: &mut Vm) -> Result<Value> {
-        self?.into_value(vm)
-    }
-}
-
-/// A method that always raises.
-impl IntoValue for Unwind {
-    fn into_value(self, _: &mut Vm) -> Result<Value> {
-        Err(self)
-    }
-}
-
-/// An Array of two.
-impl<A: IntoValue, B: IntoValue> IntoValue for (A, B) {
-    fn into_value(self, vm: &mut Vm) -> Result<Value> {
-        let pair = [self.0.into_value(vm)?, self.1.into_value(vm)?];
-        Ok(Array::from_slice(vm, &pair).into())
     }
 }

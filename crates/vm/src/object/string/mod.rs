@@ -3,16 +3,23 @@
 //! A capacity of zero means the bytes may be shared, so the first write copies them. Nothing here
 //! checks whether a string is frozen: methods call [`Vm::check_frozen`] first.
 
+mod join;
+mod short;
+mod text;
+
+pub use short::same_bytes;
+
 use super::{Header, Type, handle};
 use crate::heap::{Content, cell_size};
 use crate::shape::ShapeId;
-use crate::{Builtin, Marker, Module, Result, Value, Vm};
-use alloc::{borrow::Cow, format, string::String};
+use crate::{Builtin, Marker, Module, Result, Vm};
+use alloc::{borrow::Cow, string::String};
 use balas_encoding::{CodeRange, Encoding};
 use core::cell::Cell;
 use core::mem::offset_of;
 use core::ops::Range;
 use core::ptr::NonNull;
+use short::copy_bytes;
 
 #[repr(C)]
 pub struct Layout {
@@ -295,83 +302,6 @@ impl Str {
             && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii() && other.is_ascii())
     }
 
-    /// The encoding that joining the two would have.
-    #[inline]
-    pub fn compatible_encoding(self, other: Str) -> Option<Encoding> {
-        let (mine, theirs) = (self.encoding(), other.encoding());
-        if mine == theirs || other.is_empty() {
-            Some(mine)
-        } else if self.is_empty() {
-            Some(if mine.is_ascii_compatible() && other.is_ascii() { mine } else { theirs })
-        } else if !mine.is_ascii_compatible() || !theirs.is_ascii_compatible() {
-            None
-        } else if other.is_ascii() {
-            Some(mine)
-        } else {
-            self.is_ascii().then_some(theirs)
-        }
-    }
-
-    /// As `compatible_encoding`, raising Encoding::CompatibilityError.
-    #[inline]
-    pub fn check_compatible(self, vm: &mut Vm, other: Str) -> Result<Encoding> {
-        self.compatible_encoding(other).ok_or_else(|| self.incompatible(vm, other))
-    }
-
-    #[cold]
-    fn incompatible(self, vm: &mut Vm, other: Str) -> crate::Unwind {
-        let (mine, theirs) = (self.encoding().inspect_name(), other.encoding().inspect_name());
-        vm.error("Encoding::CompatibilityError", format!("incompatible character encodings: {mine} and {theirs}"))
-    }
-
-    /// Appends a string, settling the encoding and keeping the code range known where it can be.
-    #[inline(always)]
-    pub fn append(self, vm: &mut Vm, other: Str) -> Result<()> {
-        let (mine, theirs) = (self.raw().header.flags(), other.raw().header.flags());
-        let is_sound = |flags: u32| matches!(flags >> RANGE_SHIFT & 3, 1 | 2);
-        // Binary, UTF-8 and US-ASCII come first, and each takes ASCII text as it is.
-        let joins = (mine ^ theirs) & ENCODING_MASK == 0
-            || mine & ENCODING_MASK <= 2 << ENCODING_SHIFT && other.known_code_range() == CodeRange::Ascii;
-        if !joins || !is_sound(theirs) || !self.has_room(other.len()) {
-            return self.append_any(vm, other);
-        }
-        let range = match (mine & RANGE_MASK, self.is_empty()) {
-            (_, true) => theirs & RANGE_MASK,
-            (range, _) if is_sound(mine) => range.max(theirs & RANGE_MASK),
-            _ => 0,
-        };
-        self.write_at(self.len(), other.bytes());
-        self.raw().header.replace(RANGE_MASK | Str::BOOKMARKED, range);
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn append_any(self, vm: &mut Vm, other: Str) -> Result<()> {
-        let encoding = self.check_compatible(vm, other)?;
-        let range = match (if self.is_empty() { CodeRange::Ascii } else { self.known_code_range() }, other) {
-            (CodeRange::Unknown | CodeRange::Broken, _) => CodeRange::Unknown,
-            (mine, _) if other.is_empty() => {
-                if self.is_empty() {
-                    CodeRange::Unknown
-                } else {
-                    mine
-                }
-            }
-            (mine, _) => match other.code_range() {
-                CodeRange::Ascii => mine,
-                CodeRange::Valid => CodeRange::Valid,
-                _ => CodeRange::Unknown,
-            },
-        };
-        if !self.has_room(other.len()) {
-            self.reserve(vm, other.len())?;
-        }
-        self.write_at(self.len(), other.bytes());
-        let bits = (encoding.index() as u32) << ENCODING_SHIFT | (range as u32) << RANGE_SHIFT;
-        self.raw().header.replace(ENCODING_MASK | RANGE_MASK | Str::BOOKMARKED, bits);
-        Ok(())
-    }
-
     /// Appends bytes, which may be this string's own, and forgets the code range.
     #[inline]
     pub fn extend(self, vm: &mut Vm, bytes: &[u8]) {
@@ -494,75 +424,5 @@ impl Str {
     #[inline(always)]
     pub(crate) fn trace(self, marker: &mut Marker) {
         marker.mark_buffer(self.into(), self.pointer() as usize);
-    }
-}
-
-/// `a == b` without a call for short ones. The C library is also slow on an empty slice that points nowhere.
-#[inline(always)]
-pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
-    #[inline(always)]
-    fn both_ends<const SIZE: usize>(a: &[u8], b: &[u8]) -> bool {
-        a.first_chunk::<SIZE>() == b.first_chunk() && a.last_chunk::<SIZE>() == b.last_chunk()
-    }
-    a.len() == b.len()
-        && match a.len() {
-            17.. => a == b,
-            8.. => both_ends::<8>(a, b),
-            4.. => both_ends::<4>(a, b),
-            2.. => both_ends::<2>(a, b),
-            _ => a.first() == b.first(),
-        }
-}
-
-/// Most strings are a few bytes, for which two moves that may overlap beat a call.
-///
-/// # Safety
-/// There is room at `to`.
-#[inline(always)]
-unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
-    #[inline(always)]
-    unsafe fn both_ends<T>(from: *const u8, to: *mut u8, len: usize) {
-        unsafe {
-            let last = len - size_of::<T>();
-            let (head, tail) = (from.cast::<T>().read_unaligned(), from.add(last).cast::<T>().read_unaligned());
-            to.cast::<T>().write_unaligned(head);
-            to.add(last).cast::<T>().write_unaligned(tail);
-        }
-    }
-    let (from, len) = (bytes.as_ptr(), bytes.len());
-    unsafe {
-        match len {
-            33.. => to.copy_from(from, len),
-            16.. => both_ends::<u128>(from, to, len),
-            8.. => both_ends::<u64>(from, to, len),
-            4.. => both_ends::<u32>(from, to, len),
-            2.. => both_ends::<u16>(from, to, len),
-            1 => to.write(*from),
-            0 => {}
-        }
-    }
-}
-
-impl Vm {
-    /// The result of `"#{a}#{b}"`, from strings and values that `to_text` let through.
-    pub fn interpolate(&mut self, parts: &[Value], encoding: Encoding) -> Result<Str> {
-        let size = parts.iter().map(|part| part.cast::<Str>().map_or(12, Str::len)).sum();
-        self.check_memory(size)?;
-        let result = Str::with_capacity(self, size, encoding);
-        for &part in parts {
-            if let Some(text) = part.cast::<Str>() {
-                result.append(self, text)?;
-            } else if let Some(number) = part.as_small().filter(|_| result.encoding().is_ascii_compatible()) {
-                result.extend_ascii(self, itoa::Buffer::new().format(number).as_bytes());
-            } else if let Some(name) = part.as_symbol().filter(|&name| {
-                self.symbols.encoding(name) == Encoding::US_ASCII && result.encoding().is_ascii_compatible()
-            }) {
-                result.extend_ascii(self, self.symbols.text(name));
-            } else {
-                let text = self.to_s(part)?;
-                result.append(self, text)?;
-            }
-        }
-        Ok(result)
     }
 }

@@ -12,6 +12,12 @@ impl Vm {
         (product >> 64) as u64 ^ product as u64
     }
 
+    /// What a table that compares by identity hashes `key` to. For an immediate other than a Float, any table does.
+    #[inline(always)]
+    pub(super) fn identity_hash(&self, key: Value) -> u64 {
+        self.hash_word(key.bits()) >> 2
+    }
+
     #[inline]
     pub fn hash_bytes(&self, bytes: &[u8]) -> u64 {
         let mut hasher = foldhash::fast::FixedState::with_seed(self.hash_seed).build_hasher();

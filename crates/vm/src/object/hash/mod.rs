@@ -2,6 +2,9 @@
 //!
 //! Nothing here checks whether a hash is frozen: methods call [`Vm::check_frozen`] first.
 
+mod key;
+mod lookup;
+
 use super::{Header, Type, handle};
 use crate::heap::{Content, cell_size};
 use crate::shape::ShapeId;
@@ -39,6 +42,8 @@ handle! {
 }
 
 const LINEAR: usize = 8;
+/// The capacity of `{}`, which is usually about to be filled.
+const EMPTY_CAPACITY: usize = 3;
 const BY_IDENTITY: u32 = 1 << 12;
 const RUBY2_KEYWORDS: u32 = 1 << 14;
 const ITERATION_MASK: u32 = !(Hash::ITERATION - 1);
@@ -56,7 +61,7 @@ impl Hash {
     pub const ITERATION: u32 = 1 << 16;
 
     pub fn new(vm: &mut Vm) -> Hash {
-        Hash::with_capacity(vm, 3)
+        Hash::with_capacity(vm, EMPTY_CAPACITY)
     }
 
     /// For a capacity that is bounded by data already in memory.
@@ -68,7 +73,7 @@ impl Hash {
 
     pub fn with_class(vm: &mut Vm, class: Module) -> Hash {
         let header = vm.header_for(Some(class), Type::Hash as u32);
-        Hash::allocate(vm, header, 3)
+        Hash::allocate(vm, header, EMPTY_CAPACITY)
     }
 
     #[inline(always)]
@@ -104,9 +109,9 @@ impl Hash {
     /// As `from_pairs`, for keys that are distinct symbols.
     #[inline]
     pub fn from_symbol_pairs(vm: &mut Vm, pairs: &[Value]) -> Hash {
-        let hash = Hash::with_capacity(vm, (pairs.len() / 2).max(if pairs.is_empty() { 3 } else { 0 }));
+        let hash = Hash::with_capacity(vm, if pairs.is_empty() { EMPTY_CAPACITY } else { pairs.len() / 2 });
         for pair in pairs.as_chunks::<2>().0 {
-            hash.link(Entry { hash: vm.hash_word(pair[0].bits()) >> 2, key: pair[0], value: pair[1] });
+            hash.link(Entry { hash: vm.identity_hash(pair[0]), key: pair[0], value: pair[1] });
         }
         vm.heap.touch(hash.into());
         hash
@@ -178,103 +183,6 @@ impl Hash {
         unsafe { core::slice::from_raw_parts_mut(self.raw().entries.get().add(self.capacity()).cast(), slots) }
     }
 
-    #[inline(always)]
-    fn hash_key(self, vm: &mut Vm, key: Value) -> Result<u64> {
-        if self.is_by_identity() { Ok(vm.hash_word(key.bits()) >> 2) } else { vm.hash_of(key) }
-    }
-
-    /// The position of the entry whose key is the very value `key`.
-    #[inline(always)]
-    fn find_identical(self, hash: u64, key: Value) -> Option<usize> {
-        let (entries, index) = (self.entries(), self.index());
-        if index.is_empty() {
-            return entries.iter().position(|entry| entry.key == key);
-        }
-        let mut slot = hash as usize;
-        loop {
-            let position = index[slot & (index.len() - 1)].checked_sub(1)? as usize;
-            if entries[position].key == key {
-                return Some(position);
-            }
-            slot += 1;
-        }
-    }
-
-    /// The position of the entry whose key is a String equal to `key`.
-    #[inline(always)]
-    fn find_string(self, hash: u64, key: Str) -> Option<usize> {
-        let (entries, index) = (self.entries(), self.index());
-        let is_key = |entry: &Entry| {
-            entry.hash == hash && (entry.key == key.into() || entry.key.cast().is_some_and(|own| key.equals(own)))
-        };
-        if index.is_empty() {
-            return entries.iter().position(is_key);
-        }
-        let slots = (hash as usize..).map(|slot| index[slot & (index.len() - 1)]);
-        slots.map_while(|slot| (slot as usize).checked_sub(1)).find(|&position| is_key(&entries[position]))
-    }
-
-    /// Looks up an immediate or a plain String, which runs no Ruby code. `hash` gives its built-in hash.
-    #[inline(always)]
-    pub fn get_plain(self, vm: &Vm, key: Value, hash: impl FnOnce() -> u64) -> Option<Value> {
-        let position = match key.cast::<Str>() {
-            Some(_) if self.is_by_identity() => self.find_identical(vm.hash_word(key.bits()) >> 2, key),
-            Some(text) => self.find_string(hash(), text),
-            None => self.find_identical(if self.capacity() > LINEAR { hash() } else { 0 }, key),
-        };
-        position.map(|position| self.entries()[position].value)
-    }
-
-    #[inline(always)]
-    fn find(self, vm: &mut Vm, hash: u64, key: Value) -> Result<Option<usize>> {
-        if !key.is_heap() || self.is_by_identity() {
-            return Ok(self.find_identical(hash, key));
-        }
-        match key.cast::<Str>().filter(|_| key.shape() == ShapeId::STRING) {
-            Some(text) => Ok(self.find_string(hash, text)),
-            None => self.find_by_calls(vm, hash, key),
-        }
-    }
-
-    #[inline(never)]
-    fn find_by_calls(self, vm: &mut Vm, hash: u64, key: Value) -> Result<Option<usize>> {
-        // `eql?` may change the table, so each step reads it afresh.
-        for step in 0.. {
-            let position = match self.index() {
-                [] => step,
-                index => (index[(hash as usize).wrapping_add(step) & (index.len() - 1)] as usize).wrapping_sub(1),
-            };
-            let Some(&entry) = self.entries().get(position) else { break };
-            if entry.hash == hash && entry.key != Value::UNDEF && vm.eql(key, entry.key)? {
-                return Ok(self.entries().get(position).filter(|now| now.key == entry.key).map(|_| position));
-            }
-        }
-        Ok(None)
-    }
-
-    #[inline]
-    pub fn get(self, vm: &mut Vm, key: Value) -> Result<Option<Value>> {
-        let hash = self.hash_key(vm, key)?;
-        Ok(self.find(vm, hash, key)?.map(|position| self.entries()[position].value))
-    }
-
-    /// Looks a symbol up, which runs no Ruby code.
-    #[inline]
-    pub fn get_symbol(self, vm: &Vm, name: Name) -> Option<Value> {
-        let key = Value::symbol(name);
-        self.find_identical(vm.hash_word(key.bits()) >> 2, key).map(|position| self.entries()[position].value)
-    }
-
-    /// `self[key]`, through the `default` method when the key is absent.
-    #[inline]
-    pub fn fetch_or_default(self, vm: &mut Vm, key: Value) -> Result<Value> {
-        match self.get(vm, key)? {
-            Some(value) => Ok(value),
-            None if !self.default_is_proc() && vm.has_builtin_default(self) => Ok(self.default()),
-            None => vm.call(self.into(), Name::DEFAULT, &[key]),
-        }
-    }
-
     /// Sets a key. A new String key that is not frozen is replaced by a frozen copy.
     #[inline]
     pub fn insert(self, vm: &mut Vm, mut key: Value, value: Value) -> Result<()> {
@@ -305,7 +213,7 @@ impl Hash {
     /// Adds a symbol that is known to be absent.
     pub fn add_symbol(self, vm: &mut Vm, name: Name, value: Value) {
         let key = Value::symbol(name);
-        self.append(vm, Entry { hash: vm.hash_word(key.bits()) >> 2, key, value });
+        self.append(vm, Entry { hash: vm.identity_hash(key), key, value });
     }
 
     #[inline]
