@@ -53,7 +53,8 @@ impl Hash {
 
     #[inline(always)]
     pub(super) fn find(self, vm: &mut Vm, hash: u64, key: Value) -> Result<Option<usize>> {
-        if !key.is_heap() || self.is_by_identity() {
+        // The two zeros are the only immediates that are equal and not identical.
+        if !key.is_heap() && key.as_immediate_float() != Some(0.0) || self.is_by_identity() {
             return Ok(self.find_identical(hash, key));
         }
         match key.cast::<Str>().filter(|_| key.shape() == ShapeId::STRING) {
