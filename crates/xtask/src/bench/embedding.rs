@@ -115,9 +115,9 @@ pub fn interpreter(balas: &Path, mruby: &Path, benchmarks: &[Benchmark]) -> Resu
             .is_some_and(|(a, b)| (a / b - 1.0).abs() < 1e-6);
         ensure!(checked == expected || is_close, "{name}: Balas gave {checked}, and mruby {expected}");
         println!("{name:<24}{ours:>10.1}{theirs:>10.1}{:>7.2}x", theirs / ours);
-        ratios.push((theirs / ours).ln());
+        ratios.push(theirs / ours);
     }
     ensure!(!ratios.is_empty(), "the mruby group needs --ruby-bench");
-    println!("{:<44}{:>7.2}x", "geomean", (ratios.iter().sum::<f64>() / ratios.len() as f64).exp());
+    println!("{:<44}{:>7.2}x", "geomean", super::geomean(ratios.into_iter()));
     Ok(true)
 }

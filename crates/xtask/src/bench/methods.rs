@@ -41,7 +41,7 @@ pub fn report(balas: &Engine, reference: &Engine) -> Result<bool> {
             println!("{:<42}FAILED: the results differ", ours.name);
         }
     }
-    let mean = (ratios.iter().map(|it| it.0.ln()).sum::<f64>() / ratios.len() as f64).exp();
+    let mean = super::geomean(ratios.iter().map(|it| it.0));
     let (lowest, name) = ratios.iter().min_by(|a, b| a.0.total_cmp(&b.0)).context("no method was measured")?;
     println!("geomean of {}/{}: {mean:.2}x, lowest: {lowest:.2}x ({name})", ratios.len(), theirs.len());
     Ok(ratios.len() == theirs.len())

@@ -110,11 +110,16 @@ fn report(group: &[Benchmark], balas: &Engine, reference: &Engine, effort: Effor
     if rows.len() > 1 {
         print!("{:<24}", format!("geomean of {}/{}", rows.len(), group.len()));
         for at in 0..4 {
-            print!("{:>26.2}x", (rows.iter().map(|row| row[at].ln()).sum::<f64>() / rows.len() as f64).exp());
+            print!("{:>26.2}x", geomean(rows.iter().map(|row| row[at])));
         }
         println!();
     }
     rows.len() == group.len()
+}
+
+fn geomean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
 }
 
 fn columns(cost: Cost) -> [f64; 4] {
