@@ -64,6 +64,23 @@ fn reads(unit: &Unit, insn: Insn, mut visit: impl FnMut(usize)) {
     });
 }
 
+pub fn result_of(insn: Insn) -> Option<Reg> {
+    let mut result = None;
+    writes(insn, |register| result = Some(Reg(register as u16)));
+    result
+}
+
+/// The first instruction to read `register` in the straight run of them after `pc`.
+pub fn next_reader(unit: &Unit, pc: usize, register: Reg) -> Option<Insn> {
+    let mut run =
+        unit.insns[pc + 1..].iter().copied().take_while(|insn| matches!(insn.flow(), Flow::Pure | Flow::Calls));
+    run.find(|&insn| {
+        let mut is_read = false;
+        reads(unit, insn, |read| is_read |= read == register.index());
+        is_read
+    })
+}
+
 impl Analysis {
     pub fn of(unit: &Unit) -> Analysis {
         let empty = Registers::new(unit.registers.into());

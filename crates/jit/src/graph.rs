@@ -69,6 +69,8 @@ pub enum Cond {
     Ge,
     /// Unsigned less-than.
     Below,
+    /// One of two floats is NaN.
+    Unordered,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,8 +126,11 @@ pub enum Op {
         exit: SiteId,
     },
     BoxFloat,
-    /// Leaves unless the input is a Float.
-    UnboxFloat(SiteId),
+    /// Leaves unless the input is a Float, and for a NaN at the second site, which has the same snapshot.
+    UnboxFloat {
+        exit: SiteId,
+        nan: Option<SiteId>,
+    },
     /// A cell from the run whose cursor is at this address.
     Allocate {
         size: u32,
@@ -149,12 +154,12 @@ pub enum Op {
 impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
-        matches!(self, Store(..) | Guard { .. } | UnboxFloat(_) | Barrier | Park(_) | Rarely(_) | Call(_))
+        matches!(self, Store(..) | Guard { .. } | UnboxFloat { .. } | Barrier | Park(_) | Rarely(_) | Call(_))
     }
 
     pub fn site(self) -> Option<SiteId> {
         match self {
-            Op::Guard { exit: site, .. } | Op::UnboxFloat(site) | Op::Call(site) => Some(site),
+            Op::Guard { exit: site, .. } | Op::UnboxFloat { exit: site, .. } | Op::Call(site) => Some(site),
             _ => None,
         }
     }

@@ -49,6 +49,7 @@ struct Status {
     machine: Option<Machine>,
     is_pending: bool,
     versions: u32,
+    has_met_nan: bool,
 }
 
 #[derive(Default)]
@@ -128,7 +129,8 @@ impl Jit {
         (backend::is_supported() && build::can_compile(target.code)).then_some(())?;
         let forced_exits = self.options.stress.then_some(self.forced_exits.as_ptr() as usize);
         let thrifty = self.tables.borrow().waiting.len() >= FLAT_PROGRAM;
-        let policy = build::Policy { prunes: versions < PRUNED_VERSIONS, thrifty, forced_exits };
+        let keeps_boxes = self.tables.borrow().targets.get(&target).is_some_and(|status| status.has_met_nan);
+        let policy = build::Policy { prunes: versions < PRUNED_VERSIONS, thrifty, keeps_boxes, forced_exits };
         // Building may make a core class for the first time, and so undo what it has just assumed.
         let built = loop {
             self.has_invalidated.set(false);
@@ -255,12 +257,15 @@ impl Jit {
         if count.get() == tolerated
             && (reason.is_misprediction() || matches!(reason, Reason::Inspected | Reason::Rescued))
         {
-            // New code reached is no failure of a guess: the interpreter has profiled it by now.
-            if !matches!(reason, Reason::Unreached | Reason::Rescued)
-                || self.tables.borrow().targets.get(&machine.target).is_some_and(|status| status.versions > 3)
-            {
-                self.history.borrow_mut().note_failure(code, pc);
+            let mut tables = self.tables.borrow_mut();
+            let status = tables.targets.entry(machine.target).or_default();
+            match reason {
+                Reason::NotANumber => status.has_met_nan = true,
+                // New code reached is no failure of a guess: the interpreter has profiled it by now.
+                Reason::Unreached | Reason::Rescued if status.versions <= 3 => {}
+                _ => self.history.borrow_mut().note_failure(code, pc),
             }
+            drop(tables);
             self.retire(machine);
         }
     }

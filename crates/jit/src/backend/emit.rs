@@ -301,7 +301,7 @@ impl Emitter<'_> {
                 self.put(Size::Word, frame_word(word + u32::from(self.is_float(value))), source);
             }
             Inst::BoxFloat(number) => self.box_float(node, number),
-            Inst::UnboxFloat(value, site) => self.unbox_float(node, value, site),
+            Inst::UnboxFloat(value, site, nan) => self.unbox_float(node, value, site, nan),
             Inst::Allocate { size, cursor } => self.allocate(node, size, cursor),
             Inst::Barrier { owner, value, slot } => self.barrier(owner, value, slot),
             Inst::Rarely(function, test, a, b) => self.rarely(function, test, [a, b]),

@@ -57,7 +57,7 @@ pub enum Inst {
     /// Leaves if the test holds.
     ExitIf(Test, SiteId),
     BoxFloat(Ssa),
-    UnboxFloat(Ssa, SiteId),
+    UnboxFloat(Ssa, SiteId, Option<SiteId>),
     Allocate {
         size: u32,
         cursor: usize,
@@ -113,7 +113,7 @@ impl Inst {
         match *self {
             Inst::Arith(_, a, b) | Inst::Float(_, a, b) => [a, b].into_iter().for_each(visit),
             Inst::LowestBit(a) | Inst::Unary(_, a) | Inst::IntToFloat(a) | Inst::FloatToInt(a) => visit(a),
-            Inst::BoxFloat(a) | Inst::UnboxFloat(a, _) | Inst::Park(_, a) => visit(a),
+            Inst::BoxFloat(a) | Inst::UnboxFloat(a, ..) | Inst::Park(_, a) => visit(a),
             Inst::AddressOf(address) | Inst::Load(_, address) => address.uses(&mut visit),
             Inst::Store(_, address, value) => {
                 address.uses(&mut visit);
@@ -140,7 +140,7 @@ impl Inst {
 
     pub fn site(&self, graph: &Graph, block: BlockId) -> Option<SiteId> {
         match (*self, &graph.blocks[block.index()].end) {
-            (Inst::ExitIf(_, site) | Inst::UnboxFloat(_, site) | Inst::Call(site), _)
+            (Inst::ExitIf(_, site) | Inst::UnboxFloat(_, site, _) | Inst::Call(site), _)
             | (Inst::End, &End::Exit(site)) => Some(site),
             _ => None,
         }

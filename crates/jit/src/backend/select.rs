@@ -91,7 +91,7 @@ impl Selector<'_> {
             (Op::Store(width, offset), &[base, value]) => Inst::Store(size(width), self.address(base, offset), value),
             (Op::Guard { expected, exit }, &[test]) => Inst::ExitIf(self.test(test).negated_if(expected), exit),
             (Op::BoxFloat, &[a]) => Inst::BoxFloat(a),
-            (Op::UnboxFloat(exit), &[a]) => Inst::UnboxFloat(a, exit),
+            (Op::UnboxFloat { exit, nan }, &[a]) => Inst::UnboxFloat(a, exit, nan),
             (Op::Allocate { size, cursor }, _) => Inst::Allocate { size, cursor },
             (Op::Barrier, &[owner, value, ref slot @ ..]) => {
                 Inst::Barrier { owner, value, slot: slot.first().map(|&slot| self.address(slot, 0)) }
@@ -161,6 +161,7 @@ impl Selector<'_> {
             (Op::Overflowed, _) => Test(Comparison::Done, Cc::OVERFLOW),
             (Op::Compare(cond), &[a, b]) if self.graph[a].ty == Ty::Float => match cond {
                 Cond::Eq | Cond::Ne => Test(Comparison::FloatsEqual(a, b), Cc::NOT_EQUAL.negated_if(cond == Cond::Ne)),
+                Cond::Unordered => Test(Comparison::Floats(a, b), Cc::UNORDERED),
                 // These two conditions are false for a NaN.
                 Cond::Gt => Test(Comparison::Floats(a, b), Cc::ABOVE),
                 Cond::Ge => Test(Comparison::Floats(a, b), Cc::NOT_BELOW),
@@ -181,6 +182,7 @@ impl Selector<'_> {
             Cond::Gt => (Cc::GREATER, Cc::LESS),
             Cond::Ge => (Cc::NOT_LESS, Cc::NOT_GREATER),
             Cond::Below => (Cc::BELOW, Cc::ABOVE),
+            Cond::Unordered => unreachable!("only floats can be"),
         };
         let is_equality = matches!(cond, Cond::Eq | Cond::Ne);
         if let (Op::Arith(Arith::And), &[bits, mask], Some(0), true) =

@@ -97,9 +97,10 @@ impl Emitter<'_> {
         self.code.bind(done);
     }
 
-    pub fn unbox_float(&mut self, node: Ssa, value: Ssa, site: SiteId) {
+    pub fn unbox_float(&mut self, node: Ssa, value: Ssa, site: SiteId, nan: Option<SiteId>) {
         let (value, result, done) = (self.register(value), self.result(node), self.code.label());
         let (exit, bias) = (self.exit(site), self.code.constant(Value::FLOAT_BIAS));
+        let nan = nan.map(|site| self.exit(site));
         let on_heap = self.code.cold(|code| {
             code.test_mask(value, 7);
             code.jump_if(Cc::NOT_EQUAL, exit);
@@ -108,6 +109,10 @@ impl Emitter<'_> {
             code.alu_immediate(Size::Half, Alu::Compare, value.at(Header::SHAPE as i32), ShapeId::FLOAT.0 as i32);
             code.jump_if(Cc::NOT_EQUAL, exit);
             code.mov(result, value.at(Value::FLOAT_PAYLOAD as i32));
+            if let Some(nan) = nan {
+                code.compare_floats(result, result);
+                code.jump_if(Cc::UNORDERED, nan);
+            }
             code.jump(done);
         });
         unless_immediate_float(&mut self.code, value, on_heap);

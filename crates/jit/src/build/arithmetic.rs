@@ -33,7 +33,7 @@ impl Builder<'_> {
             (_, Operator::Mul) => Arith::Mul,
             _ => Arith::Div,
         };
-        Val::Float(self.emit(Op::Arith(arith), Ty::Float, &[x, y]))
+        self.compute(Op::Arith(arith), &[x, y])
     }
 
     /// An operator on two values that are known to be small integers.

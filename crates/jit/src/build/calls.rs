@@ -52,6 +52,11 @@ impl Builder<'_> {
 
     /// The call behind an operator. `is_listed` says that the caches have every receiver that gets here.
     pub(super) fn call_operator(&mut self, operator: Operator, call: &Call, is_listed: bool) -> Val {
+        for &operand in &call.window {
+            if let Val::Float(number) = operand {
+                self.guard_ordered(number);
+            }
+        }
         let on_self =
             Operator::of(self.code().unit.insns[self.pc()]).is_some_and(|(_, receiver)| receiver == Reg::SELF);
         let access = if on_self || operator == Operator::CaseEq { Access::Any } else { Access::From(Value::NIL) };

@@ -42,6 +42,8 @@ impl Builder<'_> {
             (Val::Bool(_) | Val::Const(Value::TRUE | Value::FALSE), _) => Carrier::Bool,
             (Val::Const(Value::NIL | Value::UNDEF), _) | (_, None | Some(ShapeId::HIDDEN)) => Carrier::Tagged,
             (_, Some(ShapeId::SMALL_INTEGER)) => Carrier::Small,
+            (Val::Const(constant), _) if constant.as_float().is_some_and(f64::is_nan) => Carrier::Tagged,
+            (_, Some(ShapeId::FLOAT)) if self.policy.keeps_boxes => Carrier::Tagged,
             (_, Some(ShapeId::FLOAT)) => Carrier::Float,
             (_, Some(shape)) => Carrier::Shaped(shape),
         }

@@ -19,6 +19,7 @@ mod control;
 mod emit;
 mod envs;
 mod fields;
+mod floats;
 mod hashes;
 mod inline;
 mod inline_cost;
@@ -123,6 +124,8 @@ pub struct Policy {
     pub prunes: bool,
     /// Whether to inline little but blocks, because much else is waiting to be compiled.
     pub thrifty: bool,
+    /// Whether floats stay boxed between instructions, because the code has met a NaN.
+    pub keeps_boxes: bool,
     /// Where `--stress=jit` keeps the counter that forces exits.
     pub forced_exits: Option<usize>,
 }

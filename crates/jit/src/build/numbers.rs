@@ -33,7 +33,7 @@ impl Builder<'_> {
             self.guard_compare(Cond::Ge, number, 0.0, Reason::OutOfRange);
         }
         Some(match function {
-            Some(function) => Val::Float(self.emit(Op::Leaf(function as usize), Ty::Float, &[number])),
+            Some(function) => self.compute(Op::Leaf(function as usize), &[number]),
             None => {
                 // Adding zero turns the root of -0.0 into 0.0.
                 let number = self.binary(Op::Arith(Arith::Add), Ty::Float, number, 0.0);
@@ -43,7 +43,7 @@ impl Builder<'_> {
     }
 
     fn unary(&mut self, unary: Unary, number: Ssa) -> Val {
-        Val::Float(self.emit(Op::Unary(unary), Ty::Float, &[number]))
+        self.compute(Op::Unary(unary), &[number])
     }
 
     /// An argument as a float. One of unknown type is guessed to be a Float.
@@ -132,13 +132,13 @@ impl Builder<'_> {
             ("zero?", []) => self.compare(Cond::Eq, number, 0.0).into(),
             ("positive?", []) => self.compare(Cond::Gt, number, 0.0).into(),
             ("negative?", []) => self.compare(Cond::Lt, number, 0.0).into(),
-            ("nan?", []) => self.compare(Cond::Ne, number, number).into(),
+            ("nan?", []) => self.compare(Cond::Unordered, number, number).into(),
             ("finite?", []) => {
                 let magnitude = self.emit(Op::Unary(Unary::Abs), Ty::Float, &[number]);
                 self.compare(Cond::Lt, magnitude, f64::INFINITY).into()
             }
             ("**" | "pow", &[exponent]) if exponent == Val::small(2) => {
-                Val::Float(self.emit(Op::Arith(Arith::Mul), Ty::Float, &[number, number]))
+                self.compute(Op::Arith(Arith::Mul), &[number, number])
             }
             ("**", &[exponent]) => {
                 let power = self.number(exponent)?;
@@ -146,7 +146,7 @@ impl Builder<'_> {
                     // A negative base may give a Complex.
                     self.guard_compare(Cond::Ge, number, 0.0, Reason::OutOfRange);
                 }
-                Val::Float(self.emit(Op::Leaf(pow as *const () as usize), Ty::Float, &[number, power]))
+                self.compute(Op::Leaf(pow as *const () as usize), &[number, power])
             }
             ("<=>", &[other]) if self.may_guess() => {
                 let other = self.guess(other, ShapeId::FLOAT).map(|other| self.float(other))?;

@@ -204,39 +204,6 @@ impl Builder<'_> {
         Val::Tagged(self.binary(Op::Arith(Arith::Add), Ty::Small(min, max), doubled, 1i64))
     }
 
-    /// The value as a machine float, leaving if it is not a Float.
-    pub(super) fn float(&mut self, value: Val) -> Ssa {
-        self.unbox(value, Reason::NotFloat)
-    }
-
-    fn unbox(&mut self, value: Val, reason: Reason) -> Ssa {
-        match value {
-            Val::Float(float) => return float,
-            Val::Const(constant) => match constant.as_float() {
-                Some(float) => return float.ssa(self),
-                None => self.exit(reason),
-            },
-            Val::Tagged(boxed) if self.is_reachable() => {
-                return self.state.known(Fact::Unboxed(boxed)).and_then(Val::ssa).unwrap_or_else(|| {
-                    let exit = self.exit_site(reason);
-                    let float = self.emit(Op::UnboxFloat(exit), Ty::Float, &[boxed]);
-                    self.state.learn(Fact::Unboxed(boxed), Val::Float(float));
-                    float
-                });
-            }
-            _ => self.exit(reason),
-        }
-        0f64.ssa(self)
-    }
-
-    pub(super) fn int_to_float(&mut self, value: Val) -> Ssa {
-        let integer = self.untagged(value);
-        match self.built.graph.bits(integer) {
-            Some(bits) => (bits as i64 as f64).ssa(self),
-            None => self.emit(Op::IntToFloat, Ty::Float, &[integer]),
-        }
-    }
-
     pub(super) fn is_truthy(&mut self, value: Val) -> Test {
         match self.state.resolve(value) {
             Val::Const(constant) => Test::Always(constant.is_truthy()),
