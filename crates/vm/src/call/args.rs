@@ -94,7 +94,7 @@ impl<'a> Args<'a> {
         let given = &self.values[self.positional().len()..];
         match self.keywords {
             KeywordStyle::None => None,
-            KeywordStyle::Hash => given[0].cast::<Hash>().map(|hash| hash.copy(vm)),
+            KeywordStyle::Hash => given[0].cast::<Hash>().map(|hash| hash.duplicate(vm)),
             KeywordStyle::Named(names) => {
                 let hash = Hash::with_capacity(vm, names.len());
                 names.iter().zip(given).for_each(|(&name, &value)| hash.add_symbol(vm, name, value));

@@ -159,7 +159,9 @@ impl Vm {
             if (-(2.0 * (1u64 << 62) as f64)..2.0 * (1u64 << 62) as f64).contains(&float) {
                 return Ok(float as i64);
             }
-            let shown = self.inspect(value)?.lossy().replace("Infinity", "Inf");
+            let format = Str::ascii(self, "%.10g");
+            let shown = self.call(format.into(), Name::PERCENT, &[value])?;
+            let shown = self.to_s(shown)?.lossy();
             return Err(self.error(Builtin::RangeError, format!("float {shown} out of range of integer")));
         }
         let long = self.to_integer(value)?.as_big().and_then(|big| i64::try_from(&big).ok());

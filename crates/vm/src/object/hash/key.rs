@@ -36,7 +36,9 @@ impl Vm {
                 let words = key.cast::<Bignum>()?.words().iter().map(|&word| u128::from(word) as u64);
                 Some(words.fold(0, |hash, word| self.hash_word(hash ^ word)))
             }
-            _ => (!key.is_heap()).then(|| self.hash_word(key.bits())),
+            _ if !key.is_heap() => Some(self.hash_word(key.bits())),
+            // Not even a subclass of String has its own `hash` called.
+            _ => key.cast::<Str>().map(|text| self.hash_bytes(text.bytes())),
         }
         .map(|hash| hash >> 2)
     }

@@ -124,6 +124,16 @@ impl Hash {
         copy
     }
 
+    /// As `copy`, with the same class and default.
+    pub(crate) fn duplicate(self, vm: &mut Vm) -> Hash {
+        let copy = self.copy(vm);
+        copy.set_default(vm, self.default(), self.default_is_proc());
+        if Value::from(self).shape() != ShapeId::HASH {
+            vm.set_class(copy.into(), vm.class_of(self.into()));
+        }
+        copy
+    }
+
     /// Takes on the entries of `other` and its way of comparing, without hashing them again.
     pub fn replace(self, vm: &mut Vm, other: Hash) {
         if self == other {
