@@ -2,7 +2,7 @@
 
 use balas_encoding::Encoding;
 
-use super::program::{Insn, Pc};
+use super::program::{Insn, Pc, Run};
 use crate::syntax::Assertion;
 
 /// A set of bytes, which may also hold the end of the text.
@@ -75,8 +75,8 @@ pub fn guard(insns: &mut [Insn], encoding: Encoding) -> [First; 2] {
                 Insn::Split(split)
             }
             Insn::Greedy(run) | Insn::Lazy(run) if own[pc].and(follow) == First::default() => Insn::Possessive(run),
-            Insn::Greedy(run) => Insn::Greedy(Box::new(super::program::Run { follow, ..*run })),
-            Insn::Lazy(run) => Insn::Lazy(Box::new(super::program::Run { follow, ..*run })),
+            Insn::Greedy(run) => Insn::Greedy(Box::new(Run { follow, ..*run })),
+            Insn::Lazy(run) => Insn::Lazy(Box::new(Run { follow, ..*run })),
             other => other,
         };
     }

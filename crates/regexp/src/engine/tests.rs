@@ -1,3 +1,5 @@
+//! The parser and the matcher, without a VM.
+
 use balas_encoding::Encoding;
 
 use super::{Interrupted, Pattern, Scratch, Start};

@@ -1,6 +1,6 @@
 //! What can be known only of a whole pattern: where references lead, and how long its parts are.
 
-use super::parser::{Parser, Reference};
+use super::parser::{Parser, Purpose, Reference};
 use super::{Assertion, Node, Result, Tree, UNBOUNDED, error};
 
 /// The shortest match of a group that can never finish.
@@ -10,9 +10,10 @@ const MAX_FOLLOWED: u32 = 4000;
 
 impl Parser<'_> {
     pub(super) fn finish(mut self) -> Result<Tree> {
-        let references = self.references.iter().map(|(target, is_call)| self.resolve(target, *is_call));
+        let references = self.references.iter().map(|(target, purpose)| self.resolve(target, *purpose));
         let references = references.collect::<Result<Vec<_>>>()?;
-        for (groups, _) in references.iter().zip(&self.references).filter(|(_, (_, is_call))| *is_call) {
+        for (groups, _) in references.iter().zip(&self.references).filter(|(_, (_, purpose))| *purpose == Purpose::Call)
+        {
             self.groups[groups[0]].is_called = true;
         }
         let mut tree = Tree {
@@ -34,7 +35,8 @@ impl Parser<'_> {
         Ok(tree)
     }
 
-    fn resolve(&self, target: &Reference, is_call: bool) -> Result<Vec<usize>> {
+    fn resolve(&self, target: &Reference, purpose: Purpose) -> Result<Vec<usize>> {
+        let is_call = purpose == Purpose::Call;
         match *target {
             Reference::Number(1..) if !self.names.is_empty() => {
                 error("numbered backref/call is not allowed. (use name)")
@@ -62,7 +64,7 @@ impl Tree {
     }
 
     /// The group that `node` enters, by holding it or by calling it.
-    pub fn entered(&self, node: &Node) -> Option<usize> {
+    fn entered(&self, node: &Node) -> Option<usize> {
         match *node {
             Node::Capture(group) => Some(group),
             Node::Call { reference } => Some(self.references[reference][0]),

@@ -1,6 +1,6 @@
 //! Everything that opens with a backslash.
 
-use super::parser::{Atom, Parser, Reference, Repertoire};
+use super::parser::{Atom, Parser, Purpose, Reference, Repertoire};
 use super::source::control_escape;
 use super::{Assertion, CodeSet, Node, Options, Result, error, fold, property};
 
@@ -100,7 +100,11 @@ impl Parser<'_> {
     }
 
     fn backref(&mut self, target: Reference, level: Option<i32>) -> Node {
-        Node::Backref { reference: self.refer(target, false), ignore_case: self.has(Options::IGNORE_CASE), level }
+        Node::Backref {
+            reference: self.refer(target, Purpose::Capture),
+            ignore_case: self.has(Options::IGNORE_CASE),
+            level,
+        }
     }
 
     /// The group that `<name>`, `<n>` or `<-n>` refers back to, and the level that may follow.
@@ -148,6 +152,6 @@ impl Parser<'_> {
             Ok(number) => self.numbered(number)?,
             Err(_) => Reference::Name(self.encode(&name)),
         };
-        Ok(Node::Call { reference: self.refer(target, true) })
+        Ok(Node::Call { reference: self.refer(target, Purpose::Call) })
     }
 }

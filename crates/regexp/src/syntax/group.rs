@@ -1,6 +1,6 @@
 //! Everything that opens with a parenthesis.
 
-use super::parser::{Parser, Reference, Repertoire};
+use super::parser::{Parser, Purpose, Reference, Repertoire};
 use super::{Group, GroupName, Node, Options, Result, error, is_word};
 
 const MAX_GROUPS: usize = 32767;
@@ -93,7 +93,7 @@ impl Parser<'_> {
         if !self.cursor.eat(")") {
             return error("undefined group option");
         }
-        let reference = self.refer(target, false);
+        let reference = self.refer(target, Purpose::Capture);
         let mut branches = self.branches()?;
         self.close()?;
         if branches.len() == 1 {
@@ -103,8 +103,8 @@ impl Parser<'_> {
         Ok(Node::Condition { reference, branches })
     }
 
-    pub(super) fn refer(&mut self, target: Reference, is_call: bool) -> usize {
-        self.references.push((target, is_call));
+    pub(super) fn refer(&mut self, target: Reference, purpose: Purpose) -> usize {
+        self.references.push((target, purpose));
         self.references.len() - 1
     }
 

@@ -33,6 +33,14 @@ pub(super) enum Reference {
     Name(Vec<u8>),
 }
 
+/// What a reference wants of its group.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// What it last matched, for a back reference or a condition.
+    Capture,
+    Call,
+}
+
 pub(super) struct Parser<'a> {
     pub cursor: Cursor<'a>,
     pub encoding: Encoding,
@@ -41,8 +49,7 @@ pub(super) struct Parser<'a> {
     pub captures_unnamed: bool,
     pub groups: Vec<Group>,
     pub names: Vec<GroupName>,
-    /// Each reference, and whether it is a call.
-    pub references: Vec<(Reference, bool)>,
+    pub references: Vec<(Reference, Purpose)>,
     pub warnings: Vec<String>,
     depth: u32,
     pub deepest: u32,
