@@ -9,4 +9,5 @@ mod regexp;
 mod stack;
 pub mod syntax;
 
+pub use match_data::group_at;
 pub use regexp::{Compiled, Regexp, Regexps, prepare, search_part};

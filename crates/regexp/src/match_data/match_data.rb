@@ -1,3 +1,4 @@
+# The methods of MatchData that collect several groups.
 class MatchData
   class << self
     undef_method :new, :allocate
@@ -26,7 +27,7 @@ class MatchData
     return keys.map { self[it] } if keys.all? { Integer === it || Symbol === it }
 
     texts = to_a
-    keys.flat_map { |key| Symbol === key || String === key ? [self[key]] : texts.values_at(key) }
+    keys.flat_map { |key| Range === key ? texts.values_at(key) : [self[key]] }
   end
 
   def match_length(key) = match(key)&.length

@@ -77,6 +77,12 @@ fn captures(vm: &mut Vm, this: MatchData) -> Result<Array> {
     texts_from(vm, this, 1)
 }
 
+/// The group with this number. A negative one counts back from the last, but never reaches the whole match.
+#[inline]
+pub fn group_at(found: MatchData, index: i64) -> Option<usize> {
+    Index(index).within(found.group_count()).filter(|&group| group > 0 || index == 0)
+}
+
 #[method(MatchData, "[]")]
 fn at(vm: &mut Vm, this: MatchData, key: Value, count: Option<Value>) -> Result<Value> {
     let group = match (key.as_small(), count.and_then(Value::non_nil)) {
@@ -84,12 +90,13 @@ fn at(vm: &mut Vm, this: MatchData, key: Value, count: Option<Value>) -> Result<
             let texts = to_a(vm, this)?;
             return vm.call(texts.into(), Name::INDEX, &[key, count]);
         }
-        (Some(index), _) => Index(index).within(this.group_count()),
+        (Some(index), _) => group_at(this, index),
         _ if let Some(group) = this.named(vm, key)? => Some(group),
-        _ => {
+        _ if vm.range_parts(key).is_some() => {
             let texts = to_a(vm, this)?;
             return vm.call(texts.into(), Name::INDEX, &[key]);
         }
+        _ => group_at(this, vm.convert::<i32>(key)?.into()),
     };
     Ok(group.and_then(|group| this.text(vm, group)).into())
 }

@@ -1,3 +1,4 @@
+# Regexp's constants, `union`, and the methods that yield or build on the others.
 class Regexp
   IGNORECASE = 1
   EXTENDED = 2

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use balas_vm::*;
 
-use super::{Compiled, Regexp, read_timeout, refusal};
+use super::compiled::refusal;
+use super::create::read_timeout;
+use super::{Compiled, Regexp};
 use crate::engine::{self, Interrupted, Pattern, Scratch};
 use crate::syntax::{self, Options};
 
@@ -146,8 +148,8 @@ impl Patterns for Regexps {
     }
 
     fn groups_named<'a>(&self, regexp: Value, name: &[u8]) -> Option<&'a [usize]> {
-        let names = Some(regexp.cast::<Regexp>()?.get().names()).filter(|names| !names.is_empty())?;
-        Some(names.iter().find(|known| known.name == name).map_or(&[], |known| &known.groups))
+        let compiled = regexp.cast::<Regexp>()?.get().compiled.as_ref()?;
+        (!compiled.names.is_empty()).then(|| compiled.groups_named(name))
     }
 }
 

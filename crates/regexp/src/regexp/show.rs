@@ -5,8 +5,12 @@ use balas_vm::*;
 use super::Regexp;
 use crate::syntax::{self, Options, Source};
 
-pub(super) const LETTERS: [(u8, Options); 3] =
+const LETTERS: [(u8, Options); 3] =
     [(b'm', Options::MULTILINE), (b'i', Options::IGNORE_CASE), (b'x', Options::EXTENDED)];
+
+pub(super) fn option_for(letter: u8) -> Option<Options> {
+    LETTERS.iter().find(|known| known.0 == letter).map(|known| known.1)
+}
 
 fn letters(options: Options) -> &'static [u8] {
     let index = LETTERS.iter().rfold(0, |index, known| index << 1 | usize::from(options.contains(known.1)));
@@ -77,7 +81,7 @@ fn unwrapped(mut source: &[u8], mut options: Options, encoding: Encoding) -> Opt
                         Source::read(inner, encoding, options).and_then(|it| syntax::parse(&it, encoding, options));
                     return parsed.is_ok().then_some((inner, options));
                 }
-                letter => options.set(LETTERS.iter().find(|known| known.0 == letter)?.1, enable),
+                letter => options.set(option_for(letter)?, enable),
             }
         };
     }
