@@ -2,7 +2,7 @@
 
 use crate::{
     Compiler, Want,
-    collection::{CHUNK, is_splat},
+    collection::{CHUNK, is_splat, plain_chunk},
     expression::is_inert,
     scope::Variable,
 };
@@ -18,7 +18,7 @@ pub struct Arguments<'pr> {
 
 impl<'pr> Arguments<'pr> {
     pub fn new(arguments: Option<ArgumentsNode<'pr>>, block: Option<Node<'pr>>) -> Self {
-        let mut positional: Vec<_> = arguments.map_or_else(Vec::new, |list| list.arguments().iter().collect());
+        let mut positional = listed(arguments);
         let keywords = positional.last().and_then(Node::as_keyword_hash_node);
         positional.truncate(positional.len() - usize::from(keywords.is_some()));
         Arguments { positional, keywords, block }
@@ -50,6 +50,11 @@ impl<'pr> Arguments<'pr> {
     }
 }
 
+/// The nodes of an argument list, which may be left out.
+pub fn listed(arguments: Option<ArgumentsNode>) -> Vec<Node> {
+    arguments.map_or_else(Vec::new, |list| list.arguments().iter().collect())
+}
+
 pub fn plain_site(name: Name, style: CallStyle, positional: usize) -> CallSite {
     let positional = positional as u16;
     CallSite { name, style, positional, splat: false, keywords: SiteKeywords::None, block: SiteBlock::None }
@@ -58,7 +63,7 @@ pub fn plain_site(name: Name, style: CallStyle, positional: usize) -> CallSite {
 impl<'pr> Compiler<'_, 'pr> {
     /// Evaluates `arguments` into new temporaries.
     pub fn push_arguments(&mut self, name: Name, style: CallStyle, arguments: &Arguments<'pr>) -> CallSite {
-        let leading = arguments.positional.iter().take(CHUNK).take_while(|node| !is_splat(node)).count();
+        let leading = plain_chunk(&arguments.positional);
         let (head, tail) = arguments.positional.split_at(leading);
         let mut site = plain_site(name, style, leading);
         self.push_all(head);

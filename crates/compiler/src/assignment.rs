@@ -2,10 +2,10 @@
 
 use crate::{
     Compiler, Want, arguments::Arguments, call::style, collection::is_splat, expression::is_inert, place::Place,
-    scope::Variable,
+    scope::Variable, sharing::Sharing,
 };
-use balas_bytecode::{Insn, Name, Reg};
-use ruby_prism::{CallNode, MatchWriteNode, MultiWriteNode, Node, ShareableConstantNode};
+use balas_bytecode::{CallStyle, Insn, Name, Reg};
+use ruby_prism::{CallNode, MatchWriteNode, MultiWriteNode, Node};
 
 /// What goes before the `=`.
 #[derive(Clone, Copy)]
@@ -14,6 +14,14 @@ enum Operator {
     And,
     Or,
     Method(Name),
+}
+
+/// What goes after the `=`.
+#[derive(Clone, Copy)]
+struct Assigned<'n, 'pr> {
+    node: &'n Node<'pr>,
+    /// How a `shareable_constant_value` comment treats it, and the constant that it is for.
+    shared: Option<(Sharing, Name)>,
 }
 
 /// The place, operator and value of `$node`. Prism has four nodes for each kind of place, and they
@@ -32,17 +40,6 @@ macro_rules! assignments {
             } else
         )* { None }
     };
-}
-
-/// Whether every object in the value is made by the literal itself.
-fn is_deep_literal(node: &Node) -> bool {
-    cases!(node {
-        as_array_node(array) => array.elements().iter().all(|element| is_deep_literal(&element)),
-        as_hash_node(hash) => hash.elements().iter().all(|element| is_deep_literal(&element)),
-        as_assoc_node(pair) => is_deep_literal(&pair.key()) && is_deep_literal(&pair.value()),
-        _ => is_inert(node) && node.as_local_variable_read_node().is_none()
-            || matches!(node, Node::StringNode { .. } | Node::InterpolatedStringNode { .. }),
-    })
 }
 
 pub fn is_assignment(node: &Node) -> bool {
@@ -108,22 +105,9 @@ impl<'pr> Compiler<'_, 'pr> {
             };
         };
         let Some((place, operator, value)) = parts else { return false };
-        let place = match sharing {
-            Some("check_shareable") if is_deep_literal(&value) => Place::Shared("make_shareable", place.into()),
-            Some(method) => Place::Shared(method, place.into()),
-            None => place,
-        };
-        self.assign(place, operator, &value, want);
+        let shared = sharing.zip(place.constant_name());
+        self.assign(place, operator, Assigned { node: &value, shared }, want);
         true
-    }
-
-    pub fn shareable_assignment(&mut self, node: &ShareableConstantNode<'pr>, want: Want) {
-        self.sharing = Some(match (node.is_literal(), node.is_experimental_copy()) {
-            (true, _) => "check_shareable",
-            (_, true) => "copy_shareable",
-            _ => "make_shareable",
-        });
-        self.compile(&node.write(), want);
     }
 
     fn kept_receiver(&mut self, receiver: Option<Node<'pr>>) -> Reg {
@@ -148,33 +132,52 @@ impl<'pr> Compiler<'_, 'pr> {
         } else {
             return false;
         };
-        self.assign(place, Operator::Plain, value, want);
+        self.assign(place, Operator::Plain, Assigned { node: value, shared: None }, want);
         true
     }
 
-    fn assign(&mut self, mut place: Place, operator: Operator, value: &Node<'pr>, want: Want) {
+    fn assign(&mut self, mut place: Place, operator: Operator, value: Assigned<'_, 'pr>, want: Want) {
         let tested = match &mut place {
             Place::Attribute { receiver, safe, .. } => std::mem::take(safe).then_some(*receiver),
             _ => None,
         };
         self.unless_nil(tested, want, |this| match (operator, &place) {
-            (Operator::Plain, _) => this.store_node(&place, value, want),
+            (Operator::Plain, _) if value.shared.is_some() => {
+                let src = this.temporary();
+                this.assigned(value, src);
+                this.store(&place, src);
+                this.deliver(src, want);
+            }
+            (Operator::Plain, _) => this.store_node(&place, value.node, want),
             (Operator::And, _) => this.assign_unless(&place, false, value, want),
             (Operator::Or, _) => this.assign_unless(&place, true, value, want),
             (Operator::Method(name), &Place::Local(Variable { depth: 0, reg })) => {
-                let old = if is_inert(value) { reg } else { this.temporary() };
+                let old = if is_inert(value.node) { reg } else { this.temporary() };
                 this.copy(old, reg);
-                this.binary(old, name, value, Want::Into(reg));
+                this.binary(old, name, value.node, Want::Into(reg));
                 this.deliver(reg, want);
             }
             (Operator::Method(name), _) => {
                 let result = this.temporary();
                 this.load(&place, Want::Into(result));
-                this.binary(result, name, value, Want::Into(result));
+                if value.shared.is_some() {
+                    let operand = this.temporary();
+                    this.assigned(value, operand);
+                    this.send_as(CallStyle::Public, result, name, &[operand.into()], Want::Into(result));
+                } else {
+                    this.binary(result, name, value.node, Want::Into(result));
+                }
                 this.store(&place, result);
                 this.deliver(result, want);
             }
         });
+    }
+
+    fn assigned(&mut self, value: Assigned<'_, 'pr>, dst: Reg) {
+        match value.shared {
+            Some((sharing, constant)) => self.shared(sharing, constant, value.node, dst),
+            None => self.compile(value.node, Want::Into(dst)),
+        }
     }
 
     fn store_node(&mut self, place: &Place, value: &Node<'pr>, want: Want) {
@@ -191,7 +194,7 @@ impl<'pr> Compiler<'_, 'pr> {
     }
 
     /// `||=` keeps a value whose truth is true, and `&&=` one whose truth is false.
-    fn assign_unless(&mut self, place: &Place, keeps: bool, value: &Node<'pr>, want: Want) {
+    fn assign_unless(&mut self, place: &Place, keeps: bool, value: Assigned<'_, 'pr>, want: Want) {
         let (assign, done) = (self.label(), self.label());
         if keeps && !matches!(place, Place::Field(_)) {
             self.jump_unless_set(place, assign);
@@ -200,7 +203,7 @@ impl<'pr> Compiler<'_, 'pr> {
         self.load(place, Want::Into(result));
         self.jump_when(result, keeps, done);
         self.bind(assign);
-        self.compile(value, Want::Into(result));
+        self.assigned(value, result);
         self.store(place, result);
         self.bind(done);
         self.deliver(result, want);

@@ -12,10 +12,15 @@ pub fn is_splat(node: &Node) -> bool {
     matches!(node, Node::SplatNode { .. } | Node::ForwardingArgumentsNode { .. })
 }
 
+/// How many of `nodes` can go straight into registers: those before a splat, up to a [`CHUNK`].
+pub fn plain_chunk(nodes: &[Node]) -> usize {
+    nodes.iter().take(CHUNK).take_while(|node| !is_splat(node)).count()
+}
+
 impl<'pr> Compiler<'_, 'pr> {
     /// A new array of `elements`, which may be splats.
     pub fn array(&mut self, elements: &[Node<'pr>], want: Want) {
-        let leading = elements.iter().take(CHUNK).take_while(|element| !is_splat(element)).count();
+        let leading = plain_chunk(elements);
         let (head, mut tail) = elements.split_at(leading);
         if tail.is_empty() {
             let items = self.push_all(head);
@@ -27,7 +32,7 @@ impl<'pr> Compiler<'_, 'pr> {
         self.emit(Insn::NewArray { dst: array, items });
         while let Some(next) = tail.first() {
             self.release(mark);
-            let plain = tail.iter().take(CHUNK).take_while(|element| !is_splat(element)).count();
+            let plain = plain_chunk(tail);
             if plain == 0 {
                 let src = self.splatted(next);
                 self.emit(Insn::AppendSplat { array, src });

@@ -127,9 +127,6 @@ impl<'pr> Compiler<'_, 'pr> {
                         this.binary(flag, Name::EQ, &line, Want::Into(flag));
                         this.jump_when(flag, false, unchanged);
                     }
-                    Some(end) if end.as_integer_node().is_some() => {
-                        this.runtime_test("at_line?", &[crate::call::Argument::Node(&end)], false, unchanged)
-                    }
                     Some(end) => this.branch(&end, false, unchanged),
                     None => this.jump(unchanged),
                 }

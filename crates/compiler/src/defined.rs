@@ -1,6 +1,6 @@
 //! `defined?`: a chain of tests, any of which can give nil.
 
-use crate::{Compiler, Want, assembler::Label, call::Argument, place::Place};
+use crate::{Compiler, Want, arguments::listed, assembler::Label, call::Argument, place::Place};
 use balas_bytecode::Reg;
 use ruby_prism::{CallNode, Node};
 
@@ -30,8 +30,7 @@ fn description(node: &Node) -> &'static str {
         return description(&inner);
     }
     match node {
-        NilNode { .. } => "nil",
-        ParenthesesNode { .. } => "nil",
+        NilNode { .. } | ParenthesesNode { .. } => "nil",
         BeginNode { .. }
             if node.as_begin_node().is_some_and(|begin| {
                 begin.statements().is_none() && begin.rescue_clause().is_none() && begin.ensure_clause().is_none()
@@ -145,7 +144,7 @@ impl<'pr> Compiler<'_, 'pr> {
 
     /// Returns the receiver.
     fn check_call(&mut self, call: &CallNode<'pr>, undefined: Label) -> Reg {
-        for argument in call.arguments().iter().flat_map(|list| list.arguments().iter()) {
+        for argument in listed(call.arguments()) {
             self.check_defined(&argument, undefined);
         }
         let name = self.id(call.name());

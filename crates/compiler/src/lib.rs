@@ -20,6 +20,7 @@ mod condition;
 mod defined;
 mod definition;
 mod expression;
+mod jump;
 mod literal;
 mod observe;
 mod parameters;
@@ -28,6 +29,7 @@ mod pattern;
 mod place;
 mod primitive;
 mod scope;
+mod sharing;
 mod stack;
 mod unwind;
 
@@ -37,6 +39,7 @@ use balas_bytecode::{
     CompileRequest, Compiled, Insn, Interner, Name, Probe, Probing, Reg, SyntaxError, Unit, UnitFlags,
 };
 use scope::Scope;
+use sharing::Sharing;
 use std::rc::Rc;
 
 /// How deep expressions may nest, which is also Prism's limit.
@@ -128,8 +131,8 @@ struct Compiler<'a, 'pr> {
     failure: Option<Failure>,
     probing: Option<Probing>,
     probes: Vec<Probe>,
-    /// The Runtime method that a `shareable_constant_value` comment passes the next assignment's value through.
-    sharing: Option<&'static str>,
+    /// What a `shareable_constant_value` comment asks of the next assignment.
+    sharing: Option<Sharing>,
     locate_literals: bool,
 }
 

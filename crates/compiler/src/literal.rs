@@ -166,7 +166,7 @@ impl<'a, 'pr> Compiler<'a, 'pr> {
             let (literal, dst) = (self.add_literal(text), self.temporary());
             let located = |this: &mut Self, want| {
                 this.emit(Insn::NewString { dst, literal, chilled: true });
-                this.runtime("located_literal", &[dst.into(), crate::call::Argument::Bool(frozen)], want);
+                this.runtime("located_literal", &[dst.into(), Argument::Bool(frozen)], want);
             };
             return if frozen { self.once(want, located) } else { located(self, want) };
         }

@@ -2,7 +2,7 @@
 
 use crate::{
     Compiler, Want,
-    arguments::plain_site,
+    arguments::{listed, plain_site},
     call::{Argument, style},
     collection::is_splat,
     expression::is_inert,
@@ -33,11 +33,15 @@ pub enum Place {
         indices: Indices,
         style: CallStyle,
     },
-    /// A constant whose new value goes through a Runtime method first.
-    Shared(&'static str, Box<Place>),
     Group(Group),
     /// A bare `*`, or the comma of `a, = list`.
     Discard,
+}
+
+impl Place {
+    pub fn constant_name(&self) -> Option<Name> {
+        if let Place::Constant(name) | Place::Scoped { name, .. } = *self { Some(name) } else { None }
+    }
 }
 
 pub enum Indices {
@@ -123,8 +127,7 @@ impl<'pr> Compiler<'_, 'pr> {
     }
 
     pub fn indexed_place(&mut self, receiver: Option<Node<'pr>>, indices: Option<ArgumentsNode<'pr>>) -> Place {
-        let indices: Vec<_> = indices.iter().flat_map(|list| list.arguments().iter()).collect();
-        self.index_place(receiver, &indices, false)
+        self.index_place(receiver, &listed(indices), false)
     }
 
     /// `inert` says that no code runs between this and the last use of the place.
@@ -165,7 +168,6 @@ impl<'pr> Compiler<'_, 'pr> {
                 let site = CallSite { splat: true, ..plain_site(Name::INDEX, style, 0) };
                 self.send_site(site, receiver, &[array.into()], want);
             }
-            Place::Shared(_, ref constant) => self.load(constant, want),
             Place::Group(_) | Place::Discard => unreachable!("Ruby has no syntax that reads these"),
         }
     }
@@ -203,16 +205,6 @@ impl<'pr> Compiler<'_, 'pr> {
                 self.emit(Insn::Append { array, items: Span { first: src, count: 1 } });
                 let site = CallSite { splat: true, ..plain_site(Name::SET_INDEX, style, 0) };
                 self.send_site(site, receiver, &[array.into()], Want::Nothing);
-            }
-            Place::Shared(method, ref constant) => {
-                let name = if let Place::Constant(name) | Place::Scoped { name, .. } = **constant {
-                    name
-                } else {
-                    Name::EMPTY
-                };
-                let shared = self.temporary();
-                self.runtime(method, &[src.into(), name.into()], Want::Into(shared));
-                self.store(constant, shared);
             }
             Place::Group(ref group) => self.destructure(group, src),
             Place::Discard => {}

@@ -1,8 +1,13 @@
 //! What only core code can say: `Primitive.name(…)`, `__builtin_name(…)` and their directives.
 
 use crate::{
-    Compiler, Failure, Want, arguments::Arguments, assembler::Label, literal::small_integer, parse::Parsed,
-    scope::MandatoryOnly, unwind::Region,
+    Compiler, Failure, Want,
+    arguments::{Arguments, listed},
+    assembler::Label,
+    literal::small_integer,
+    parse::Parsed,
+    scope::MandatoryOnly,
+    unwind::Region,
 };
 use balas_bytecode::*;
 use ruby_prism::{CallNode, DefNode, Node, Options, ProgramNode, Version};
@@ -147,7 +152,7 @@ impl<'pr> Compiler<'_, 'pr> {
         let arguments = Arguments::new(call.arguments(), call.block());
         match (name, arguments.plain()) {
             ("attr!", _) => {
-                call.arguments().iter().flat_map(|list| list.arguments().iter()).for_each(|node| self.attribute(&node));
+                listed(call.arguments()).iter().for_each(|node| self.attribute(node));
                 self.nil(want);
             }
             ("rust!", Some([source])) if let Some(source) = source.as_string_node() => {

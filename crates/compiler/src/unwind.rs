@@ -1,4 +1,4 @@
-//! Loops, `rescue`, `ensure`, and the jumps that leave them.
+//! `rescue` and `ensure`, and the clean-ups that a jump runs on its way out of them.
 //!
 //! A jump inside a frame consults no handler, so it is preceded by a copy of every clean-up that it
 //! passes. Each copy lies in a gap of the ranges of the handlers it has left.
@@ -6,19 +6,19 @@
 //! Raising does not set `$!`. A handler does, and every way out of its clause puts back the old value.
 
 use crate::{Compiler, Want, assembler::Label, collection::is_splat};
-use balas_bytecode::{Builtin, Handler, HandlerKind, Insn, Reg, UnitKind};
-use ruby_prism::{ArgumentsNode, BeginNode, EnsureNode, Node, RescueModifierNode, RescueNode, StatementsNode};
+use balas_bytecode::{Builtin, Handler, HandlerKind, Insn, Reg};
+use ruby_prism::{BeginNode, EnsureNode, RescueModifierNode, RescueNode};
 use std::ops::Range;
 
 /// A construct that the code being compiled is inside.
 pub struct Region<'pr> {
-    kind: RegionKind<'pr>,
+    pub kind: RegionKind<'pr>,
     /// Where the range being covered began.
     start: u32,
     covered: Vec<Range<u32>>,
 }
 
-enum RegionKind<'pr> {
+pub enum RegionKind<'pr> {
     Loop {
         exit: Label,
         next: Label,
@@ -47,7 +47,7 @@ impl Region<'_> {
 
 impl<'pr> Compiler<'_, 'pr> {
     /// Compiles `body` inside a region, and returns the positions that its handler must cover.
-    fn region(&mut self, kind: RegionKind<'pr>, body: impl FnOnce(&mut Self)) -> Vec<Range<u32>> {
+    pub fn region(&mut self, kind: RegionKind<'pr>, body: impl FnOnce(&mut Self)) -> Vec<Range<u32>> {
         self.scope.regions.push(Region { kind, start: self.scope.code.position(), covered: Vec::new() });
         body(self);
         let mut region = self.scope.regions.pop().expect("pushed above");
@@ -63,8 +63,15 @@ impl<'pr> Compiler<'_, 'pr> {
         }
     }
 
+    /// As [`Self::handler`], with a new temporary for what is caught.
+    fn new_handler(&mut self, kind: HandlerKind, covered: Vec<Range<u32>>) -> Reg {
+        let caught = self.temporary();
+        self.handler(kind, covered, caught);
+        caught
+    }
+
     /// Runs the clean-ups of all regions but the outermost `keep`, then emits `jump`.
-    fn leave(&mut self, keep: usize, jump: Insn) {
+    pub fn leave(&mut self, keep: usize, jump: Insn) {
         let mut left = Vec::new();
         while self.scope.regions.len() > keep {
             let mut region = self.scope.regions.pop().expect("the loop's condition");
@@ -81,7 +88,7 @@ impl<'pr> Compiler<'_, 'pr> {
         self.scope.regions.extend(left.into_iter().rev().map(|region| Region { start, ..region }));
     }
 
-    fn leave_to(&mut self, keep: usize, label: Label) {
+    pub fn leave_to(&mut self, keep: usize, label: Label) {
         self.leave(keep, Insn::Jump { to: label.operand() });
     }
 
@@ -109,8 +116,7 @@ impl<'pr> Compiler<'_, 'pr> {
             let covered = this.region(RegionKind::Ensured(clause), |this| this.begin_rescue(node, want));
             this.statements(statements(), Want::Nothing);
             this.jump(done);
-            let caught = this.temporary();
-            this.handler(HandlerKind::Ensure, covered, caught);
+            let caught = this.new_handler(HandlerKind::Ensure, covered);
             this.handling(caught, None, |this| this.statements(statements(), Want::Nothing));
             this.bind(done);
         });
@@ -128,8 +134,7 @@ impl<'pr> Compiler<'_, 'pr> {
                 this.statements(otherwise.statements(), want);
             }
             this.jump(done);
-            let caught = this.temporary();
-            this.handler(HandlerKind::Rescue, covered, caught);
+            let caught = this.new_handler(HandlerKind::Rescue, covered);
             this.handling(caught, Some(retry), |this| {
                 for clause in std::iter::successors(Some(first), RescueNode::subsequent) {
                     this.visit(&clause.as_node(), |this| this.rescue_clause(&clause, caught, done, want));
@@ -184,8 +189,7 @@ impl<'pr> Compiler<'_, 'pr> {
             this.loop_header(retry);
             let covered = this.region(RegionKind::Rescued, |this| this.compile(&node.expression(), want));
             this.jump(done);
-            let caught = this.temporary();
-            this.handler(HandlerKind::Rescue, covered, caught);
+            let caught = this.new_handler(HandlerKind::Rescue, covered);
             this.handling(caught, Some(retry), |this| {
                 this.jump_unless_standard_error(caught, other);
                 this.compile(&node.rescue_expression(), want);
@@ -201,132 +205,8 @@ impl<'pr> Compiler<'_, 'pr> {
         let done = self.label();
         let covered = self.region(RegionKind::Rescued, body);
         self.jump(done);
-        let caught = self.temporary();
-        self.handler(HandlerKind::Rescue, covered, caught);
+        self.new_handler(HandlerKind::Rescue, covered);
         self.jump(failed);
         self.bind(done);
-    }
-
-    /// `while` if `goes_on` is true, and `until` if it is false.
-    pub fn repeat(
-        &mut self,
-        construct: Option<crate::observe::Part>,
-        test: &Node<'pr>,
-        goes_on: bool,
-        body: Option<StatementsNode<'pr>>,
-        body_first: bool,
-        want: Want,
-    ) {
-        self.through_temporary(want, |this, result| {
-            let [top, middle, ended, exit] = [(); 4].map(|()| this.label());
-            let (next, redo) = if body_first { (middle, top) } else { (top, middle) };
-            this.region(RegionKind::Loop { exit, next, redo, result }, |this| {
-                this.loop_header(top);
-                let turn = |this: &mut Self| {
-                    this.way_taken(construct, "body", || body.as_ref().map(StatementsNode::location));
-                    this.statements(body, Want::Nothing);
-                };
-                if body_first {
-                    turn(this);
-                    this.bind(middle);
-                    this.branch(test, !goes_on, ended);
-                } else {
-                    this.branch(test, !goes_on, ended);
-                    this.loop_header(middle);
-                    turn(this);
-                }
-                this.jump(top);
-            });
-            this.bind(ended);
-            this.nil(result);
-            this.bind(exit);
-        });
-    }
-
-    /// The innermost region for which `find` gives something, and how many regions it is inside.
-    fn innermost<T>(&self, find: impl Fn(&RegionKind) -> Option<T>) -> Option<(usize, T)> {
-        self.scope.regions.iter().enumerate().rev().find_map(|(at, region)| Some((at, find(&region.kind)?)))
-    }
-
-    /// The value after `return`, `break` or `next`.
-    fn jump_value(&mut self, arguments: Option<ArgumentsNode<'pr>>, want: Want) {
-        match &arguments.iter().flat_map(|list| list.arguments().iter()).collect::<Vec<_>>()[..] {
-            [] => self.nil(want),
-            [only] => self.compile(only, want),
-            several => self.array(several, want),
-        }
-    }
-
-    fn push_jump_value(&mut self, arguments: Option<ArgumentsNode<'pr>>) -> Reg {
-        let dst = self.temporary();
-        self.jump_value(arguments, Want::Into(dst));
-        dst
-    }
-
-    fn leave_frame(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
-        let usual_line = self.scope.return_line.replace(self.line);
-        if self.scope.regions.iter().any(Region::has_handler) {
-            let src = self.push_jump_value(arguments);
-            self.leave(0, Insn::Return { src });
-        } else {
-            self.jump_value(arguments, Want::Return);
-        }
-        self.scope.return_line = usual_line;
-    }
-
-    pub fn return_jump(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
-        let at_top = matches!(self.scope.unit.kind, UnitKind::Main | UnitKind::File);
-        if at_top && arguments.is_some() {
-            self.runtime("warn_of_ignored_return", &[], Want::Nothing);
-        }
-        if at_top || self.scope.lambda || self.scope.unit.kind == UnitKind::Method {
-            return self.leave_frame(arguments);
-        }
-        let src = self.push_jump_value(arguments);
-        self.emit(Insn::ReturnOuter { src });
-    }
-
-    pub fn break_jump(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
-        match self.innermost(|kind| {
-            if let RegionKind::Loop { exit, result, .. } = *kind { Some((exit, result)) } else { None }
-        }) {
-            Some((at, (exit, result))) => {
-                self.jump_value(arguments, result);
-                self.leave_to(at + 1, exit);
-            }
-            None if self.scope.lambda => self.leave_frame(arguments),
-            None if self.scope.unit.kind == UnitKind::Block => {
-                let src = self.push_jump_value(arguments);
-                self.emit(Insn::Break { src });
-            }
-            None => self.fail("Invalid break"),
-        }
-    }
-
-    pub fn next_jump(&mut self, arguments: Option<ArgumentsNode<'pr>>) {
-        match self.innermost(|kind| if let RegionKind::Loop { next, .. } = *kind { Some(next) } else { None }) {
-            Some((at, next)) => {
-                self.jump_value(arguments, Want::Nothing);
-                self.leave_to(at + 1, next);
-            }
-            None if self.scope.unit.kind == UnitKind::Block => self.leave_frame(arguments),
-            None => self.fail("Invalid next"),
-        }
-    }
-
-    pub fn redo_jump(&mut self) {
-        let in_loop = self.innermost(|kind| if let RegionKind::Loop { redo, .. } = *kind { Some(redo) } else { None });
-        match (in_loop, self.scope.restart) {
-            (Some((at, redo)), _) => self.leave_to(at + 1, redo),
-            (None, Some(restart)) => self.leave_to(0, restart),
-            (None, None) => self.fail("Invalid redo"),
-        }
-    }
-
-    pub fn retry_jump(&mut self) {
-        match self.innermost(|kind| if let RegionKind::Handling { retry, .. } = *kind { retry } else { None }) {
-            Some((at, retry)) => self.leave_to(at, retry),
-            None => self.fail("Invalid retry"),
-        }
     }
 }
