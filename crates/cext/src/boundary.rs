@@ -64,11 +64,20 @@ pub fn leave_overflowed(stack_pointer: usize) {
     }
 }
 
-/// Makes `vm` the one that extensions talk to, and says whether it is the first to ask. `None` if another is.
-pub fn claim(vm: &mut Vm) -> Option<bool> {
+/// What comes of a VM's asking for the extensions.
+pub enum Claim {
+    First,
+    Repeated,
+    /// Another VM has them.
+    Refused,
+}
+
+/// Makes `vm` the one that extensions talk to.
+pub fn claim(vm: &mut Vm) -> Claim {
     match VM.compare_exchange(ptr::null_mut(), vm, Relaxed, Relaxed) {
-        Ok(_) => Some(true),
-        Err(owner) => ptr::eq(owner, vm).then_some(false),
+        Ok(_) => Claim::First,
+        Err(owner) if ptr::eq(owner, vm) => Claim::Repeated,
+        Err(_) => Claim::Refused,
     }
 }
 
@@ -105,9 +114,23 @@ pub fn call_c<F: FnMut() -> Value>(vm: &mut Vm, invocation: Invocation, mut body
     }
 }
 
-/// Runs the body of an entry point. By the time an error jumps, the body's destructors have run.
+/// As [`call_c`], for C whose result is not a value.
 #[inline(always)]
-pub fn enter<T>(body: impl FnOnce(&mut Vm) -> Result<T>) -> T {
+pub fn ask_c<T: Copy + Default>(vm: &mut Vm, invocation: Invocation, mut body: impl FnMut() -> T) -> Result<T> {
+    let mut answer = T::default();
+    call_c(vm, invocation, || {
+        answer = body();
+        Value::NIL
+    })?;
+    Ok(answer)
+}
+
+/// Runs the body of an entry point. By the time an error jumps, the body's destructors have run.
+///
+/// # Safety
+/// C is calling, with the VM's lock, and no Rust frame since C's has a destructor.
+#[inline(always)]
+pub unsafe fn enter<T>(body: impl FnOnce(&mut Vm) -> Result<T>) -> T {
     let call = CALL.load(Relaxed);
     // SAFETY: C code runs only inside `call_c`, with the VM's lock held.
     let vm = unsafe { &mut *VM.load(Relaxed) };

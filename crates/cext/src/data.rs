@@ -46,6 +46,21 @@ impl Descriptor {
     }
 }
 
+/// The addresses of a mark function and a free function. It is also `struct rb_ractor_local_storage_type`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Hooks {
+    pub mark: usize,
+    pub free: usize,
+}
+
+impl Hooks {
+    /// What a typed object has in their place.
+    fn typed(descriptor: usize) -> Hooks {
+        Hooks { mark: 0, free: descriptor }
+    }
+}
+
 /// `struct RData`, or `struct RTypedData`, which has no `mark` and a descriptor in place of `free`.
 #[repr(C)]
 struct Layout {
@@ -84,9 +99,10 @@ impl Data {
         if self.is_embedded() { self.0.wrapping_byte_add(offset_of!(Layout, data)).cast() } else { self.layout().data }
     }
 
-    /// Its mark function, its free function and the flags that say how to use them.
-    fn hooks(self) -> (usize, usize, usize) {
-        self.descriptor().map_or((self.layout().mark, self.layout().free, 0), |it| (it.mark, it.free, it.flags))
+    /// Its hooks, and the flags that say how to use them.
+    fn hooks(self) -> (Hooks, usize) {
+        let &Layout { mark, free, .. } = self.layout();
+        self.descriptor().map_or((Hooks { mark, free }, 0), |it| (Hooks { mark: it.mark, free: it.free }, it.flags))
     }
 }
 
@@ -105,7 +121,7 @@ pub fn is_untyped(object: Value) -> bool {
 
 fn trace(object: Value, marker: &mut Marker) {
     let Some(object) = object.cast::<Data>() else { return };
-    let (data, (mark, _, flags)) = (object.contents(), object.hooks());
+    let (data, (Hooks { mark, .. }, flags)) = (object.contents(), object.hooks());
     // SAFETY of both: the extension says how to mark its data.
     match mark {
         _ if data.is_null() => {}
@@ -126,7 +142,7 @@ fn size(object: Value) -> usize {
 
 fn free(object: Value) {
     let Some(object) = object.cast::<Data>().filter(|object| !object.contents().is_null()) else { return };
-    let (data, (_, free, flags)) = (object.contents(), object.hooks());
+    let (data, (Hooks { free, .. }, flags)) = (object.contents(), object.hooks());
     // SAFETY: the extension says how to free its data, and data that could have been embedded is from `malloc`.
     unsafe {
         match free {
@@ -152,7 +168,7 @@ fn allocate(
     vm: &mut Vm,
     class: Value,
     flags: u32,
-    (mark, free): (usize, usize),
+    Hooks { mark, free }: Hooks,
     payload: usize,
 ) -> Result<(Value, Data)> {
     let class = if class == Value::FALSE { None } else { Some(crate::modules::as_class(vm, class)?) };
@@ -168,7 +184,7 @@ fn allocate(
 }
 
 /// An object of the untyped kind, with a mark and a free function.
-pub fn wrap(vm: &mut Vm, class: Value, data: *mut c_void, hooks: (usize, usize)) -> Result<Value> {
+pub fn wrap(vm: &mut Vm, class: Value, data: *mut c_void, hooks: Hooks) -> Result<Value> {
     let (object, fields) = allocate(vm, class, 0, hooks, 0)?;
     // SAFETY: the object was just made.
     unsafe { (*fields.0).data = data };
@@ -193,26 +209,26 @@ fn typed(object: Value, wanted: &Descriptor) -> Option<Data> {
 
 api! {
     fn rb_data_object_wrap(vm, class: Value, data: *mut c_void, mark: usize, free: usize) -> Value {
-        wrap(vm, class, data, (mark, free))
+        wrap(vm, class, data, Hooks { mark, free })
     }
 
     fn rb_data_object_zalloc(vm, class: Value, size: usize, mark: usize, free: usize) -> Value {
-        let (object, fields) = allocate(vm, class, 0, (mark, free), 0)?;
+        let (object, fields) = allocate(vm, class, 0, Hooks { mark, free }, 0)?;
         (*fields.0).data = zeroed(vm, size)?;
         Ok(object)
     }
 
     fn rb_data_typed_object_wrap(vm, class: Value, data: *mut c_void, descriptor: *const Descriptor) -> Value {
-        let (object, fields) = allocate(vm, class, TYPED, (0, descriptor as usize), 0)?;
+        let (object, fields) = allocate(vm, class, TYPED, Hooks::typed(descriptor as usize), 0)?;
         (*fields.0).data = data;
         Ok(object)
     }
 
     fn rb_data_typed_object_zalloc(vm, class: Value, size: usize, descriptor: *const Descriptor) -> Value {
         if (*descriptor).flags & EMBEDDABLE != 0 && size <= MAX_EMBEDDED {
-            return Ok(allocate(vm, class, TYPED, (0, descriptor as usize | EMBEDDED), size)?.0);
+            return Ok(allocate(vm, class, TYPED, Hooks::typed(descriptor as usize | EMBEDDED), size)?.0);
         }
-        let (object, fields) = allocate(vm, class, TYPED, (0, descriptor as usize), 0)?;
+        let (object, fields) = allocate(vm, class, TYPED, Hooks::typed(descriptor as usize), 0)?;
         (*fields.0).data = zeroed(vm, size)?;
         Ok(object)
     }

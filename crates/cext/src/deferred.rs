@@ -44,11 +44,10 @@ pub fn run(vm: &mut Vm) -> Result<()> {
             // SAFETY: the two were handed over together.
             unsafe { function(data) };
         }
-        Value::NIL
     };
     while !WAITING.with(|waiting| waiting.is_empty()) {
         // The code that was interrupted has nothing to do with what they raise.
-        let result = call_c(vm, Invocation::default(), run_waiting);
+        let result = ask_c(vm, Invocation::default(), run_waiting);
         _ = vm.rescue(result, Builtin::StandardError).inspect_err(|_| ask_for_poll())?;
     }
     Ok(())

@@ -114,7 +114,7 @@ api! {
     }
 
     fn rb_vsprintf(vm, text: Text, arguments: &mut VaList) -> Str {
-        format_new(vm, None, text, arguments)
+        formatted(vm, text, arguments)
     }
 
     fn rb_enc_vsprintf(vm, encoding: Option<&CEncoding>, text: Text, arguments: &mut VaList) -> Str {

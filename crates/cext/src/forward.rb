@@ -1,5 +1,5 @@
+# The entry points that take a few lines of Ruby. `forward!` calls them by name.
 module Runtime
-  # The entry points that take a few lines of Ruby. `forward!` calls them by name.
   module Extension
     EVENTS = {
       line: 0x1, class: 0x2, end: 0x4, call: 0x8, return: 0x10, c_call: 0x20, c_return: 0x40, raise: 0x80,

@@ -65,7 +65,7 @@ api! {
 
     fn rb_hash_foreach(vm, hash: Hash, visit: unsafe extern "C" fn(Value, Value, Word) -> Verdict, data: Word) {
         hash.begin_iteration();
-        let result = call_c(vm, invocation(), || {
+        let result = ask_c(vm, invocation(), || {
             let mut next = 0;
             while let Some(at) = hash.next_position(next) && let Some((key, value)) = hash.entry_at(at) {
                 match visit(key, value, data) {
@@ -75,20 +75,15 @@ api! {
                 }
                 next = at + 1;
             }
-            Value::NIL
         });
         hash.end_iteration();
-        result.map(drop)
+        result
     }
 
     fn rb_set_foreach(vm, set: Value, visit: unsafe extern "C" fn(Value, Word) -> Verdict, data: Word) {
-        let (invocation, mut verdict) = (invocation(), Verdict::CONTINUE);
+        let invocation = invocation();
         for element in core_method!("Set#to_a").ask::<Array>(vm, &[set])?.iter() {
-            call_c(vm, invocation, || {
-                verdict = visit(element, data);
-                Value::NIL
-            })?;
-            match verdict {
+            match ask_c(vm, invocation, || visit(element, data))? {
                 Verdict::STOP => break,
                 Verdict::DELETE => _ = core_method!("Set#delete").call(vm, &[set, element])?,
                 _ => {}

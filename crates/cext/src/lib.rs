@@ -15,8 +15,8 @@ macro_rules! api {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name($($parameter: $type),* $(, mut $rest: ...)?) $(-> $result)? {
             $(let $rest = &mut $rest;)?
-            #[allow(unused_unsafe)]
-            $crate::boundary::enter(|$vm| unsafe { $body })
+            // SAFETY: C has called this, on the conditions of CRuby's function of the same name.
+            unsafe { $crate::boundary::enter(|$vm| $body) }
         }
     )*};
 }
@@ -26,7 +26,7 @@ macro_rules! pure {
     ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),* $(, ...$rest:ident)? $(,)?) $(-> $result:ty)? $body:block)*) => {$(
         $(#[$doc])*
         #[unsafe(no_mangle)]
-        #[allow(unused_unsafe)]
+        #[allow(unused_unsafe, reason = "some bodies trust C for nothing but their types")]
         unsafe extern "C" fn $name($($parameter: $type),* $(, mut $rest: ...)?) $(-> $result)? {
             $(let $rest = &mut $rest;)?
             unsafe { $body }
@@ -64,11 +64,12 @@ mod modules;
 mod numbers;
 mod objects;
 mod process;
-mod records;
+mod ranges;
 mod regexps;
 mod roots;
 mod st;
 mod strings;
+mod structs;
 mod symbols;
 mod text;
 mod threads;
@@ -84,6 +85,6 @@ mod prelude {
 
     pub use balas_vm::*;
 
-    pub use crate::boundary::{Invocation, call_c, invocation};
+    pub use crate::boundary::{Invocation, ask_c, call_c, invocation};
     pub use crate::types::*;
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use elf::{ElfStream, abi, endian::NativeEndian};
 
-use crate::boundary::{self, Guarded};
+use crate::boundary::{self, Claim, Guarded};
 use crate::prelude::*;
 use crate::{data, deferred, missing, roots, variables};
 
@@ -43,9 +43,9 @@ pub fn load(vm: &mut Vm, path: &Path) -> Result<()> {
         return Err(refuse(vm, "this program was not linked to load C extensions"));
     }
     match boundary::claim(vm) {
-        None => return Err(refuse(vm, "another VM in this process has the C extensions")),
-        Some(true) => start(vm)?,
-        Some(false) => {}
+        Claim::Refused => return Err(refuse(vm, "another VM in this process has the C extensions")),
+        Claim::First => start(vm)?,
+        Claim::Repeated => {}
     }
 
     // What is wrong with a file that cannot be read is for the dynamic linker to say.
@@ -70,12 +70,8 @@ pub fn load(vm: &mut Vm, path: &Path) -> Result<()> {
     // SAFETY: the loader has just failed, so it has a message.
     let initializer = initializer.ok_or_else(|| refuse(vm, &Text(unsafe { libc::dlerror() }).lossy()))?;
     LOADED.with(|loaded| loaded.push((path.into(), library)));
-    let run = || {
-        // SAFETY: as above.
-        unsafe { initializer() };
-        Value::NIL
-    };
-    call_c(vm, Invocation { this: vm.main(), ..Invocation::default() }, run).map(drop)
+    // SAFETY: as above.
+    ask_c(vm, Invocation { this: vm.main(), ..Invocation::default() }, || unsafe { initializer() })
 }
 
 fn start(vm: &mut Vm) -> Result<()> {

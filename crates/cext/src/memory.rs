@@ -28,7 +28,8 @@ fn fail(error: impl FnOnce(&mut Vm) -> Unwind) -> *mut c_void {
     if !crate::threads::unlocked::has_lock() {
         balas_os::crash::report(format_args!("failed to allocate memory"));
     }
-    enter(|vm| Err(error(vm)))
+    // SAFETY: it has the lock, and only entry points allocate, from frames that have nothing to drop.
+    unsafe { enter(|vm| Err(error(vm))) }
 }
 
 #[inline]

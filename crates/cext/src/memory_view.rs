@@ -151,7 +151,7 @@ pure! {
     }
 
     fn rb_memory_view_item_size_from_format(format: Text, fault: Out<*const c_char>) -> isize {
-        rb_memory_view_parse_item_format(format, None, Out::at(ptr::null_mut()), fault)
+        rb_memory_view_parse_item_format(format, None, Out::UNWANTED, fault)
     }
 
     fn rb_memory_view_get_item_pointer(view: &View, indices: *const isize) -> *mut u8 {
@@ -201,7 +201,7 @@ api! {
     }
 
     fn rb_memory_view_prepare_item_desc(vm, view: &mut View) {
-        let (count, fault) = (Out::at(&mut view.component_count), Out::at(ptr::null_mut()));
+        let (count, fault) = (Out::at(&mut view.component_count), Out::UNWANTED);
         if view.components.is_null() && rb_memory_view_parse_item_format(view.format, Some(&mut view.components), count, fault) < 0 {
             return Err(vm.error(Builtin::RuntimeError, format!("Unable to parse item format {:?}", view.format.lossy())));
         }

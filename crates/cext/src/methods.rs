@@ -93,12 +93,14 @@ fn set_allocator(vm: &mut Vm, class: Value, body: Body) -> Result<()> {
 
 /// Allocates as the nearest core class does, whatever C has put below it.
 unsafe extern "C" fn allocate_as_core(class: Module) -> Value {
-    crate::boundary::enter(|vm| {
+    let allocate = |vm: &mut Vm| {
         let allocator =
             class.lineage().filter_map(|class| vm.method_of(class.into(), Name::ALLOCATOR)).find(|it| it.is_core);
         let allocator = allocator.ok_or_else(|| vm.error(Builtin::TypeError, "allocator undefined"))?;
         vm.call_method(allocator, class.into(), Args::NONE, None)
-    })
+    };
+    // SAFETY: only C calls it, as an allocator.
+    unsafe { crate::boundary::enter(allocate) }
 }
 
 fn define_attribute(vm: &mut Vm, owner: Module, name: impl IntoName, read: Truth, write: Truth) -> Result<()> {

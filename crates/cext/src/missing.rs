@@ -21,7 +21,8 @@ static NAMES: Guarded<Vec<CString>> = Guarded::new(Vec::new());
 
 pub fn called(number: usize) {
     let name = NAMES.with(|names| names[number].to_string_lossy().into_owned());
-    enter(move |vm| Err(vm.error(Builtin::NotImplementedError, name + " is not implemented")))
+    // SAFETY: only C calls a stand-in, and the body drops the name.
+    unsafe { enter(move |vm| Err(vm.error(Builtin::NotImplementedError, name + " is not implemented"))) }
 }
 
 /// Reading a variable cannot be made to raise.

@@ -154,7 +154,7 @@ api! {
         let invocation = invocation();
         for pair in variables(vm, object).as_slice().as_chunks::<2>().0 {
             let name = vm.convert(pair[0])?;
-            if call_c(vm, invocation, || (visit(name, pair[1], data) == Verdict::STOP).into())?.is_truthy() {
+            if ask_c(vm, invocation, || visit(name, pair[1], data))? == Verdict::STOP {
                 break;
             }
         }

@@ -15,8 +15,10 @@ unsafe fn fork(vm: &mut Vm, child: Child, data: Word, message: *mut c_char, room
     let (mut reader, mut writer) = std::io::pipe().or_raise(vm)?;
     let (invocation, pid) = (invocation(), process_fork(vm)?);
     if pid == 0 {
-        _ = call_c(vm, invocation, || Value::small(unsafe { child(data, message, room) }.into()));
+        // SAFETY: the three came with the function.
+        _ = ask_c(vm, invocation, || unsafe { child(data, message, room) });
         _ = writer.write_all(&errno().to_ne_bytes());
+        // SAFETY: it only ends the child.
         unsafe { libc::_exit(127) }
     }
     drop(writer);
@@ -24,6 +26,7 @@ unsafe fn fork(vm: &mut Vm, child: Child, data: Word, message: *mut c_char, room
     if reader.read_exact(&mut error).is_err() {
         return Ok(pid);
     }
+    // SAFETY: it may be given no place for the status.
     unsafe { libc::waitpid(pid, std::ptr::null_mut(), 0) };
     set_errno(c_int::from_ne_bytes(error));
     Ok(-1)
@@ -82,7 +85,7 @@ api! {
     }
 
     fn rb_syswait(_, pid: libc::pid_t) -> libc::pid_t {
-        Ok(rb_waitpid(pid, Out::at(std::ptr::null_mut()), 0))
+        Ok(rb_waitpid(pid, Out::UNWANTED, 0))
     }
 
     fn ruby_unsetenv(_, name: Text) {

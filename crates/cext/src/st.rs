@@ -104,8 +104,16 @@ impl Table {
         entry.is_some().into()
     }
 
-    fn live<'a>(self) -> impl Iterator<Item = &'a Entry> {
-        self.get().entries.iter().flatten()
+    /// Writes one part of each entry, and says how many that was.
+    ///
+    /// # Safety
+    /// `out` has `room` for that many words.
+    unsafe fn copy_out(self, out: *mut usize, room: usize, part: fn(&Entry) -> usize) -> usize {
+        let table = self.get();
+        for (at, entry) in table.entries.iter().flatten().take(room).enumerate() {
+            unsafe { out.add(at).write(part(entry)) };
+        }
+        table.len.min(room)
     }
 }
 
@@ -215,11 +223,11 @@ pure! {
     }
 
     fn rb_st_keys(table: Table, out: *mut usize, room: usize) -> usize {
-        table.live().take(room).enumerate().map(|(at, entry)| *out.add(at) = entry.key).fold(0, |count, ()| count + 1)
+        table.copy_out(out, room, |entry| entry.key)
     }
 
     fn rb_st_values(table: Table, out: *mut usize, room: usize) -> usize {
-        table.live().take(room).enumerate().map(|(at, entry)| *out.add(at) = entry.value).fold(0, |count, ()| count + 1)
+        table.copy_out(out, room, |entry| entry.value)
     }
 
     fn rb_mark_tbl(table: Option<&Contents>) {

@@ -160,7 +160,7 @@ impl Splat {
 }
 
 /// What the callback of a `foreach` function answers.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 #[repr(transparent)]
 pub struct Verdict(c_int);
 
@@ -202,6 +202,8 @@ impl Arguments for VaList<'_> {
 pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
+    pub const UNWANTED: Out<T> = Out(std::ptr::null_mut());
+
     /// # Safety
     /// It is null or a place for a `T`.
     pub unsafe fn at(place: *mut T) -> Out<T> {

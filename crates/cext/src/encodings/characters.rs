@@ -2,6 +2,7 @@
 
 use super::record::{CEncoding, character_start, encoded_len, measure};
 use crate::prelude::*;
+use crate::strings::CODE_RANGE_SHIFT;
 
 pure! {
     fn rb_enc_precise_mbclen(start: *const u8, end: *const u8, record: &CEncoding) -> c_int {
@@ -60,14 +61,14 @@ pure! {
 
     /// The range is in the bits that it has in a string's header.
     fn rb_str_coderange_scan_restartable(start: *const u8, end: *const u8, record: &CEncoding, range: &mut c_int) -> usize {
-        let (bytes, encoding, before) = (between(start, end), record.encoding(), *range >> 20);
+        let (bytes, encoding, before) = (between(start, end), record.encoding(), *range >> CODE_RANGE_SHIFT);
         let scanned = encoding.scan(bytes);
         let mut rest = if scanned == CodeRange::Broken { bytes } else { &[] };
         while !rest.is_empty() && let Ok(len) = encoding.measure(rest) {
             rest = &rest[len..];
         }
         let is_cut = !rest.is_empty() && matches!(encoding.measure(rest), Err(balas_encoding::Malformed::Incomplete));
-        *range = if is_cut && before != CodeRange::Broken as c_int { 0 } else { before.max(scanned as c_int) << 20 };
+        *range = if is_cut && before != CodeRange::Broken as c_int { 0 } else { before.max(scanned as c_int) << CODE_RANGE_SHIFT };
         bytes.len() - rest.len()
     }
 

@@ -9,7 +9,8 @@ pub use transcode::convert;
 
 use crate::prelude::*;
 
-type Found = Option<&'static CEncoding>;
+/// An `rb_encoding *` that may be null.
+pub type Found = Option<&'static CEncoding>;
 
 fn by_index(index: c_int) -> Option<Encoding> {
     u8::try_from(index).ok().filter(|&index| usize::from(index) < Encoding::COUNT).map(Encoding::from_index)

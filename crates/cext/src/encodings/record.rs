@@ -44,7 +44,9 @@ macro_rules! missing {
     ($($name:literal)*) => {
         [$({
             extern "C" fn missing() {
-                enter(|vm| Err(vm.error(Builtin::NotImplementedError, concat!("an encoding's ", $name, " is not implemented"))))
+                let message = concat!("an encoding's ", $name, " is not implemented");
+                // SAFETY: only C calls a record's functions.
+                unsafe { enter(|vm| Err(vm.error(Builtin::NotImplementedError, message))) }
             }
             missing as Missing
         }),*]

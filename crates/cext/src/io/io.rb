@@ -1,5 +1,5 @@
+# The entry points for streams that take a few lines of Ruby.
 module Runtime
-  # The entry points for streams that take a few lines of Ruby.
   module Extension
     class << self
       def rb_file_open_str(path, mode) = File.new(path, mode || raise(ArgumentError, "mode not specified"))

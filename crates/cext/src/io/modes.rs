@@ -2,10 +2,8 @@
 
 use balas_os::io::{self as os, Io};
 
-use crate::encodings::CEncoding;
+use crate::encodings::{CEncoding, Found};
 use crate::prelude::*;
-
-type Found = Option<&'static CEncoding>;
 
 /// `struct rb_io_encoding`.
 #[repr(C)]

@@ -6,6 +6,9 @@ mod query;
 
 use crate::prelude::*;
 
+/// Where the code range is in the header of a string.
+pub const CODE_RANGE_SHIFT: u32 = 20;
+
 fn size(vm: &mut Vm, len: c_long) -> Result<usize> {
     len.try_into().map_err(|_| vm.error(Builtin::ArgumentError, "negative string size (or size too big)"))
 }

@@ -8,7 +8,7 @@ fn convert_in_place(vm: &mut Vm, place: &mut Value) -> Result<Str> {
 
 pure! {
     fn rb_enc_str_coderange(string: Str) -> c_int {
-        (string.code_range() as c_int) << 20
+        (string.code_range() as c_int) << super::CODE_RANGE_SHIFT
     }
 
     fn rb_enc_str_asciionly_p(string: Str) -> Truth {

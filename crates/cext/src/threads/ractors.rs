@@ -3,14 +3,11 @@
 use balas_os::thread;
 
 use crate::boundary::Guarded;
-use crate::data;
+use crate::data::{self, Hooks};
 use crate::prelude::*;
 
-/// `struct rb_ractor_local_storage_type`: a mark function and a free function.
-type Hooks = [usize; 2];
-
 #[unsafe(no_mangle)]
-static rb_ractor_local_storage_type_free: Hooks = [0, data::PLAIN_FREE];
+static rb_ractor_local_storage_type_free: Hooks = Hooks { mark: 0, free: data::PLAIN_FREE };
 
 struct Key {
     field: Name,
@@ -69,7 +66,7 @@ api! {
     fn rb_ractor_local_storage_ptr_set(vm, key: &Key, pointer: *mut c_void) {
         match key.get(vm).and_then(data::pointer) {
             Some(place) => *place = pointer,
-            None => return data::wrap(vm, Value::FALSE, pointer, key.hooks.into()).and_then(|it| key.set(vm, it)),
+            None => return data::wrap(vm, Value::FALSE, pointer, key.hooks).and_then(|it| key.set(vm, it)),
         }
         Ok(())
     }

@@ -38,15 +38,22 @@ pub fn has_lock() -> bool {
     thread::is_ours() && ABSENCE.get().is_null()
 }
 
-/// The function's result and `errno`. It fails with `EINTR` if the function was not called.
-unsafe fn attempt(
-    vm: &mut Vm,
-    absence: &Absence,
+/// C to run without the lock, and how another thread ends it early.
+#[derive(Clone, Copy)]
+struct Job {
     function: Function,
     data: Word,
+    /// A function, null or [`BY_SIGNAL`].
     unblock: usize,
     its_data: Word,
-) -> io::Result<(Word, c_int)> {
+}
+
+/// The function's result and `errno`. It fails with `EINTR` if the function was not called.
+///
+/// # Safety
+/// Each of the job's functions may be called with its data.
+unsafe fn attempt(vm: &mut Vm, absence: &Absence, job: Job) -> io::Result<(Word, c_int)> {
+    let Job { function, data, unblock, its_data } = job;
     let call = || {
         ABSENCE.set(absence);
         let outcome = (unsafe { guard(data, function, &absence.landing) }, errno());
@@ -60,18 +67,13 @@ unsafe fn attempt(
     wait::attempt_foreign(vm, unblock.map(|unblock| Unblock(unblock, its_data.0 as *mut c_void)), call)
 }
 
-unsafe fn run(
-    vm: &mut Vm,
-    function: Function,
-    data: Word,
-    unblock: usize,
-    its_data: Word,
-    flags: c_int,
-) -> Result<Word> {
+/// # Safety
+/// As for [`attempt`].
+unsafe fn run(vm: &mut Vm, job: Job, flags: c_int) -> Result<Word> {
     let serve = |vm: &mut Vm| if flags & UNSERVED == 0 { interrupts::serve(vm, Moment::Blocked) } else { Ok(()) };
     let absence = Absence { ticket: Ticket::new(vm), landing: Landing::default(), caught: None.into() };
     loop {
-        let outcome = unsafe { attempt(vm, &absence, function, data, unblock, its_data) };
+        let outcome = unsafe { attempt(vm, &absence, job) };
         if let Some(caught) = absence.caught.get() {
             return Err(vm.rethrow(caught));
         }
@@ -86,20 +88,20 @@ unsafe fn run(
 
 /// Calls a function that blocks only in a system call.
 pub unsafe fn system_call(vm: &mut Vm, function: Function, data: Word) -> Result<Word> {
-    unsafe { run(vm, function, data, BY_SIGNAL, Word(0), 0) }
+    unsafe { run(vm, Job { function, data, unblock: BY_SIGNAL, its_data: Word(0) }, 0) }
 }
 
 api! {
     fn rb_nogvl(vm, function: Function, data: Word, unblock: usize, its_data: Word, flags: c_int) -> Word {
-        run(vm, function, data, unblock, its_data, flags)
+        run(vm, Job { function, data, unblock, its_data }, flags)
     }
 
     fn rb_thread_call_without_gvl(vm, function: Function, data: Word, unblock: usize, its_data: Word) -> Word {
-        run(vm, function, data, unblock, its_data, 0)
+        run(vm, Job { function, data, unblock, its_data }, 0)
     }
 
     fn rb_thread_call_without_gvl2(vm, function: Function, data: Word, unblock: usize, its_data: Word) -> Word {
-        run(vm, function, data, unblock, its_data, UNSERVED)
+        run(vm, Job { function, data, unblock, its_data }, UNSERVED)
     }
 }
 
@@ -110,12 +112,8 @@ pure! {
         }
         let Some(absence) = ABSENCE.replace(ptr::null()).as_ref() else { return function(data) };
         let result = absence.ticket.redeem(claimant(), |vm| {
-            let mut result = Word(0);
-            let body = || {
-                result = function(data);
-                Value::NIL
-            };
-            call_c(vm, Invocation::default(), body).map(|_| result).map_err(|unwind| absence.caught.set(Some(vm.catch(unwind))))
+            let result = ask_c(vm, Invocation::default(), || function(data));
+            result.map_err(|unwind| absence.caught.set(Some(vm.catch(unwind))))
         });
         ABSENCE.set(absence);
         result.unwrap_or_else(|()| jump(&absence.landing))

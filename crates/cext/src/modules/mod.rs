@@ -1,7 +1,9 @@
-//! Classes and modules, with their constants and class variables.
+//! Making, naming and relating classes and modules.
+
+mod class_variables;
+mod constants;
 
 use balas_core::class::{as_superclass, check_inheritable};
-use balas_core::identifier::{self, Kind};
 use balas_vm::module::constants::ConstantScope;
 
 use crate::prelude::*;
@@ -47,23 +49,6 @@ pub fn open(vm: &mut Vm, outer: Module, name: impl IntoName, superclass: Option<
     };
     pin(vm, module);
     Ok(module)
-}
-
-fn define_constant(vm: &mut Vm, owner: Module, name: Text, value: Value) -> Result<()> {
-    let name = name.name(vm);
-    if identifier::kind(vm, name) != Some(Kind::Constant) {
-        vm.warn(format!("rb_define_const: invalid name '{}' for constant", vm.name_text(name)))?;
-    }
-    pin(vm, value);
-    vm.assign_constant(owner, name, value)
-}
-
-fn constant(vm: &mut Vm, scope: ConstantScope, name: Id) -> Result<Value> {
-    Ok(vm.read_constant_as(scope, name.name(), true)?.0)
-}
-
-fn is_defined(vm: &mut Vm, scope: ConstantScope, name: Id) -> Result<Truth> {
-    Ok(vm.find_constant(scope, name.name(), false)?.is_some().into())
 }
 
 fn resolve(vm: &mut Vm, path: &str) -> Result<Module> {
@@ -189,47 +174,6 @@ api! {
         resolve(vm, &String::from(path.lossy()))
     }
 
-    fn rb_define_const(vm, owner: Module, name: Text, value: Value) {
-        define_constant(vm, owner, name, value)
-    }
-
-    fn rb_define_global_const(vm, name: Text, value: Value) {
-        define_constant(vm, vm.essential(Builtin::Object), name, value)
-    }
-
-    fn rb_const_set(vm, owner: Module, name: Id, value: Value) {
-        vm.assign_constant(owner, name.name(), value)
-    }
-
-    fn rb_const_get(vm, owner: Module, name: Id) -> Value {
-        constant(vm, ConstantScope::Inherited(owner), name)
-    }
-
-    fn rb_const_get_from(vm, owner: Module, name: Id) -> Value {
-        constant(vm, ConstantScope::Qualified(owner), name)
-    }
-
-    fn rb_const_get_at(vm, owner: Module, name: Id) -> Value {
-        constant(vm, ConstantScope::Own(owner), name)
-    }
-
-    fn rb_const_defined(vm, owner: Module, name: Id) -> Truth {
-        is_defined(vm, ConstantScope::Inherited(owner), name)
-    }
-
-    fn rb_const_defined_from(vm, owner: Module, name: Id) -> Truth {
-        is_defined(vm, ConstantScope::Qualified(owner), name)
-    }
-
-    fn rb_const_defined_at(vm, owner: Module, name: Id) -> Truth {
-        is_defined(vm, ConstantScope::Own(owner), name)
-    }
-
-    fn rb_cvar_defined(vm, module: Module, name: Id) -> Value {
-        let has = |module: Module| module.class_variables.contains_key(&name.name());
-        Ok((module.ancestors().any(has) || vm.field(module.into(), name.name()).is_some()).into())
-    }
-
     fn rb_check_inheritable(vm, superclass: Value) {
         as_superclass(vm, superclass).and_then(|superclass| check_inheritable(vm, superclass))
     }
@@ -237,11 +181,6 @@ api! {
     fn rb_set_class_path_string(_, module: Module, outer: Module, name: Str) {
         rb_set_class_path(module, outer, Text::of(name));
         Ok(())
-    }
-
-    fn rb_autoload_load(vm, owner: Module, name: Id) -> Value {
-        let is_waiting = rb_autoload_p(owner.into(), name).is_truthy();
-        Ok((is_waiting && vm.find_constant(ConstantScope::Own(owner), name.name(), true)?.is_some()).into())
     }
 }
 
@@ -258,17 +197,5 @@ forward! {
     rb_mod_ancestors(module) = "Module#ancestors";
     rb_mod_include_p(module, other) = "Module#include?";
     rb_mod_included_modules(module) = "Module#included_modules";
-    rb_mod_constants(count: Count, values: Values, module) = "Module#constants";
-    rb_mod_remove_const(module, name) = "Module#remove_const";
-    rb_const_remove(module, name: Id) = "Module#remove_const";
-    rb_deprecate_constant(module, name: Text) = "Module#deprecate_constant";
-    rb_autoload_p(module, name: Id) = "Module#autoload?";
-    rb_cvar_get(module, name: Id) = "Runtime.class_variable";
-    rb_cvar_set(module, name: Id, value) = "Runtime.set_class_variable";
-    rb_cv_get(module, name: Text) = "Module#class_variable_get";
-    rb_cv_set(module, name: Text, value) = "Module#class_variable_set";
-    rb_define_class_variable(module, name: Text, value) = "Module#class_variable_set";
-    rb_mod_class_variables(count: Count, values: Values, module) = "Module#class_variables";
-    rb_mod_remove_cvar(module, name) = "Module#remove_class_variable";
     rb_mod_init_copy(module, original) = "Module#initialize_copy";
 }
