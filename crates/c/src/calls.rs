@@ -2,9 +2,9 @@
 
 use std::ffi::c_char;
 
-use balas::{Value, Vm};
+use balas::Vm;
 
-use crate::value::{balas_value, give, take, take_all};
+use crate::value::{balas_value, give, perform, take, take_all};
 use crate::{items, text};
 
 /// The arguments of a call, to Ruby or from it.
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn balas_set_constant(
     path: *const c_char,
     value: Option<&balas_value>,
 ) -> Box<balas_value> {
-    give(|| vm.set_constant(unsafe { text(path) }?, take(value)?).map(|()| Value::NIL))
+    perform(|| vm.set_constant(unsafe { text(path) }?, take(value)?))
 }
 
 /// The name starts with `$`.
@@ -75,5 +75,5 @@ pub unsafe extern "C" fn balas_set_global(
     name: *const c_char,
     value: Option<&balas_value>,
 ) -> Box<balas_value> {
-    give(|| vm.set_global(unsafe { text(name) }?, take(value)?).map(|()| Value::NIL))
+    perform(|| vm.set_global(unsafe { text(name) }?, take(value)?))
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::calls::balas_arguments;
 use crate::text;
-use crate::value::{balas_value, give, take};
+use crate::value::{balas_value, give, perform, take};
 
 /// A function for Ruby to call. It checks its own arguments, which it only borrows. It returns a value or an
 /// error, which the VM frees, or NULL for nil.
@@ -28,6 +28,7 @@ pub struct balas_function {
 
 impl Drop for balas_function {
     fn drop(&mut self) {
+        // SAFETY: C gave the two together.
         self.free.inspect(|free| unsafe { free(self.data) });
     }
 }
@@ -35,6 +36,15 @@ impl Drop for balas_function {
 type Parameters = (Rest, Keywords, Block);
 
 impl balas_function {
+    fn into_method(self) -> impl Fn(&Vm, Value, Parameters) -> Result<Value> {
+        move |vm, receiver, parameters| self.run(vm, receiver, parameters)
+    }
+
+    /// The function with nil for its receiver.
+    fn into_function(self) -> impl Fn(&Vm, Parameters) -> Result<Value> {
+        move |vm, parameters| self.run(vm, Value::NIL, parameters)
+    }
+
     fn run(&self, vm: &Vm, receiver: Value, (Rest(mut values), keywords, block): Parameters) -> Result<Value> {
         let (count, mut names, lend) = (values.len(), Vec::new(), |value| balas_value::new(Ok(value)));
         if !keywords.0.is_nil() {
@@ -71,8 +81,7 @@ pub unsafe extern "C" fn balas_define_function(
     name: *const c_char,
     function: balas_function,
 ) -> Box<balas_value> {
-    let body = move |vm: &Vm, parameters| function.run(vm, Value::NIL, parameters);
-    give(|| vm.define_function(unsafe { text(name) }?, body).map(|()| Value::NIL))
+    perform(|| vm.define_function(unsafe { text(name) }?, function.into_function()))
 }
 
 /// Defines an instance method. Gives nil or an error.
@@ -83,8 +92,7 @@ pub unsafe extern "C" fn balas_define_method(
     name: *const c_char,
     function: balas_function,
 ) -> Box<balas_value> {
-    let body = move |vm: &Vm, receiver, parameters| function.run(vm, receiver, parameters);
-    give(|| vm.define_method(&module(vm, owner)?, unsafe { text(name) }?, body).map(|()| Value::NIL))
+    perform(|| vm.define_method(&module(vm, owner)?, unsafe { text(name) }?, function.into_method()))
 }
 
 /// Defines a method of the class or module itself. Gives nil or an error.
@@ -95,14 +103,13 @@ pub unsafe extern "C" fn balas_define_singleton_method(
     name: *const c_char,
     function: balas_function,
 ) -> Box<balas_value> {
-    let body = move |vm: &Vm, receiver, parameters| function.run(vm, receiver, parameters);
-    give(|| vm.define_singleton_method(&module(vm, owner)?, unsafe { text(name) }?, body).map(|()| Value::NIL))
+    perform(|| vm.define_singleton_method(&module(vm, owner)?, unsafe { text(name) }?, function.into_method()))
 }
 
 /// Makes a Proc, as for a block.
 #[unsafe(no_mangle)]
 pub extern "C" fn balas_proc(vm: &Vm, function: balas_function) -> Box<balas_value> {
-    give(|| vm.proc(move |vm, parameters| function.run(vm, Value::NIL, parameters)))
+    give(|| vm.proc(function.into_function()))
 }
 
 /// Makes the class at a path such as "Game::Player", or gives the one that is there. `superclass` may be NULL.
@@ -138,6 +145,7 @@ struct Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
+        // SAFETY: C said that the data is of this kind.
         self.kind.free.inspect(|free| unsafe { free(self.data) });
     }
 }

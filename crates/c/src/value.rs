@@ -29,6 +29,11 @@ pub(crate) fn give(make: impl FnOnce() -> Result<Value>) -> Box<balas_value> {
     Box::new(balas_value::new(make()))
 }
 
+/// Gives nil or an error.
+pub(crate) fn perform(action: impl FnOnce() -> Result<()>) -> Box<balas_value> {
+    give(|| action().map(|()| Value::NIL))
+}
+
 pub(crate) fn take(value: Given) -> Result<Value> {
     value.map_or(Ok(Value::NIL), |value| value.result.clone())
 }

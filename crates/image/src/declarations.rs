@@ -2,7 +2,7 @@
 
 use crate::{
     Builder, Origin, Source,
-    library::{Deferred, OBJECT, Owner, Reference, Side},
+    library::{Deferred, Mode, OBJECT, Owner, Reference, Side},
 };
 use balas_bytecode::{
     Interner, Unit, Visibility,
@@ -15,13 +15,6 @@ struct File<'a> {
     builder: &'a mut Builder,
     source: &'a Source,
     compiler: &'a CoreCompiler<'a>,
-}
-
-/// What `def` does at one point of a body.
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    Visible(Visibility),
-    ModuleFunction,
 }
 
 /// The state of a `class`, `module` or `class << self` body.
@@ -124,15 +117,7 @@ impl File<'_> {
     }
 
     fn define(&mut self, owner: Owner, name: &str, mode: Mode, body: MethodBody, origin: &Origin) {
-        let Builder { library, faults, .. } = self.builder;
-        let visibility = match mode {
-            Mode::Visible(visibility) => visibility,
-            Mode::ModuleFunction => {
-                library.define(owner.singleton(), name, Visibility::Public, body, origin, faults);
-                Visibility::Private
-            }
-        };
-        library.define(owner, name, visibility, body, origin, faults);
+        self.builder.library.define(owner, name, mode, body, origin, &mut self.builder.faults);
     }
 
     /// Returns the method's name.

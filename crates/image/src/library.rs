@@ -23,6 +23,13 @@ impl Owner {
     }
 }
 
+/// How a method is defined.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Visible(Visibility),
+    ModuleFunction,
+}
+
 /// A constant path, as written inside the module `within`.
 pub struct Reference {
     pub path: String,
@@ -47,6 +54,11 @@ struct Method {
     origin: Origin,
 }
 
+struct Constant {
+    value: ConstantValue,
+    is_private: bool,
+}
+
 struct Module {
     path: String,
     /// Unknown until a declaration says.
@@ -56,8 +68,7 @@ struct Module {
     /// This and `methods` are indexed by [`Side`].
     mixins: [Vec<ModuleId>; 2],
     methods: [BTreeMap<String, Method>; 2],
-    /// Each value, and whether it is private.
-    constants: BTreeMap<String, (ConstantValue, bool)>,
+    constants: BTreeMap<String, Constant>,
 }
 
 #[derive(Default)]
@@ -133,11 +144,18 @@ impl Library {
         &mut self,
         owner: Owner,
         name: &str,
-        visibility: Visibility,
+        mode: Mode,
         body: MethodBody,
         origin: &Origin,
         faults: &mut Faults,
     ) {
+        let visibility = match mode {
+            Mode::Visible(visibility) => visibility,
+            Mode::ModuleFunction => {
+                self.define(owner.singleton(), name, Mode::Visible(Visibility::Public), body, origin, faults);
+                Visibility::Private
+            }
+        };
         let method = Method { original_name: name.into(), visibility, body, origin: origin.clone() };
         self.insert(owner, name, method, faults);
     }
@@ -164,7 +182,7 @@ impl Library {
         origin: &Origin,
         faults: &mut Faults,
     ) {
-        if self.at(owner).constants.insert(name.into(), (value, false)).is_some() {
+        if self.at(owner).constants.insert(name.into(), Constant { value, is_private: false }).is_some() {
             faults.add(origin, format_args!("constant {name} is defined twice"));
         }
     }
@@ -239,7 +257,8 @@ impl Library {
                 self.insert(owner.singleton(), name, Method { visibility: Visibility::Public, ..method }, faults);
             }
             Deferred::PrivateConstant(name) => {
-                self.at(owner.module).constants.get_mut(name).ok_or_else(|| format!("no constant {name}"))?.1 = true;
+                let constant = self.at(owner.module).constants.get_mut(name);
+                constant.ok_or_else(|| format!("no constant {name}"))?.is_private = true;
             }
         }
         Ok(())
@@ -293,7 +312,7 @@ impl Module {
             table.into_iter().map(declare).collect()
         });
         let constants =
-            self.constants.into_iter().map(|(own, (value, private))| ConstantDecl::new(name(&own), private, value));
+            self.constants.into_iter().map(|(own, it)| ConstantDecl::new(name(&own), it.is_private, it.value));
         let [includes, extends] = self.mixins;
         ModuleDraft {
             constants: constants.collect(),

@@ -2,7 +2,7 @@
 
 use crate::{
     Builder, Origin, Source,
-    library::{Owner, Side},
+    library::{Mode, Owner, Side},
 };
 use balas_bytecode::{NativeId, Visibility, image::MethodBody};
 use balas_compiler::Primitives;
@@ -117,17 +117,14 @@ impl Builder {
         let body = MethodBody::Native(self.natives.add(method.label()));
         let side = if method.options.singleton { Side::Singleton } else { Side::Instance };
         let owner = Owner { module: self.library.mention(&method.owner, origin), side };
+        let mode = match method.options.access {
+            Access::Public => Mode::Visible(Visibility::Public),
+            Access::Protected => Mode::Visible(Visibility::Protected),
+            Access::Private => Mode::Visible(Visibility::Private),
+            Access::ModuleFunction => Mode::ModuleFunction,
+        };
         for name in &method.names {
-            let visibility = match method.options.access {
-                Access::Public => Visibility::Public,
-                Access::Protected => Visibility::Protected,
-                Access::Private => Visibility::Private,
-                Access::ModuleFunction => {
-                    self.library.define(owner.singleton(), name, Visibility::Public, body, origin, &mut self.faults);
-                    Visibility::Private
-                }
-            };
-            self.library.define(owner, name, visibility, body, origin, &mut self.faults);
+            self.library.define(owner, name, mode, body, origin, &mut self.faults);
         }
     }
 }

@@ -1,3 +1,5 @@
+//! Small sources in, an image or its faults out.
+
 use super::{Source, assemble};
 use balas_bytecode::{Builtin, Insn, Visibility, image::*};
 

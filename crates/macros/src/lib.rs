@@ -72,10 +72,10 @@ fn native(function: &Function, label: &str, options: &Options) -> Result<proc_ma
 
 /// The function that the VM calls: it converts the arguments, calls `function` and converts the result.
 fn entry(function: &Function, parameters: &Parameters) -> proc_macro2::TokenStream {
-    // Hygienic, so that none of them hides a function of the same name.
+    // Hygienic, so that none of them hides a function of the same name. Not every function uses `this` or `call`.
     let local = |name: &str| format_ident!("{name}", span = Span::mixed_site());
     let [vm, this, argv, info, block, call, keywords, result] =
-        ["vm", "this", "argv", "info", "block", "call", "keywords", "result"].map(local);
+        ["vm", "_this", "argv", "info", "block", "_call", "keywords", "result"].map(local);
     let split_keywords = parameters.has(Parameter::Keywords).then(|| quote!(let #keywords = #call.keywords();));
 
     let mut conversions = Vec::new();
@@ -100,7 +100,6 @@ fn entry(function: &Function, parameters: &Parameters) -> proc_macro2::TokenStre
 
     let name = &function.signature.ident;
     quote! {
-        #[allow(unused_variables, clippy::let_unit_value, clippy::unit_arg)]
         unsafe extern "C" fn native_entry(
             #vm: &mut ::balas_vm::Vm,
             #this: ::balas_vm::Value,
@@ -108,6 +107,7 @@ fn entry(function: &Function, parameters: &Parameters) -> proc_macro2::TokenStre
             #info: ::balas_vm::ArgInfo,
             #block: ::balas_vm::Block,
         ) -> ::balas_vm::Outcome {
+            // SAFETY: the VM passes as many values as `info` says.
             unsafe {
                 ::balas_vm::NativeCall::run(#vm, #argv, #info, #block, #[inline(always)] |#vm, #call| {
                     #split_keywords

@@ -175,9 +175,15 @@ fn prism_encoding(parsed: Gc<Parsed>) -> Encoding {
 }
 
 /// The items of one of the parser's linked lists.
-fn linked<T>(first: *const T, next: unsafe extern "C" fn(*const T) -> *const T) -> impl Iterator<Item = *const T> {
+///
+/// # Safety
+/// `next` walks the list that starts at `first`, whose parser outlives the iterator.
+unsafe fn linked<T>(
+    first: *const T,
+    next: unsafe extern "C" fn(*const T) -> *const T,
+) -> impl Iterator<Item = *const T> {
     let present = |item: *const T| Some(item).filter(|item| !item.is_null());
-    // SAFETY: `next` is the function that walks this list.
+    // SAFETY: the caller promises it.
     std::iter::successors(present(first), move |&item| present(unsafe { next(item) }))
 }
 
