@@ -23,7 +23,10 @@ class Set
     self
   end
 
-  def add?(element) = (add(element) unless include?(element))
+  def add?(element)
+    Primitive.check_frozen
+    add(element) unless include?(element)
+  end
 
   def delete?(element)
     Primitive.check_frozen
@@ -193,7 +196,9 @@ class Set
 
   def inspect
     listed = Primitive.unless_recursive(:inspect, self, proc { to_a.map { |it| Primitive.inspect_of(it) }.join(", ") })
-    instance_of?(Set) || is_a?(CoreSet) ? "#{Primitive.class_of(self)}[#{listed || "..."}]" : "#<#{Primitive.class_of(self).name}: {#{listed || "..."}}>"
+    listed ||= "..."
+    kind = Primitive.class_of(self)
+    instance_of?(Set) || is_a?(CoreSet) ? "#{kind}[#{listed}]" : "#<#{kind}: {#{listed}}>"
   end
   alias to_s inspect
 end

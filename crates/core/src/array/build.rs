@@ -37,6 +37,8 @@ fn array_initialize(vm: &mut Vm, this: Array, size: Value, value: Value, no_valu
     if block && !no_value {
         vm.warn("block supersedes default value argument")?;
     }
+    // A conversion may have frozen it.
+    vm.check_frozen(this)?;
     this.truncate(0);
     if block { this.reserve(vm, size).map(|()| size) } else { this.resize(vm, size, value).map(|()| 0) }
 }

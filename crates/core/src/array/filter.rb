@@ -86,7 +86,7 @@ class Array
 
   def uniq!(&)
     Primitive.check_frozen
-    unique = block_given? ? uniq(&) : Primitive.array_uniq
+    unique = block_given? ? Primitive.array_copy.uniq(&) : Primitive.array_uniq
     Primitive.array_replace(unique) unless Primitive.length_of(unique) == Primitive.array_length
   end
 end

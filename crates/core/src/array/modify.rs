@@ -70,7 +70,7 @@ fn set(vm: &mut Vm, this: Array, index: Value, second: Value, third: Option<Valu
     } else {
         let index = vm.convert(index)?;
         let at = write_position(vm, this, index)?;
-        return this.store(vm, at, value).map(|()| value);
+        return super::store_element(vm, this, at, value).map(|()| value);
     };
     match vm.try_convert::<Array>(value)? {
         Some(own) if own == this => {
@@ -111,6 +111,8 @@ fn concat(vm: &mut Vm, this: Array, others: Rest) -> Result<Array> {
         }
         gathered
     };
+    // A conversion may have frozen it.
+    vm.check_frozen(this)?;
     this.reserve(vm, tail.len())?;
     this.extend(vm, tail.as_slice());
     Ok(this)
@@ -168,6 +170,8 @@ fn cut(vm: &mut Vm, this: Array, index: Value, len: Option<Value>) -> Result<Opt
         let index = vm.convert(index)?;
         return delete_at(vm, this, index);
     };
+    // A conversion may have frozen it.
+    vm.check_frozen(this)?;
     Ok(range.map(|range| {
         let removed = subarray(vm, this, range.start, range.len());
         remove(vm, this, range);

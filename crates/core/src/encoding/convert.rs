@@ -159,9 +159,7 @@ fn encode_in_place(
     options: Keywords,
 ) -> Result<Str> {
     let encoded = encode(vm, this.0, to, from, options)?;
-    vm.check_frozen(this.0)?;
-    this.0.replace(vm, encoded);
-    Ok(this.0)
+    this.replace(vm, encoded)
 }
 
 /// Where the first malformed bytes from `offset` on start and end.

@@ -39,7 +39,8 @@ fn follow(
     };
     for (index, part) in parts.iter().enumerate() {
         let name = vm.symbols.add(part, encoding);
-        identifier::checked(vm, module, if part.is_empty() { whole } else { name }.into(), Kind::Constant)?;
+        let is_malformed = part.is_empty() || matches!(parts[index + 1..], [[]]);
+        identifier::checked(vm, module, if is_malformed { whole } else { name }.into(), Kind::Constant)?;
         let scope =
             if index == 0 || inherit == Some(false) { first_scope(module) } else { ConstantScope::Qualified(module) };
         if index + 1 == parts.len() {

@@ -132,8 +132,7 @@ impl Reader<'_> {
         if let (true, [b'0', b'x' | b'X', rest @ ..]) = (allows_hex, self.0) {
             self.0 = rest;
             let hex = self.positional(16, b"pP").filter(|_| rest.first() != Some(&b'.'))?;
-            let exponent = (hex.exponent - 4 * hex.places).clamp(-99_999, 99_999) as i32;
-            return Some(sign * libm::scalbn(unchecked_value_of(&hex.digits, 16).to_f64().value(), exponent));
+            return Some(sign * hex.hex_to_float());
         }
         Some(sign * self.decimal()?.to_float())
     }
@@ -200,6 +199,15 @@ struct Positional {
 impl Positional {
     fn scale(&self) -> i64 {
         self.exponent - self.places
+    }
+
+    fn hex_to_float(&self) -> f64 {
+        /// More digits than this could overflow before the exponent scales them back.
+        const MAX_DIGITS: usize = 250;
+        let zeros = self.digits.iter().take_while(|&&digit| digit == b'0').count();
+        let (kept, dropped) = self.digits.split_at(self.digits.len().min(zeros + MAX_DIGITS));
+        let exponent = (self.exponent + 4 * (dropped.len() as i64 - self.places)).clamp(-99_999, 99_999);
+        libm::scalbn(unchecked_value_of(kept, 16).to_f64().value(), exponent as i32)
     }
 
     fn to_float(&self) -> f64 {

@@ -73,7 +73,7 @@ pub fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
         for chunk in sextets.chunks(4) {
             out.extend(&chunk.iter().fold(0, |group, &sextet| group << 6 | u32::from(sextet)).to_be_bytes()[1..]);
         }
-        out.truncate(end);
+        out.resize(end, 0);
         // A line may end with a checksum.
         let endings: [fn(&u8) -> bool; 3] =
             [|byte| !b"\r\n".contains(byte), |byte| *byte == b'\r', |byte| *byte == b'\n'];

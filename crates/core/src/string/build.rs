@@ -31,9 +31,8 @@ fn initialize(vm: &mut Vm, this: Str, source: Option<Str>, keywords: Keywords) -
 
 #[method(String, "replace", leaf)]
 #[method(String, "initialize_copy", private, leaf)]
-fn replace(vm: &mut Vm, this: Mutable, other: Str) -> Str {
-    this.0.replace(vm, other);
-    this.0
+fn replace(vm: &mut Vm, this: Mutable, other: Str) -> Result<Str> {
+    this.replace(vm, other)
 }
 
 /// Whether this is an instance of String itself, with no singleton class or instance variable.
@@ -268,5 +267,5 @@ fn reverse(vm: &mut Vm, this: Str) -> Result<Str> {
 
 #[method(String, "reverse!", leaf)]
 fn reverse_in_place(vm: &mut Vm, this: Mutable) -> Result<Str> {
-    reverse(vm, this.0).map(|reversed| replace(vm, this, reversed))
+    reverse(vm, this.0).and_then(|reversed| this.replace(vm, reversed))
 }

@@ -153,6 +153,7 @@ fn force_encoding(vm: &mut Vm, this: Mutable, encoding: Value) -> Result<Str> {
         encoding.cast::<Str>().is_some_and(|name| name.bytes() == b"internal") && vm.encodings().internal.is_none();
     let encoding = if is_unset { Encoding::BINARY } else { vm.convert(encoding)? };
     if encoding != this.0.encoding() {
+        vm.check_frozen(this.0)?;
         this.0.set_encoding(encoding);
     }
     Ok(this.0)

@@ -55,6 +55,15 @@ fn convert_char(char: char, case: Case, rules: Rules) -> SmallVec<char, 4> {
         (Case::Lower, _) => char.to_lowercase().collect(),
         (Case::Upper, _) => char.to_uppercase().collect(),
         (Case::Title, _) => unicode::title(char).collect(),
+        // A title-case letter stands for a capital and a small one.
+        (Case::Swapped, 'ǅ') => ['d', 'Ž'].into(),
+        (Case::Swapped, 'ǈ') => ['l', 'J'].into(),
+        (Case::Swapped, 'ǋ') => ['n', 'J'].into(),
+        (Case::Swapped, 'ǲ') => ['d', 'Z'].into(),
+        (Case::Swapped, 'ᾈ'..='ῼ') if !char.is_lowercase() && !char.is_uppercase() => {
+            let mut letters = char.to_uppercase();
+            letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+        }
         (Case::Swapped, _) => convert_char(char, if char.is_lowercase() { Case::Upper } else { Case::Lower }, rules),
     }
 }
@@ -142,7 +151,7 @@ fn converted(vm: &mut Vm, this: Str, case: Case, options: Rest) -> Result<Str> {
 
 fn convert_in_place(vm: &mut Vm, this: Mutable, case: Case, options: Rest) -> Result<Option<Str>> {
     let result = converted(vm, this.0, case, options)?;
-    Ok(this.update(vm, (result.bytes() != this.0.bytes()).then_some(result)))
+    this.update(vm, (result.bytes() != this.0.bytes()).then_some(result))
 }
 
 #[method(String, "upcase")]

@@ -23,8 +23,8 @@ pub(crate) use compare::compare;
 pub(crate) use inspect::{inspect, is_shown_plainly};
 pub use split::line_separator;
 
-/// The receiver of a method that changes it. Converting other arguments may run Ruby code, so a
-/// method checks again after any conversion that it does itself.
+/// The receiver of a method that changes it. Converting the other arguments may run Ruby code that freezes it, so
+/// whatever follows a conversion checks again.
 #[derive(Clone, Copy)]
 pub(crate) struct Mutable(pub Str);
 
@@ -38,11 +38,15 @@ impl FromValue for Mutable {
 
 impl Mutable {
     /// The result of a `!` method, given what its plain form made if that differs.
-    fn update(self, vm: &mut Vm, changed: Option<Str>) -> Option<Str> {
-        changed.map(|changed| {
-            self.0.replace(vm, changed);
-            self.0
-        })
+    fn update(self, vm: &mut Vm, changed: Option<Str>) -> Result<Option<Str>> {
+        changed.map(|changed| self.replace(vm, changed)).transpose()
+    }
+
+    #[inline]
+    pub fn replace(self, vm: &mut Vm, text: Str) -> Result<Str> {
+        vm.check_frozen(self.0)?;
+        self.0.replace(vm, text);
+        Ok(self.0)
     }
 }
 

@@ -203,6 +203,6 @@ fn substitution_step(
 
 /// Takes on `changed`, unless that is nil.
 #[primitive]
-fn string_update(vm: &mut Vm, this: super::Mutable, changed: Nilable<Str>) -> Option<Str> {
+fn string_update(vm: &mut Vm, this: super::Mutable, changed: Nilable<Str>) -> Result<Option<Str>> {
     this.update(vm, changed.0)
 }

@@ -119,17 +119,17 @@ fn succ(vm: &mut Vm, this: Str) -> Str {
 }
 
 #[method(String, "succ!" | "next!", leaf)]
-fn succ_in_place(vm: &mut Vm, this: Mutable) -> Option<Str> {
+fn succ_in_place(vm: &mut Vm, this: Mutable) -> Result<Str> {
     // The usual step changes only the last byte.
     if this.0.is_ascii()
         && let Some(b'0'..=b'8' | b'a'..=b'y' | b'A'..=b'Y') = this.0.bytes().last()
     {
         this.0.bytes_mut(vm)[this.0.len() - 1] += 1;
         this.0.set_code_range(CodeRange::Ascii);
-        return Some(this.0);
+        return Ok(this.0);
     }
     let next = succ(vm, this.0);
-    this.update(vm, Some(next))
+    this.replace(vm, next)
 }
 
 /// Whether `upto` counts this string as a number.

@@ -146,7 +146,7 @@ fn delete(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Str> {
 
 #[method(String, "delete!")]
 fn delete_in_place(vm: &mut Vm, this: Mutable, selectors: Rest) -> Result<Option<Str>> {
-    deleted(vm, this.0, selectors).map(|changed| this.update(vm, changed))
+    deleted(vm, this.0, selectors).and_then(|changed| this.update(vm, changed))
 }
 
 #[method(String, "squeeze")]
@@ -156,7 +156,7 @@ fn squeeze(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Str> {
 
 #[method(String, "squeeze!")]
 fn squeeze_in_place(vm: &mut Vm, this: Mutable, selectors: Rest) -> Result<Option<Str>> {
-    squeezed(vm, this.0, selectors).map(|changed| this.update(vm, changed))
+    squeezed(vm, this.0, selectors).and_then(|changed| this.update(vm, changed))
 }
 
 #[method(String, "tr", leaf)]
@@ -166,7 +166,7 @@ fn tr(vm: &mut Vm, this: Str, from: Str, to: Str) -> Result<Str> {
 
 #[method(String, "tr!", leaf)]
 fn tr_in_place(vm: &mut Vm, this: Mutable, from: Str, to: Str) -> Result<Option<Str>> {
-    translated(vm, this.0, from, to, false).map(|changed| this.update(vm, changed))
+    translated(vm, this.0, from, to, false).and_then(|changed| this.update(vm, changed))
 }
 
 #[method(String, "tr_s", leaf)]
@@ -176,5 +176,5 @@ fn tr_s(vm: &mut Vm, this: Str, from: Str, to: Str) -> Result<Str> {
 
 #[method(String, "tr_s!", leaf)]
 fn tr_s_in_place(vm: &mut Vm, this: Mutable, from: Str, to: Str) -> Result<Option<Str>> {
-    translated(vm, this.0, from, to, true).map(|changed| this.update(vm, changed))
+    translated(vm, this.0, from, to, true).and_then(|changed| this.update(vm, changed))
 }

@@ -10,14 +10,15 @@ use core::ops::Range;
 
 impl Mutable {
     /// Keeps only `span`. Gives nil when that is everything.
-    fn keep(self, vm: &mut Vm, span: Range<usize>) -> Option<Str> {
-        (span.len() < self.0.len()).then(|| {
+    fn keep(self, vm: &mut Vm, span: Range<usize>) -> Result<Option<Str>> {
+        vm.check_frozen(self.0)?;
+        Ok((span.len() < self.0.len()).then(|| {
             if span.end < self.0.len() {
                 self.0.truncate(vm, span.end);
             }
             self.0.drop_front(span.start);
             self.0
-        })
+        }))
     }
 }
 
@@ -118,7 +119,7 @@ fn chop(vm: &mut Vm, this: Str) -> Str {
 }
 
 #[method(String, "chop!", leaf)]
-fn chop_in_place(vm: &mut Vm, this: Mutable) -> Option<Str> {
+fn chop_in_place(vm: &mut Vm, this: Mutable) -> Result<Option<Str>> {
     this.keep(vm, chopped(this.0))
 }
 
@@ -129,7 +130,7 @@ fn strip(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Str> {
 
 #[method(String, "strip!")]
 fn strip_in_place(vm: &mut Vm, this: Mutable, selectors: Rest) -> Result<Option<Str>> {
-    stripped(vm, this.0, selectors, Ends::Both).map(|span| this.keep(vm, span))
+    stripped(vm, this.0, selectors, Ends::Both).and_then(|span| this.keep(vm, span))
 }
 
 #[method(String, "lstrip")]
@@ -139,7 +140,7 @@ fn lstrip(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Str> {
 
 #[method(String, "lstrip!")]
 fn lstrip_in_place(vm: &mut Vm, this: Mutable, selectors: Rest) -> Result<Option<Str>> {
-    stripped(vm, this.0, selectors, Ends::Left).map(|span| this.keep(vm, span))
+    stripped(vm, this.0, selectors, Ends::Left).and_then(|span| this.keep(vm, span))
 }
 
 #[method(String, "rstrip")]
@@ -149,7 +150,7 @@ fn rstrip(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Str> {
 
 #[method(String, "rstrip!")]
 fn rstrip_in_place(vm: &mut Vm, this: Mutable, selectors: Rest) -> Result<Option<Str>> {
-    stripped(vm, this.0, selectors, Ends::Right).map(|span| this.keep(vm, span))
+    stripped(vm, this.0, selectors, Ends::Right).and_then(|span| this.keep(vm, span))
 }
 
 #[method(String, "chomp", leaf)]
@@ -159,7 +160,7 @@ fn chomp(vm: &mut Vm, this: Str, separator: Option<Nilable<Str>>) -> Result<Str>
 
 #[method(String, "chomp!", leaf)]
 fn chomp_in_place(vm: &mut Vm, this: Mutable, separator: Option<Nilable<Str>>) -> Result<Option<Str>> {
-    chomped(vm, this.0, separator).map(|span| this.keep(vm, span))
+    chomped(vm, this.0, separator).and_then(|span| this.keep(vm, span))
 }
 
 #[method(String, "delete_prefix", leaf)]
@@ -169,7 +170,7 @@ fn delete_prefix(vm: &mut Vm, this: Str, prefix: Str) -> Result<Str> {
 
 #[method(String, "delete_prefix!", leaf)]
 fn delete_prefix_in_place(vm: &mut Vm, this: Mutable, prefix: Str) -> Result<Option<Str>> {
-    after_prefix(vm, this.0, prefix).map(|span| this.keep(vm, span))
+    after_prefix(vm, this.0, prefix).and_then(|span| this.keep(vm, span))
 }
 
 #[method(String, "delete_suffix", leaf)]
@@ -179,5 +180,5 @@ fn delete_suffix(vm: &mut Vm, this: Str, suffix: Str) -> Result<Str> {
 
 #[method(String, "delete_suffix!", leaf)]
 fn delete_suffix_in_place(vm: &mut Vm, this: Mutable, suffix: Str) -> Result<Option<Str>> {
-    before_suffix(vm, this.0, suffix).map(|span| this.keep(vm, span))
+    before_suffix(vm, this.0, suffix).and_then(|span| this.keep(vm, span))
 }

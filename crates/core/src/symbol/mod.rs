@@ -66,7 +66,7 @@ fn is_literal(text: &[u8]) -> bool {
     const OPERATORS: &str = "+ - * / % ** +@ -@ ! != !~ ~ == === =~ < <= <=> > >= << >> & | ^ [] []= `";
     match text {
         [b'@', b'@', name @ ..] | [b'@', name @ ..] => is_word(name),
-        [b'$', b'-', letter] => letter.is_ascii_alphanumeric() || *letter == b'_',
+        [b'$', b'-', letter] => letter.is_ascii_digit() || is_word(&[*letter]),
         [b'$', sign] if b"~*$?!@/\\;,.=:<>\"&`'+0".contains(sign) => true,
         [b'$', b'1'..=b'9', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
         [b'$', name @ ..] => is_word(name),
