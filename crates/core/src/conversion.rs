@@ -1,4 +1,4 @@
-//! The VM's implicit conversions, for core Ruby. Each `try_` form gives nil where the other raises.
+//! The VM's implicit conversions and calls, for core Ruby. Each `try_` form gives nil where the other raises.
 
 use balas_vm::*;
 
@@ -52,4 +52,27 @@ fn to_symbol(value: Name) -> Name {
 #[primitive(leaf)]
 fn default_to_s(vm: &mut Vm, value: Value) -> Str {
     vm.default_to_s(value)
+}
+
+#[primitive]
+fn to_long(value: i64) -> i64 {
+    value
+}
+
+#[primitive]
+fn inspect_of(vm: &mut Vm, value: Value) -> Result<Str> {
+    vm.inspect(value)
+}
+
+/// Raises the TypeError for an argument that is no `expected`.
+#[primitive]
+fn refuse_type(vm: &mut Vm, value: Value, expected: Symbol) -> Unwind {
+    let expected = vm.name_text(expected.0);
+    vm.wrong_type(value, &expected)
+}
+
+/// The result of the method `name` if the object responds to it, and `otherwise` if not.
+#[primitive]
+fn call_if_present(vm: &mut Vm, object: Value, name: Symbol, otherwise: Value) -> Result<Value> {
+    Ok(vm.try_call(object, name.0, &[])?.unwrap_or(otherwise))
 }

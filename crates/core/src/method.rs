@@ -75,6 +75,12 @@ pub fn search(vm: &mut Vm, class: Module, name: Name) -> Option<Method> {
     }
 }
 
+/// Whether `receiver` answers `name` with the core library's own method.
+#[inline]
+pub fn is_core(vm: &mut Vm, receiver: Value, name: Name) -> bool {
+    vm.method_of(receiver, name).is_some_and(|method| method.is_core)
+}
+
 /// A method that only `respond_to_missing?` vouches for.
 fn missing_method(vm: &mut Vm, class: Module, name: Name) -> Method {
     fn call(vm: &mut Vm, foreign: Foreign, this: Value, args: Args, block: Block) -> Result<Value> {

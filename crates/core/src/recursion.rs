@@ -1,5 +1,6 @@
 //! Noticing that an operation on an object has come back to that object, as `inspect` of a cycle does.
 
+use crate::object::field_or_init;
 use balas_vm::*;
 
 /// The operations under way on one fiber. The callers on its stack keep the objects alive.
@@ -22,11 +23,7 @@ pub fn guard<T>(
 ) -> Result<Option<T>> {
     vm.check_stack()?;
     let (stack, key) = (vm.stack().into(), (operation, object, other));
-    let under_way = vm.field(stack, Name::INSPECT).and_then(Value::cast).unwrap_or_else(|| {
-        let fresh = Gc::hidden(vm, UnderWay::default());
-        vm.init_field(stack, Name::INSPECT, fresh.into());
-        fresh
-    });
+    let under_way = field_or_init(vm, stack, Name::INSPECT, |vm| Gc::hidden(vm, UnderWay::default()));
     if !under_way.edit(vm).0.insert(key) {
         return Ok(None);
     }

@@ -1,5 +1,6 @@
 //! A Set's table, and the methods that only consult it.
 
+use crate::method::is_core;
 use balas_vm::*;
 
 #[method(Set, "<allocate>", singleton)]
@@ -51,8 +52,7 @@ fn add(vm: &mut Vm, this: Object, element: Value) -> Result<Object> {
 #[primitive]
 fn set_add_all(vm: &mut Vm, this: Object, source: Value) -> Result<bool> {
     let (name, class) = (vm.intern("add"), vm.class("Set"));
-    let mut is_core = |object: Value, name| vm.method_of(object, name).is_some_and(|method| method.is_core);
-    if !is_core(this.into(), name) || !is_core(source, Name::EACH) {
+    if !is_core(vm, this.into(), name) || !is_core(vm, source, Name::EACH) {
         return Ok(false);
     }
     if let Some(array) = source.cast::<Array>() {

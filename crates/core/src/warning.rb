@@ -4,13 +4,8 @@ module Warning
   def self.categories = [:deprecated, :experimental, :performance, :strict_unused_block]
 
   def warn(message, category: nil)
-    unless Primitive.is_a(message, String)
-      raise TypeError, "wrong argument type #{Primitive.class_of(message)} (expected String)"
-    end
-    unless message.encoding.ascii_compatible?
-      raise Encoding::CompatibilityError, "ASCII incompatible encoding: #{message.encoding}"
-    end
-
+    Primitive.refuse_type(message, :String) unless Primitive.is_a(message, String)
+    Primitive.check_ascii_compatible(message)
     $stderr.write(message) if category.nil? || Warning[category]
     nil
   end

@@ -64,3 +64,18 @@ fn set_verbose(vm: &mut Vm, level: Nilable<bool>) {
 fn warning_level(vm: &mut Vm) -> u8 {
     vm.warnings.verbose.map_or(0, |verbose| 1 + u8::from(verbose))
 }
+
+#[primitive]
+fn warn_always(vm: &mut Vm, message: Str) -> Result<()> {
+    vm.warn(message.lossy())
+}
+
+#[primitive]
+fn warn_if_verbose(vm: &mut Vm, message: Str) -> Result<()> {
+    vm.warn_verbose(message.lossy())
+}
+
+#[primitive]
+fn warn_of_deprecation(vm: &mut Vm, message: Str) -> Result<()> {
+    vm.warn_deprecated(message.lossy())
+}

@@ -3,7 +3,7 @@
 use encoding_rs as web;
 use yore::{CodePage, code_pages as dos};
 
-use crate::Encoding;
+use crate::{Encoding, family::big_endian};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Charmap {
@@ -94,11 +94,10 @@ impl Charmap {
     }
 
     pub fn encode(self, char: char) -> Option<u32> {
-        let number = |bytes: &[u8]| bytes.iter().fold(0, |code, &byte| code << 8 | u32::from(byte));
         let look_up = |table: &'static web::Encoding, char: char| {
             let mut buffer = [0; 4];
             let (bytes, _, is_unmapped) = table.encode(char.encode_utf8(&mut buffer));
-            (!is_unmapped).then(|| number(&bytes))
+            (!is_unmapped).then(|| big_endian(&bytes))
         };
         let code = match self {
             Self::Iso(_) if CONTROLS.contains(&char.into()) => char.into(),
@@ -111,7 +110,7 @@ impl Charmap {
             Self::Revised(table, older) => {
                 older.iter().find(|pair| pair.1 == char).map(|pair| pair.0).or_else(|| look_up(table, char))?
             }
-            Self::Dos(page) => number(&page.encode(char.encode_utf8(&mut [0; 4])).ok()?),
+            Self::Dos(page) => big_endian(&page.encode(char.encode_utf8(&mut [0; 4])).ok()?),
         };
         // Encoders also accept look-alikes, which would lose text.
         (code >= 0x80 && self.decode(code) == Some(char)).then_some(code)

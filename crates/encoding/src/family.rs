@@ -51,6 +51,12 @@ fn followed_by<const N: usize>(bytes: &[u8], ranges: [RangeInclusive<u8>; N]) ->
     Ok(N + 1)
 }
 
+/// The number that some bytes spell, which is how legacy encodings number their characters.
+#[inline]
+pub(crate) fn big_endian(bytes: &[u8]) -> u32 {
+    bytes.iter().fold(0, |code, &byte| code << 8 | u32::from(byte))
+}
+
 fn pair(bytes: &[u8], is_trail: impl Fn(u8) -> bool) -> Result<usize, Malformed> {
     if is_trail(*bytes.get(1).ok_or(Malformed::Incomplete)?) { Ok(2) } else { Err(Malformed::Invalid) }
 }
@@ -144,7 +150,6 @@ impl Family {
     pub(crate) fn code(self, bytes: &[u8]) -> u32 {
         let tail = |b: u8| u32::from(b & 0x3f);
         let join = |high: u32, low: u32| 0x10000 + ((high & 0x3ff) << 10 | low & 0x3ff);
-        let big_endian = |bytes: &[u8]| bytes.iter().fold(0, |code, &b| code << 8 | u32::from(b));
         match (self, bytes) {
             (_, &[a]) => a.into(),
             (Self::Utf8 | Self::Cesu8, &[a, b]) => u32::from(a & 0x1f) << 6 | tail(b),

@@ -8,7 +8,7 @@ const ISO_2022_JP: Encoding = Encoding::from_index(85);
 
 /// The bits of `Encoding::Converter`'s flags that rewrite text on its way through.
 #[derive(Clone, Copy, Default)]
-pub struct Decorators(pub u32);
+pub struct Decorators(u32);
 
 impl Decorators {
     const UNIVERSAL_NEWLINE: u32 = 0x100;
@@ -18,6 +18,12 @@ impl Decorators {
     const XML_TEXT: u32 = 0x8000;
     const XML_ATTRIBUTE: u32 = 0x10000;
     const XML_QUOTES: u32 = 0x100000;
+
+    /// The decorators among a converter's flags. The others say what to do about faults and partial input.
+    pub fn among(flags: u32) -> Self {
+        let newlines = Self::UNIVERSAL_NEWLINE | Self::CRLF_NEWLINE | Self::CR_NEWLINE | Self::LF_NEWLINE;
+        Self(flags & (newlines | Self::XML_TEXT | Self::XML_ATTRIBUTE | Self::XML_QUOTES))
+    }
 
     fn has(self, bits: u32) -> bool {
         self.0 & bits != 0

@@ -52,9 +52,15 @@ impl Encoding {
         self.is_unicode() || self == Self::ISO_8859_1
     }
 
+    /// Whether `code` means the same here as in Unicode, with no table.
+    #[inline]
+    fn agrees_with_unicode(self, code: u32) -> bool {
+        self.is_unicode() || code < 0x80 || (self == Self::ISO_8859_1 && code < 0x100)
+    }
+
     /// The Unicode character that `code` stands for.
     pub fn to_unicode(self, code: u32) -> Option<char> {
-        let is_same = self.is_unicode() || code < 0x80 || (self == Self::ISO_8859_1 && code < 0x100);
+        let is_same = self.agrees_with_unicode(code);
         #[cfg(feature = "charmaps")]
         if !is_same {
             return Charmap::of(self)?.decode(code);
@@ -65,7 +71,7 @@ impl Encoding {
     /// The code point that stands for `char`.
     pub fn from_unicode(self, char: char) -> Option<u32> {
         let code = u32::from(char);
-        let is_same = self.is_unicode() || code < 0x80 || (self == Self::ISO_8859_1 && code < 0x100);
+        let is_same = self.agrees_with_unicode(code);
         #[cfg(feature = "charmaps")]
         if !is_same {
             return Charmap::of(self)?.encode(char).filter(|&code| self.encode(code).is_some());

@@ -1,7 +1,8 @@
 //! Reading elements and slices.
 
 use super::{checked_size, subarray};
-use crate::range::Span;
+use crate::object::is_kind_of;
+use crate::range::{Span, counted_span};
 use balas_vm::*;
 
 #[method(Array, "length" | "size", leaf)]
@@ -23,21 +24,16 @@ fn at(this: Array, index: i64) -> Value {
 fn index(vm: &mut Vm, this: Array, index: Value, len: Option<Value>) -> Result<Value> {
     if let Some(len) = len {
         let (start, len) = (vm.convert::<Index>(index)?, vm.convert::<i64>(len)?);
-        let start = start.up_to(this.len()).filter(|_| len >= 0);
-        return Ok(start.map(|start| subarray(vm, this, start, len as usize)).into());
+        return Ok(counted_span(this.len(), start, len).map(|range| this.part(vm, range)).into());
     }
     if let Some(index) = index.as_small() {
         return Ok(this.at(index));
     }
     if let Some(span) = Span::of(vm, index)? {
-        return Ok(span.within(this.len()).map(|range| subarray(vm, this, range.start, range.len())).into());
+        return Ok(span.within(this.len()).map(|range| this.part(vm, range)).into());
     }
-    if index.is::<Object>() {
-        let sequence = vm.class("Enumerator::ArithmeticSequence");
-        if vm.is_a(index, sequence) {
-            let runtime = vm.class(Builtin::Runtime);
-            return vm.call(runtime.into(), "slice_by_sequence", &[this.into(), index]);
-        }
+    if index.is::<Object>() && is_kind_of(vm, index, "Enumerator::ArithmeticSequence") {
+        return crate::runtime::call(vm, "slice_by_sequence", &[this.into(), index]);
     }
     vm.convert(index).map(|index| this.at(index))
 }
@@ -94,7 +90,7 @@ fn values_at(vm: &mut Vm, this: Array, selectors: Rest) -> Result<Array> {
 
 #[method(Array, "dig")]
 fn dig(vm: &mut Vm, this: Array, index: i64, path: Rest) -> Result<Value> {
-    crate::support::dig(vm, this.at(index), &path)
+    crate::dig::dig(vm, this.at(index), &path)
 }
 
 #[method(Array, "to_ary", leaf)]

@@ -1,7 +1,7 @@
 //! Changing an array in place.
 
 use super::{build, checked_size, subarray, write_position};
-use crate::range::Span;
+use crate::range::{Span, counted_span};
 use alloc::format;
 use balas_vm::*;
 
@@ -162,8 +162,7 @@ fn cut(vm: &mut Vm, this: Array, index: Value, len: Option<Value>) -> Result<Opt
     vm.check_frozen(this)?;
     let range = if let Some(len) = len {
         let (start, len) = (vm.convert::<Index>(index)?, vm.convert::<i64>(len)?);
-        let start = start.up_to(this.len()).filter(|_| len >= 0);
-        start.map(|start| start..start.saturating_add(len as usize).min(this.len()))
+        counted_span(this.len(), start, len)
     } else if let Some(span) = Span::of(vm, index)? {
         span.within(this.len())
     } else {

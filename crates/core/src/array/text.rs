@@ -2,7 +2,7 @@
 
 use crate::compare::may_contain;
 use crate::recursion::guard;
-use crate::support::append_inspected;
+use crate::string::append_inspected;
 use balas_vm::*;
 
 #[method(Array, "inspect" | "to_s")]

@@ -32,7 +32,7 @@ fn encoding_or_name(vm: &mut Vm, value: Value) -> Result<Value> {
 #[primitive(leaf)]
 fn transcoder_new(vm: &mut Vm, from: Encoding, to: Encoding, flags: i64) -> Gc<Conversion> {
     let class = vm.class(Builtin::Object);
-    Gc::new(vm, class, Conversion(Transcoder::new(from, to, Decorators(flags as u32 & !0x200ff))))
+    Gc::new(vm, class, Conversion(Transcoder::new(from, to, Decorators::among(flags as u32))))
 }
 
 fn write<T>(
@@ -144,9 +144,8 @@ fn encode(vm: &mut Vm, this: Str, to: Option<Value>, from: Option<Value>, option
     {
         return Ok(plain);
     }
-    let runtime = vm.class(Builtin::Runtime);
     let encoded =
-        vm.call(runtime.into(), "transcode", &[this.into(), from, to, options.0.into(), internal.is_some().into()])?;
+        crate::runtime::call(vm, "transcode", &[this.into(), from, to, options.0.into(), internal.is_some().into()])?;
     vm.convert(encoded)
 }
 

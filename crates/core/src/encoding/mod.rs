@@ -5,7 +5,9 @@ mod convert;
 use alloc::format;
 use balas_vm::*;
 
-pub(crate) fn check_ascii_compatible(vm: &mut Vm, text: Str) -> Result<()> {
+#[primitive]
+#[inline]
+pub fn check_ascii_compatible(vm: &mut Vm, text: Str) -> Result<()> {
     if text.encoding().is_ascii_compatible() {
         return Ok(());
     }

@@ -11,14 +11,10 @@ module Enumerable
     self
   end
 
-  def each_with_object(memo)
+  def each_with_object(memo, &)
     return Runtime.sized_enumerator(self, :each_with_object, memo) unless block_given?
 
-    each do |element|
-      Primitive.attr! :packed
-      yield element, memo
-    end
-    memo
+    Runtime.each_with_memo(self, memo, &)
   end
 
   def each_entry(*arguments)
@@ -160,6 +156,14 @@ module Enumerable
 end
 
 module Runtime
+  def self.each_with_memo(source, memo)
+    source.each do |element|
+      Primitive.attr! :packed
+      yield element, memo
+    end
+    memo
+  end
+
   def self.cycle_enumerator(source, count)
     enumerator(source, :cycle, *[count].compact) do
       size = size_of(source)

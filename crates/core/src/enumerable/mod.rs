@@ -2,6 +2,7 @@
 
 mod sum;
 
+use crate::method::is_core;
 use balas_vm::interp::operators::{Intact, Operator};
 use balas_vm::*;
 
@@ -15,12 +16,12 @@ fn pack_values(values: Array) -> Value {
 #[primitive(leaf)]
 fn each_yields_one_value(vm: &mut Vm, this: Value) -> bool {
     let is_known = matches!(this.heap_type(), Some(Type::Array | Type::Hash | Type::Struct));
-    is_known && vm.method_of(this, Name::EACH).is_some_and(|method| method.is_core)
+    is_known && is_core(vm, this, Name::EACH)
 }
 
 #[primitive(leaf)]
 fn is_plain_regexp(vm: &mut Vm, pattern: Value) -> bool {
-    pattern.heap_type() == Some(Type::Regexp) && vm.method_of(pattern, Name::CASE_EQ).is_some_and(|it| it.is_core)
+    pattern.heap_type() == Some(Type::Regexp) && is_core(vm, pattern, Name::CASE_EQ)
 }
 
 /// Appends the elements of `value` if it is an array, and `value` itself if not.
@@ -43,7 +44,7 @@ pub fn is_plain_array(vm: &mut Vm, value: Value) -> bool {
 #[primitive]
 fn fold_array(vm: &mut Vm, array: Array, operator: Symbol, no_total: bool, total: Value) -> Result<Value> {
     let (mut first, mut from) = if no_total { (array.at(0), array.len().min(1)) } else { (total, 0) };
-    if operator.0 == Name::PLUS && vm.method_of(first, Name::PLUS).is_some_and(|method| method.is_core) {
+    if operator.0 == Name::PLUS && is_core(vm, first, Name::PLUS) {
         let (sum, added) = sum::add_small(first, &array.as_slice()[from..]);
         (first, from) = (sum, from + added);
     }

@@ -1,6 +1,6 @@
 //! `sum`: exact while the terms are, and compensated for rounding once one is a Float.
 
-use crate::numeric::integer;
+use crate::numeric::{integer, is_exact};
 use balas_vm::*;
 
 #[derive(Clone, Copy)]
@@ -23,10 +23,6 @@ impl Record for Sum {
             marker.mark(total);
         }
     }
-}
-
-fn is_exact(value: Value) -> bool {
-    value.is_integer() || value.heap_type() == Some(Type::Rational)
 }
 
 impl Sum {

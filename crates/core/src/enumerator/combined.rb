@@ -1,9 +1,7 @@
 # Enumerators over several sources: one after another, or in every combination.
 class Enumerator
   def self.product(*sources, **keywords, &block)
-    raise ArgumentError, "unknown keywords: #{keywords.keys.map(&:inspect).join(", ")}" unless keywords.empty?
-
-    product = Product.new(*sources)
+    product = Product.new(*sources, **keywords)
     return product unless block
 
     product.each(&block)
@@ -96,16 +94,9 @@ module Runtime
   def self.copy_sources(original, copy, kind)
     return copy if Primitive.identical(original, copy)
 
-    check_copyable(original, copy)
+    Primitive.check_copyable(original, copy)
     Primitive.set_field_of(copy, :sources, sources_of(original, kind))
     copy
-  end
-
-  def self.check_copyable(original, copy)
-    Primitive.check_frozen_object(copy)
-    return if Primitive.identical(Primitive.class_of(original), Primitive.class_of(copy))
-
-    raise TypeError, "initialize_copy should take same class object"
   end
 
   def self.rewind_all(sources) = sources.reverse_each { |source| Primitive.call_if_present(source, :rewind, nil) }

@@ -64,14 +64,10 @@ class Enumerator
     end
   end
 
-  def with_object(memo)
+  def with_object(memo, &)
     return Runtime.sized_enumerator(self, Primitive.callee, memo) unless block_given?
 
-    each do |element|
-      Primitive.attr! :packed
-      yield element, memo
-    end
-    memo
+    Runtime.each_with_memo(self, memo, &)
   end
   alias each_with_object with_object
 
@@ -114,14 +110,15 @@ class Enumerator
 
     def initialize(given = nil, &body)
       raise LocalJumpError, "no block given" unless given || body
-      raise TypeError, "wrong argument type #{given.class} (expected Proc)" unless given.nil? || Primitive.is_a(given, Proc)
+
+      Primitive.refuse_type(given, :Proc) unless given.nil? || Primitive.is_a(given, Proc)
 
       @body = given || body
       self
     end
 
     def initialize_copy(original)
-      Runtime.check_copyable(original, self)
+      Primitive.check_copyable(original, self)
       @body = Primitive.field_of(original, :body) or raise ArgumentError, "uninitialized generator"
       self
     end

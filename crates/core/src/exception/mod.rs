@@ -2,12 +2,8 @@
 
 pub mod backtrace;
 
+use crate::object::is_kind_of;
 use balas_vm::*;
-
-fn is_exception(vm: &mut Vm, value: Value) -> bool {
-    let class = vm.class(Builtin::Exception);
-    vm.is_a(value, class)
-}
 
 /// The exception that `raise` would raise for these arguments, with its cause if they name one.
 #[primitive]
@@ -56,7 +52,7 @@ fn ask(vm: &mut Vm, source: Value, args: Args) -> Result<Value> {
         return Err(vm.error(Builtin::TypeError, "exception class/object expected"));
     }
     let exception = vm.call_with(source, Name::EXCEPTION, args, None)?;
-    if is_exception(vm, exception) {
+    if is_kind_of(vm, exception, Builtin::Exception) {
         Ok(exception)
     } else {
         Err(vm.error(Builtin::TypeError, "exception object expected"))
@@ -64,7 +60,7 @@ fn ask(vm: &mut Vm, source: Value, args: Args) -> Result<Value> {
 }
 
 fn set_cause(vm: &mut Vm, exception: Value, cause: Value) -> Result<()> {
-    if !cause.is_nil() && !is_exception(vm, cause) {
+    if !cause.is_nil() && !is_kind_of(vm, cause, Builtin::Exception) {
         return Err(vm.error(Builtin::TypeError, "exception object expected"));
     }
     if core::iter::successors(Some(cause), |&link| vm.field(link, Name::CAUSE)).skip(1).any(|link| link == exception) {
@@ -114,4 +110,10 @@ fn current_backtrace(vm: &mut Vm) -> Result<Option<Value>> {
 fn set_current_backtrace(vm: &mut Vm, backtrace: Value) -> Result<Value> {
     let error = vm.running.error.non_nil().ok_or_else(|| vm.error(Builtin::ArgumentError, "$! not set"))?;
     vm.call(error, "set_backtrace", &[backtrace])
+}
+
+/// Raises an ArgumentError.
+#[cold]
+pub(crate) fn bad_argument<T>(vm: &mut Vm, message: impl AsRef<str>) -> Result<T> {
+    Err(vm.error(Builtin::ArgumentError, message))
 }

@@ -1,6 +1,7 @@
 //! `%f`, `%e`, `%g` and `%a`.
 
-use super::{Formatter, Number, Spec, bad, kernel_conversion};
+use super::{Formatter, Number, Spec, kernel_conversion};
+use crate::exception::bad_argument;
 use alloc::{format, string::String, string::ToString};
 use balas_vm::*;
 use dashu_int::ops::UnsignedAbs;
@@ -71,9 +72,9 @@ impl Formatter<'_> {
     pub(super) fn float(&self, vm: &mut Vm, spec: Spec, letter: u8, value: Value) -> Result<()> {
         let precision = spec.precision.unwrap_or(6);
         if precision > MAX_PRECISION {
-            return bad(vm, "precision too big");
+            return bad_argument(vm, "precision too big");
         }
-        if letter == b'f' && (value.is_integer() || value.heap_type() == Some(Type::Rational)) {
+        if letter == b'f' && crate::numeric::is_exact(value) {
             return self.exact(vm, spec, value, precision);
         }
         let float =

@@ -3,6 +3,7 @@
 mod float;
 mod integer;
 
+use crate::exception::bad_argument;
 use crate::string::extend_repeated;
 use alloc::{format, string::String};
 use balas_vm::*;
@@ -49,13 +50,9 @@ struct Formatter<'a> {
     out: Str,
 }
 
-fn bad<T>(vm: &mut Vm, message: impl AsRef<str>) -> Result<T> {
-    Err(vm.error(Builtin::ArgumentError, message))
-}
-
 #[method(Kernel, "format" | "sprintf", module_function)]
 fn sprintf(vm: &mut Vm, args: Rest) -> Result<Str> {
-    let Some((&template, args)) = args.split_first() else { return bad(vm, "too few arguments") };
+    let Some((&template, args)) = args.split_first() else { return bad_argument(vm, "too few arguments") };
     let template = vm.convert(template)?;
     formatted(vm, template, args)
 }
@@ -89,7 +86,7 @@ fn formatted(vm: &mut Vm, template: Str, args: &[Value]) -> Result<Str> {
     let is_unused = matches!(formatter.picking, Picking::InOrder(used) if used < args.len());
     if is_unused && !matches!(args, [only] if only.is::<Hash>()) {
         if vm.global("$DEBUG").read(vm)?.is_truthy() {
-            return bad(vm, "too many arguments for format string");
+            return bad_argument(vm, "too many arguments for format string");
         }
         vm.warn_verbose("too many arguments for format string")?;
     }
@@ -108,7 +105,7 @@ impl Formatter<'_> {
     }
 
     fn argument(&self, vm: &mut Vm, number: usize) -> Result<Value> {
-        self.args.get(number - 1).copied().map_or_else(|| bad(vm, "too few arguments"), Ok)
+        self.args.get(number - 1).copied().map_or_else(|| bad_argument(vm, "too few arguments"), Ok)
     }
 
     fn next_argument(&mut self, vm: &mut Vm) -> Result<Value> {
@@ -117,16 +114,16 @@ impl Formatter<'_> {
                 self.picking = Picking::InOrder(used + 1);
                 self.argument(vm, used + 1)
             }
-            Picking::Numbered => bad(vm, "unnumbered(1) mixed with numbered"),
-            Picking::Named => bad(vm, "unnumbered(1) mixed with named"),
+            Picking::Numbered => bad_argument(vm, "unnumbered(1) mixed with numbered"),
+            Picking::Named => bad_argument(vm, "unnumbered(1) mixed with named"),
         }
     }
 
     fn numbered_argument(&mut self, vm: &mut Vm, number: usize) -> Result<Value> {
         match core::mem::replace(&mut self.picking, Picking::Numbered) {
-            Picking::InOrder(used @ 1..) => bad(vm, format!("numbered({number}) after unnumbered({used})")),
-            Picking::Named => bad(vm, format!("numbered({number}) after named")),
-            _ if number == 0 => bad(vm, "invalid index - 0$"),
+            Picking::InOrder(used @ 1..) => bad_argument(vm, format!("numbered({number}) after unnumbered({used})")),
+            Picking::Named => bad_argument(vm, format!("numbered({number}) after named")),
+            _ if number == 0 => bad_argument(vm, "invalid index - 0$"),
             _ => self.argument(vm, number),
         }
     }
@@ -135,14 +132,14 @@ impl Formatter<'_> {
     fn named_argument(&mut self, vm: &mut Vm, reference: &[u8]) -> Result<Value> {
         let shown = String::from_utf8_lossy(reference);
         match core::mem::replace(&mut self.picking, Picking::Named) {
-            Picking::InOrder(used @ 1..) => return bad(vm, format!("named{shown} after unnumbered({used})")),
-            Picking::Numbered => return bad(vm, format!("named{shown} after numbered")),
+            Picking::InOrder(used @ 1..) => return bad_argument(vm, format!("named{shown} after unnumbered({used})")),
+            Picking::Numbered => return bad_argument(vm, format!("named{shown} after numbered")),
             _ => {}
         }
         if let (None, &[only]) = (self.names, self.args) {
             self.names = vm.try_convert(only)?;
         }
-        let Some(names) = self.names else { return bad(vm, "one hash required") };
+        let Some(names) = self.names else { return bad_argument(vm, "one hash required") };
         let key = vm.symbols.add(&reference[1..reference.len() - 1], self.template.encoding()).into();
         if let Some(value) = names.get(vm, key)? {
             return Ok(value);
@@ -161,11 +158,11 @@ impl Formatter<'_> {
         while let Some(digit @ b'0'..=b'9') = self.rest.first() {
             match number.checked_mul(10).and_then(|tens| tens.checked_add((digit - b'0').into())) {
                 Some(larger) => number = larger,
-                None => return bad(vm, format!("{what} too big")),
+                None => return bad_argument(vm, format!("{what} too big")),
             }
             self.rest = &self.rest[1..];
         }
-        if self.rest.is_empty() { bad(vm, "malformed format string - %*[0-9]") } else { Ok(number as usize) }
+        if self.rest.is_empty() { bad_argument(vm, "malformed format string - %*[0-9]") } else { Ok(number as usize) }
     }
 
     fn eat(&mut self, byte: u8) -> bool {
@@ -192,7 +189,7 @@ impl Formatter<'_> {
             let here = self.rest;
             let Some(&byte) = self.rest.split_off_first() else {
                 let is_bare = start.is_empty();
-                return bad(
+                return bad_argument(
                     vm,
                     if is_bare {
                         "incomplete format specifier; use %% (double %) instead"
@@ -202,8 +199,10 @@ impl Formatter<'_> {
                 );
             };
             match byte {
-                b' ' | b'#' | b'+' | b'-' | b'0' if has_precision => return bad(vm, "flag after precision"),
-                b' ' | b'#' | b'+' | b'-' | b'0' if spec.width.is_some() => return bad(vm, "flag after width"),
+                b' ' | b'#' | b'+' | b'-' | b'0' if has_precision => return bad_argument(vm, "flag after precision"),
+                b' ' | b'#' | b'+' | b'-' | b'0' if spec.width.is_some() => {
+                    return bad_argument(vm, "flag after width");
+                }
                 b' ' => spec.space = true,
                 b'#' => spec.alternate = true,
                 b'+' => spec.plus = true,
@@ -217,7 +216,7 @@ impl Formatter<'_> {
                         let number = self.decimal(vm, "width")?;
                         if self.eat(b'$') {
                             if value.is_some() {
-                                return bad(vm, format!("value given twice - {number}$"));
+                                return bad_argument(vm, format!("value given twice - {number}$"));
                             }
                             value = Some(self.numbered_argument(vm, number)?);
                             continue;
@@ -225,13 +224,13 @@ impl Formatter<'_> {
                         number as i32
                     };
                     match width.checked_abs() {
-                        _ if spec.width.is_some() => return bad(vm, "width given twice"),
-                        _ if has_precision => return bad(vm, "width after precision"),
-                        None => return bad(vm, "width too big"),
+                        _ if spec.width.is_some() => return bad_argument(vm, "width given twice"),
+                        _ if has_precision => return bad_argument(vm, "width after precision"),
+                        None => return bad_argument(vm, "width too big"),
                         Some(size) => (spec.width, spec.left) = (Some(size as usize), spec.left || width < 0),
                     }
                 }
-                b'.' if has_precision => return bad(vm, "precision given twice"),
+                b'.' if has_precision => return bad_argument(vm, "precision given twice"),
                 b'.' => {
                     has_precision = true;
                     spec.precision = if self.eat(b'*') {
@@ -242,27 +241,31 @@ impl Formatter<'_> {
                 }
                 b'<' | b'{' => {
                     let Some(end) = memchr::memchr(if byte == b'<' { b'>' } else { b'}' }, here) else {
-                        return bad(vm, "malformed name - unmatched parenthesis");
+                        return bad_argument(vm, "malformed name - unmatched parenthesis");
                     };
                     let reference;
                     (reference, self.rest) = here.split_at(end + 1);
                     if let Some(first) = name.replace(reference) {
                         let [first, second] = [first, reference].map(String::from_utf8_lossy);
-                        return bad(vm, format!("named{second} after named {first}"));
+                        return bad_argument(vm, format!("named{second} after named {first}"));
                     }
                     value = Some(self.named_argument(vm, reference)?);
                     if byte == b'{' {
                         break b's';
                     }
                 }
-                b'%' if here.len() < start.len() && value.is_none() => return bad(vm, "invalid format character - %"),
+                b'%' if here.len() < start.len() && value.is_none() => {
+                    return bad_argument(vm, "invalid format character - %");
+                }
                 b'%' => {
                     self.out.extend(vm, b"%");
                     return Ok(());
                 }
                 _ if b"cspdiuoxXbBfeEgGaA".contains(&byte) => break byte,
-                _ if byte.is_ascii_graphic() => return bad(vm, format!("malformed format string - %{}", byte as char)),
-                _ => return bad(vm, "malformed format string"),
+                _ if byte.is_ascii_graphic() => {
+                    return bad_argument(vm, format!("malformed format string - %{}", byte as char));
+                }
+                _ => return bad_argument(vm, "malformed format string"),
             }
         };
         let value = value.map_or_else(|| self.next_argument(vm), Ok)?;
@@ -281,10 +284,10 @@ impl Formatter<'_> {
         }
         let code = i64::from(vm.convert::<i32>(value)?);
         let encoding = match self.out.encoding() {
-            _ if code < 0 => return bad(vm, "invalid character"),
+            _ if code < 0 => return bad_argument(vm, "invalid character"),
             Encoding::US_ASCII if code >= 0x80 => Encoding::BINARY,
             encoding if encoding.is_unicode() && char::from_u32(code as u32).is_none() => {
-                return bad(vm, "invalid character");
+                return bad_argument(vm, "invalid character");
             }
             encoding => encoding,
         };

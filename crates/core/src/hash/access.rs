@@ -58,7 +58,7 @@ fn assoc(vm: &mut Vm, this: Hash, wanted: Value) -> Result<Option<(Value, Value)
 #[method(Hash, "dig")]
 fn dig(vm: &mut Vm, this: Hash, key: Value, path: Rest) -> Result<Value> {
     let value = this.fetch_or_default(vm, key)?;
-    crate::support::dig(vm, value, &path)
+    crate::dig::dig(vm, value, &path)
 }
 
 #[method(Hash, "values_at")]

@@ -2,7 +2,7 @@
 
 use super::each_entry;
 use crate::recursion::guard;
-use crate::support::append_inspected;
+use crate::string::append_inspected;
 use balas_vm::*;
 
 /// Whether `name: ` reads back as this symbol, with no quotes.
@@ -12,8 +12,7 @@ fn is_bare_label(vm: &mut Vm, name: Name) -> Result<bool> {
         return Ok(!matches!(vm.inspect(name.into())?.bytes(), [_, b'"' | b'@' | b'$', ..] | [.., b'=']));
     }
     let stem = text.strip_suffix(b"?").or_else(|| text.strip_suffix(b"!")).unwrap_or(text);
-    Ok(!stem.first().is_none_or(u8::is_ascii_digit)
-        && stem.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+    Ok(crate::identifier::is_word(stem))
 }
 
 #[method(Hash, "inspect" | "to_s")]

@@ -1,17 +1,13 @@
 //! `catch` and `throw`, and what a method can ask about its own frame.
 
+use crate::object::field_or_init;
 use alloc::format;
 use balas_vm::error::JumpTarget;
 use balas_vm::*;
 
 /// The tags that the running fiber is catching, innermost last.
 fn active_tags(vm: &mut Vm) -> Array {
-    let stack = vm.stack().into();
-    vm.field(stack, Name::KEY).and_then(Value::cast).unwrap_or_else(|| {
-        let tags = Array::new(vm);
-        vm.init_field(stack, Name::KEY, tags.into());
-        tags
-    })
+    field_or_init(vm, vm.stack().into(), Name::KEY, Array::new)
 }
 
 #[method(Kernel, "catch", module_function)]
@@ -62,4 +58,10 @@ fn directory(vm: &mut Vm) -> Option<Str> {
         Some(slash) => path.substring(vm, 0..slash.max(1)),
         None => Str::utf8(vm, "."),
     })
+}
+
+/// The name by which the core method that is running was called. `__callee__` looks past such methods.
+#[primitive(reads_caller)]
+fn callee(vm: &mut Vm) -> Option<Name> {
+    Some(vm.frames().ruby().next()?.context.method?.name)
 }

@@ -68,13 +68,20 @@ fn clone(vm: &mut Vm, this: Value, keywords: Keywords) -> Result<Value> {
     Ok(this)
 }
 
+/// Raises unless `copy` may take on the contents of `original`.
+#[primitive]
+pub fn check_copyable(vm: &mut Vm, original: Value, copy: Value) -> Result<()> {
+    vm.check_frozen(copy)?;
+    if vm.class_of(copy) != vm.class_of(original) {
+        return Err(vm.error(Builtin::TypeError, "initialize_copy should take same class object"));
+    }
+    Ok(())
+}
+
 #[method(Kernel, "initialize_copy")]
 fn initialize_copy(vm: &mut Vm, this: Value, original: Value) -> Result<Value> {
     if this != original {
-        vm.check_frozen(this)?;
-        if vm.class_of(this) != vm.class_of(original) {
-            return Err(vm.error(Builtin::TypeError, "initialize_copy should take same class object"));
-        }
+        check_copyable(vm, original, this)?;
     }
     Ok(this)
 }

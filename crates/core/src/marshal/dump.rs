@@ -1,6 +1,8 @@
 //! Objects to bytes.
 
 use super::{VERSION, call_regexp, fields, number, path, tag};
+use crate::object::is_kind_of;
+use crate::structure::declared_members;
 use alloc::{format, vec::Vec};
 use balas_vm::*;
 use dashu_int::{IBig, Sign};
@@ -339,7 +341,7 @@ impl Dumper<'_> {
     #[inline(never)]
     fn object(&mut self, object: Object, limit: Limit) -> Result<()> {
         let (value, class) = (object.into(), self.vm.class_of(object.into()));
-        if let Some(members) = fields::members(self.vm, value) {
+        if let Some(members) = declared_members(self.vm, class) {
             return self.record(object, members, limit);
         }
         // This also roots the class while it is a key below.
@@ -399,7 +401,7 @@ impl Dumper<'_> {
     fn user_data(&mut self, value: Value, limit: Limit) -> Result<()> {
         let refusal = if value.heap_type() == Some(Type::File) {
             "can't dump IO".into()
-        } else if fields::is_a(self.vm, value, Builtin::MatchData) {
+        } else if is_kind_of(self.vm, value, Builtin::MatchData) {
             "can't dump MatchData".into()
         } else if !self.vm.respond_to(value, "_dump_data", true)? {
             format!("no _dump_data is defined for class {}", self.vm.class_name_of(value))

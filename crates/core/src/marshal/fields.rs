@@ -51,16 +51,6 @@ pub fn is_variable(vm: &Vm, name: Name) -> bool {
     vm.symbols.text(name).starts_with(b"@")
 }
 
-pub fn is_a(vm: &mut Vm, value: Value, class: impl ClassRef) -> bool {
-    let class = vm.class(class);
-    vm.is_a(value, class)
-}
-
-/// The members of a Struct or a Data, which are its first fields.
-pub fn members(vm: &mut Vm, record: Value) -> Option<Array> {
-    vm.class_of(record).lineage().find_map(|class| vm.field(class.into(), Name::MEMBERS))?.cast()
-}
-
 /// What to write for a hidden field, if anything.
 pub fn read(vm: &mut Vm, object: Value, field: Name) -> Result<Option<Value>> {
     let value = vm.field(object, field);

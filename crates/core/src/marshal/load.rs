@@ -2,6 +2,8 @@
 
 use super::source::Source;
 use super::{call_regexp, fields, number, path, tag};
+use crate::object::is_kind_of;
+use crate::structure::declared_members;
 use alloc::{format, vec::Vec};
 use balas_vm::*;
 use core::mem::take;
@@ -290,7 +292,7 @@ impl Loader<'_> {
         let (mut source, options) = (self.source.string(self.vm)?, self.source.byte(self.vm)?);
         let class = pending.subclass.unwrap_or_else(|| self.vm.class(Builtin::Regexp));
         let regexp = self.vm.allocate(class)?;
-        if !fields::is_a(self.vm, regexp, Builtin::Regexp) {
+        if !is_kind_of(self.vm, regexp, Builtin::Regexp) {
             return Err(self.fault("dump format error (user class)"));
         }
         self.begin(regexp, pending);
@@ -338,7 +340,7 @@ impl Loader<'_> {
         let number = self.register(Value::NIL, State::Reserved);
         let (class, len) = (self.class()?, self.source.count(self.vm)?);
         let value = self.vm.allocate(class)?;
-        let Some((record, members)) = value.cast::<Object>().zip(fields::members(self.vm, value)) else {
+        let Some((record, members)) = value.cast::<Object>().zip(declared_members(self.vm, class)) else {
             let message = format!("class {} not a struct", self.vm.module_name(class));
             return Err(self.vm.error(Builtin::TypeError, message));
         };
@@ -359,7 +361,7 @@ impl Loader<'_> {
             let contents = self.value()?;
             record.set(self.vm, index, contents);
         }
-        if fields::is_a(self.vm, value, Builtin::Data) {
+        if is_kind_of(self.vm, value, Builtin::Data) {
             self.extend(value, pending)?;
             self.vm.freeze(value);
         }
@@ -477,8 +479,7 @@ impl Loader<'_> {
         if is_rational && !(first.is_integer() && second.is_integer()) {
             return Err(self.vm.error(Builtin::TypeError, "not an integer"));
         }
-        let runtime = self.vm.class(Builtin::Runtime);
-        self.vm.call(runtime.into(), if is_rational { "rational" } else { "complex" }, &[first, second])
+        crate::runtime::call(self.vm, if is_rational { "rational" } else { "complex" }, &[first, second])
     }
 }
 

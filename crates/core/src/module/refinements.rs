@@ -2,6 +2,7 @@
 
 use super::mixins::as_mixin;
 use crate::identifier::list;
+use crate::object::field_or_init;
 use alloc::{format, vec::Vec};
 use balas_bytecode::UnitKind;
 use balas_vm::exec::walk::RubyFrame;
@@ -28,8 +29,7 @@ fn refine(vm: &mut Vm, this: Module, target: Value, block: Block) -> Result<Modu
 
     // The scopes of this module's `refine` blocks. Each sees the others' refinements, even later ones.
     let field = vm.intern("refine_scopes");
-    let scopes = vm.field(this.into(), field).and_then(Value::cast).unwrap_or_else(|| Array::new(vm));
-    vm.init_field(this.into(), field, scopes.into());
+    let scopes = field_or_init(vm, this.into(), field, Array::new);
     let existing = this.refinements.iter().copied().find(|refinement| refinement.refined() == Some(refined));
     let refinement = existing.unwrap_or_else(|| {
         let class = vm.class(Builtin::Refinement);

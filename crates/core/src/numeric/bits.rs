@@ -92,10 +92,9 @@ fn shift_right(vm: &mut Vm, this: Value, distance: Value) -> Result<Value> {
 #[method(Integer, "[]")]
 fn bits(vm: &mut Vm, this: Value, index: Value, len: Option<Value>) -> Result<Value> {
     if len.is_some() || vm.range_parts(index).is_some() {
-        let runtime = vm.class(Builtin::Runtime).into();
         return match len {
-            Some(len) => vm.call(runtime, "bit_field", &[this, index, len]),
-            None => vm.call(runtime, "bit_range", &[this, index]),
+            Some(len) => crate::runtime::call(vm, "bit_field", &[this, index, len]),
+            None => crate::runtime::call(vm, "bit_range", &[this, index]),
         };
     }
     let index = vm.to_integer(index)?;

@@ -116,8 +116,7 @@ pub fn power(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
     };
     if base < 0.0 && exponent.is_finite() && exponent != libm::round(exponent) {
         let parts = [vm.float(super::math::pow(-base, exponent)), other];
-        let runtime = vm.class(Builtin::Runtime);
-        return vm.call(runtime.into(), "polar_in_half_turns", &parts);
+        return crate::runtime::call(vm, "polar_in_half_turns", &parts);
     }
     Ok(vm.float(if exponent == 2.0 { base * base } else { super::math::pow(base, exponent) }))
 }

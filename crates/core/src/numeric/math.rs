@@ -1,5 +1,6 @@
 //! Math.
 
+use super::Real;
 use alloc::format;
 use balas_vm::*;
 use core::f64::consts::{LN_2, LOG10_2, PI};
@@ -21,24 +22,6 @@ macro_rules! elementary {
 elementary! {
     acos(x) acosh(x) asin(x) asinh(x) atan(x) atan2(y, x) atanh(x) cbrt(x) cos(x) cosh(x) erf(x) erfc(x) exp(x)
     expm1(x) hypot(x, y) log(x) log10(x) log1p(x) log2(x) pow(x, y) sin(x) sinh(x) tan(x) tanh(x) tgamma(x)
-}
-
-/// A Numeric, as a float.
-#[derive(Clone, Copy)]
-struct Real(f64);
-
-impl FromValue for Real {
-    #[inline(always)]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Real> {
-        if let Some(float) = super::approximate(value) {
-            return Ok(Real(float));
-        }
-        let numeric = vm.class(Builtin::Numeric);
-        if !vm.is_a(value, numeric) {
-            return Err(vm.error(Builtin::TypeError, format!("can't convert {} into Float", vm.kind_name(value))));
-        }
-        vm.convert(value).map(Real)
-    }
 }
 
 #[inline(always)]

@@ -244,10 +244,7 @@ fn exact_ratio(vm: &mut Vm, (is_negative, dividend, divisor): (bool, Positional,
 }
 
 fn reader<'a>(vm: &mut Vm, text: Str) -> Result<Reader<'a>> {
-    if text.encoding().is_ascii_compatible() {
-        return Ok(Reader(text.bytes()));
-    }
-    Err(vm.error("Encoding::CompatibilityError", format!("ASCII incompatible encoding: {}", text.encoding().name())))
+    crate::encoding::check_ascii_compatible(vm, text).map(|()| Reader(text.bytes()))
 }
 
 fn check_radix(vm: &mut Vm, radix: i32) -> Result<i32> {
@@ -338,7 +335,6 @@ pub fn parse_integer(vm: &mut Vm, text: Str, radix: i32) -> Result<IBig> {
     strictly(vm, text, "Integer", |vm, reader| reader.integer(vm, radix).transpose())
 }
 
-#[primitive]
 pub fn parse_float(vm: &mut Vm, text: Str) -> Result<f64> {
     strictly(vm, text, "Float", |_, reader| Ok(reader.float(true)))
 }

@@ -4,6 +4,7 @@ mod armor;
 mod read;
 mod write;
 
+use crate::exception::bad_argument;
 use alloc::{format, string::String};
 use balas_vm::*;
 
@@ -85,10 +86,6 @@ struct Template<'a> {
     verb: &'static str,
 }
 
-fn bad<T>(vm: &mut Vm, message: impl AsRef<str>) -> Result<T> {
-    Err(vm.error(Builtin::ArgumentError, message))
-}
-
 fn visible(bytes: &[u8]) -> String {
     bytes
         .iter()
@@ -118,7 +115,7 @@ impl Template<'_> {
         while let [modifier @ (b'_' | b'!' | b'<' | b'>'), rest @ ..] = self.rest {
             self.rest = rest;
             if !MODIFIABLE.as_bytes().contains(&letter) {
-                return bad(vm, format!("'{}' allowed only after types {MODIFIABLE}", *modifier as char));
+                return bad_argument(vm, format!("'{}' allowed only after types {MODIFIABLE}", *modifier as char));
             } else if matches!(modifier, b'_' | b'!') {
                 is_native = true;
             } else if order.replace(*modifier).is_some() {
@@ -140,9 +137,12 @@ impl Template<'_> {
 
     fn unknown<T>(&self, vm: &mut Vm, letter: u8) -> Result<T> {
         if letter == b'%' {
-            return bad(vm, "% is not supported");
+            return bad_argument(vm, "% is not supported");
         }
-        bad(vm, format!("unknown {} directive '{}' in '{}'", self.verb, visible(&[letter]), visible(self.whole)))
+        bad_argument(
+            vm,
+            format!("unknown {} directive '{}' in '{}'", self.verb, visible(&[letter]), visible(self.whole)),
+        )
     }
 }
 

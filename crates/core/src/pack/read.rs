@@ -1,6 +1,7 @@
 //! `String#unpack`.
 
-use super::{Count, Directive, Kind, Layout, POINTEES, Template, armor, bad};
+use super::{Count, Directive, Kind, Layout, POINTEES, Template, armor};
+use crate::exception::bad_argument;
 use alloc::{format, vec::Vec};
 use balas_vm::*;
 use dashu_int::UBig;
@@ -26,8 +27,8 @@ fn string_unpack(
 ) -> Result<Array> {
     let at = match usize::try_from(offset) {
         Ok(at) if at <= source.len() => at,
-        Ok(_) => return bad(vm, "offset outside of string"),
-        Err(_) => return bad(vm, "offset can't be negative"),
+        Ok(_) => return bad_argument(vm, "offset outside of string"),
+        Err(_) => return bad_argument(vm, "offset can't be negative"),
     };
     let mut template = Template::new(vm, template, "unpack")?;
     let limit = limit.0.unwrap_or(usize::MAX);
@@ -105,19 +106,19 @@ impl<'a> Unpacker<'a> {
         let len = match lead.leading_ones() as usize {
             0 => return Ok(Value::small(self.take(1)[0].into())),
             len @ 2..=6 if len > self.rest().len() => {
-                return bad(
+                return bad_argument(
                     vm,
                     format!("malformed UTF-8 character (expected {len} bytes, given {} bytes)", self.rest().len()),
                 );
             }
             len @ 2..=6 if self.rest()[1..len].iter().all(|byte| byte & 0xc0 == 0x80) => len,
-            _ => return bad(vm, "malformed UTF-8 character"),
+            _ => return bad_argument(vm, "malformed UTF-8 character"),
         };
         let code = self.take(len)[1..]
             .iter()
             .fold(i64::from(lead & 0x7f >> len), |code, byte| code << 6 | i64::from(byte & 0x3f));
         if code < [0x80, 0x800, 0x1_0000, 0x20_0000, 0x400_0000][len - 2] {
-            bad(vm, "redundant UTF-8 sequence")
+            bad_argument(vm, "redundant UTF-8 sequence")
         } else {
             Ok(Value::small(code))
         }
@@ -133,12 +134,12 @@ impl<'a> Unpacker<'a> {
             return Ok(());
         }
         let Some(pointees) = vm.field(self.source.into(), field).and_then(Value::cast::<Array>) else {
-            return bad(vm, "no associated pointer");
+            return bad_argument(vm, "no associated pointer");
         };
         let Some(text) =
             pointees.iter().filter_map(Value::cast::<Str>).find(|text| text.bytes().as_ptr() as usize == address)
         else {
-            return bad(vm, "non associated pointer");
+            return bad_argument(vm, "non associated pointer");
         };
         let len = len.or_else(|| memchr::memchr(0, text.bytes())).unwrap_or(usize::MAX);
         self.push_text(vm, &text.bytes()[..len.min(text.len())], text.encoding());
@@ -171,7 +172,7 @@ impl<'a> Unpacker<'a> {
 
             b'@' if count == Count::Omitted => self.at = 0,
             b'@' if len <= self.bytes.len() => self.at = len,
-            b'x' | b'X' | b'@' => return bad(vm, format!("{} outside of string", letter as char)),
+            b'x' | b'X' | b'@' => return bad_argument(vm, format!("{} outside of string", letter as char)),
             b'U' => {
                 for _ in 0..len.min(self.limit) {
                     if self.rest().is_empty() {
@@ -201,7 +202,7 @@ impl<'a> Unpacker<'a> {
                 } else {
                     Some(armor::decode_base64(text))
                 };
-                let Some(bytes) = bytes else { return bad(vm, "invalid base64") };
+                let Some(bytes) = bytes else { return bad_argument(vm, "invalid base64") };
                 binary(self, vm, &bytes);
             }
             b'M' => {

@@ -1,6 +1,9 @@
 //! `Array#pack`.
 
-use super::{Count, Directive, Kind, Layout, POINTEES, Template, armor, bad};
+use super::{Count, Directive, Kind, Layout, POINTEES, Template, armor};
+use crate::exception::bad_argument;
+use crate::numeric::Real;
+use crate::object::field_or_init;
 use crate::string::extend_repeated;
 use alloc::{format, vec::Vec};
 use balas_vm::*;
@@ -42,13 +45,7 @@ fn array_pack(vm: &mut Vm, this: Array, template: Str, buffer: Value) -> Result<
 }
 
 fn float_bits(vm: &mut Vm, item: Value, size: usize) -> Result<u64> {
-    if item.as_float().is_none()
-        && let numeric = vm.class(Builtin::Numeric)
-        && !vm.is_a(item, numeric)
-    {
-        return Err(vm.error(Builtin::TypeError, format!("can't convert {} into Float", vm.kind_name(item))));
-    }
-    let float: f64 = vm.convert(item)?;
+    let Real(float) = vm.convert(item)?;
     Ok(if size == 4 { (float as f32).to_bits().into() } else { float.to_bits() })
 }
 
@@ -62,7 +59,7 @@ fn long_utf8(code: u32) -> impl Iterator<Item = u8> {
 impl Packer {
     fn item(&mut self, vm: &mut Vm) -> Result<Value> {
         self.next += 1;
-        self.items.get(self.next - 1).map_or_else(|| bad(vm, "too few arguments"), Ok)
+        self.items.get(self.next - 1).map_or_else(|| bad_argument(vm, "too few arguments"), Ok)
     }
 
     fn text(&mut self, vm: &mut Vm) -> Result<Option<Str>> {
@@ -104,9 +101,7 @@ impl Packer {
         let address = text.map_or(0, |text| text.bytes().as_ptr() as usize);
         self.out.extend(vm, &address.to_ne_bytes());
         let field = vm.intern(POINTEES);
-        let pointees = vm.field(self.out.into(), field).and_then(Value::cast).unwrap_or_else(|| Array::new(vm));
-        pointees.push(vm, text);
-        vm.init_field(self.out.into(), field, pointees.into());
+        field_or_init(vm, self.out.into(), field, Array::new).push(vm, text);
     }
 
     fn directive(
@@ -131,7 +126,7 @@ impl Packer {
             b'x' => extend_repeated(vm, out, &[0], count.or(0))?,
             b'X' => match out.len().checked_sub(count.or(0)) {
                 Some(len) => out.truncate(vm, len),
-                None => return bad(vm, "X outside of string"),
+                None => return bad_argument(vm, "X outside of string"),
             },
             b'@' => out.resize(vm, count.or(0))?,
             b'U' => repeats.try_for_each(|_| {
@@ -154,7 +149,9 @@ impl Packer {
                     return Ok(());
                 }
                 let number: IBig = vm.convert(item)?;
-                let Ok(number) = UBig::try_from(number) else { return bad(vm, "can't compress negative numbers") };
+                let Ok(number) = UBig::try_from(number) else {
+                    return bad_argument(vm, "can't compress negative numbers");
+                };
                 let groups = number.to_chunks(7);
                 let bytes = (0..groups.len().max(1))
                     .rev()
@@ -177,7 +174,7 @@ impl Packer {
             }
             b'P' => match self.text(vm)? {
                 Some(text) if text.len() < count.or(1) => {
-                    return bad(vm, format!("too short buffer for P({} for {})", text.len(), count.or(1)));
+                    return bad_argument(vm, format!("too short buffer for P({} for {})", text.len(), count.or(1)));
                 }
                 text => self.pointer(vm, text),
             },

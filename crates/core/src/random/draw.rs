@@ -137,6 +137,5 @@ fn check_finite(vm: &mut Vm, float: f64) -> Result<()> {
 }
 
 fn out_of_domain(vm: &mut Vm) -> Unwind {
-    let runtime = vm.class(Builtin::Runtime);
-    vm.call(runtime.into(), "out_of_domain", &[]).map_or_else(|unwind| unwind, |error| vm.raise(error))
+    crate::runtime::call(vm, "out_of_domain", &[]).map_or_else(|unwind| unwind, |error| vm.raise(error))
 }

@@ -4,6 +4,7 @@ mod draw;
 mod shuffle;
 mod twister;
 
+use crate::object::is_kind_of;
 use alloc::vec::Vec;
 use balas_vm::*;
 use dashu_int::ops::UnsignedAbs;
@@ -204,9 +205,10 @@ fn kernel_rand(vm: &mut Vm, limit: Option<Value>) -> Result<Option<Value>> {
 #[method(Random::Formatter, "random_number")]
 fn random_number(vm: &mut Vm, this: Value, limit: Option<Value>) -> Result<Value> {
     let source = Source::of(vm, this).unwrap_or(Source::Bytes(this));
-    let numeric = vm.class(Builtin::Numeric);
     let number = match limit.and_then(Value::non_nil) {
-        Some(limit) if vm.is_a(limit, numeric) || vm.range_parts(limit).is_some() => source.up_to(vm, limit)?,
+        Some(limit) if is_kind_of(vm, limit, Builtin::Numeric) || vm.range_parts(limit).is_some() => {
+            source.up_to(vm, limit)?
+        }
         Some(other) => return Err(invalid_limit(vm, other)),
         None => None,
     };

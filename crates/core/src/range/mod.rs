@@ -44,11 +44,20 @@ impl Span {
 
     /// The positions, which may go past the end of a sequence of `len` but not before its start.
     pub fn reaching_past(self, vm: &mut Vm, len: usize) -> Result<Range<usize>> {
-        self.resolve(len).ok_or_else(|| {
-            let shown = vm.inspect_safely(self.source);
-            vm.error(Builtin::RangeError, format!("{shown} out of range"))
-        })
+        self.resolve(len).ok_or_else(|| out_of_range(vm, self.source))
     }
+}
+
+pub(crate) fn out_of_range(vm: &mut Vm, range: Value) -> Unwind {
+    let shown = vm.inspect_safely(range);
+    vm.error(Builtin::RangeError, format!("{shown} out of range"))
+}
+
+/// The positions that `[start, count]` selects in a sequence of `len`.
+#[inline]
+pub(crate) fn counted_span(len: usize, start: Index, count: i64) -> Option<Range<usize>> {
+    let start = start.up_to(len).filter(|_| count >= 0)?;
+    Some(start..start + count.min((len - start) as i64) as usize)
 }
 
 /// `a <=> b`, or `None` if they have no order.

@@ -166,11 +166,7 @@ class Range
 end
 
 module Runtime
-  def self.check_range(value)
-    return if Primitive.is_a(value, Range)
-
-    raise TypeError, "wrong argument type #{[nil, true, false].include?(value) ? value.inspect : Primitive.class_of(value)} (expected Range)"
-  end
+  def self.check_range(value) = (Primitive.refuse_type(value, :Range) unless Primitive.is_a(value, Range))
 
   # Whether a range with such an end holds everything between its ends.
   def self.linear?(bound)

@@ -59,8 +59,7 @@ fn dup(vm: &mut Vm, this: Str) -> Result<Value> {
     }
     let class = vm.class_of(this.into());
     let copy = vm.allocate(class)?;
-    vm.copy_fields(this.into(), copy);
-    vm.call(copy, Name::INITIALIZE_DUP, &[this.into()]).map(|_| copy)
+    crate::kernel::copy::finish_dup(vm, this.into(), copy)
 }
 
 #[method(String, "+@", leaf)]

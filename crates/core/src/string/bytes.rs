@@ -1,8 +1,7 @@
 //! A string as bytes, and its encoding.
 
 use super::Mutable;
-use super::slice::out_of_range;
-use crate::range::Span;
+use crate::range::{Span, counted_span, out_of_range};
 use alloc::format;
 use balas_vm::*;
 use core::ops::Range;
@@ -57,16 +56,11 @@ fn string_bytes(vm: &mut Vm, this: Str) -> Result<Array> {
     Ok(bytes)
 }
 
-fn byte_span(len: usize, start: Index, count: i64) -> Option<Range<usize>> {
-    let start = start.up_to(len)?;
-    Some(start..start + usize::try_from(count).ok()?.min(len - start))
-}
-
 #[method(String, "byteslice")]
 fn byteslice(vm: &mut Vm, this: Str, index: Value, count: Option<Value>) -> Result<Option<Str>> {
     let span = if let Some(count) = count {
         let (index, count) = (vm.convert(index)?, vm.convert(count)?);
-        byte_span(this.len(), index, count)
+        counted_span(this.len(), index, count)
     } else if let Some(bounds) = Span::of(vm, index)? {
         bounds.within(this.len())
     } else {
@@ -95,7 +89,7 @@ fn spliced_span(vm: &mut Vm, this: Str, selection: &[Value]) -> Result<Range<usi
             if count < 0 {
                 return Err(vm.error(Builtin::IndexError, format!("negative length {count}")));
             }
-            byte_span(this.len(), index, count).ok_or_else(|| index_error(vm, index.0))?
+            counted_span(this.len(), index, count).ok_or_else(|| index_error(vm, index.0))?
         }
     };
     check_boundary(vm, this, span.start)?;

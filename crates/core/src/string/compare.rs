@@ -40,12 +40,7 @@ fn spaceship(vm: &mut Vm, this: Str, other: Value) -> Result<Value> {
     let reversed =
         crate::recursion::guard(vm, Name::CMP, this.into(), other, |vm| vm.try_call(other, Name::CMP, &[this.into()]))?;
     let Some(order) = reversed.flatten().and_then(Value::non_nil) else { return Ok(Value::NIL) };
-    for (test, result) in [(Name::GT, -1), (Name::LT, 1)] {
-        if vm.call(order, test, &[Value::small(0)])?.is_truthy() {
-            return Ok(Value::small(result));
-        }
-    }
-    Ok(Value::small(0))
+    crate::compare::order_of(vm, order, other, this.into())?.reverse().into_value(vm)
 }
 
 #[method(String, "casecmp")]

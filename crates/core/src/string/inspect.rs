@@ -26,8 +26,16 @@ fn short_escape(code: u32, next: Option<u32>) -> Option<u8> {
     ESCAPES.iter().find(|escape| escape.0 == byte).map(|escape| escape.1)
 }
 
-pub(crate) fn unicode_escape(code: u32) -> String {
+fn unicode_escape(code: u32) -> String {
     if code > 0xffff { format!("\\u{{{code:X}}}") } else { format!("\\u{code:04X}") }
+}
+
+fn numeric_escape(code: u32, encoding: Encoding) -> String {
+    match code {
+        _ if encoding.is_unicode() => unicode_escape(code),
+        0x100.. => format!("\\x{{{code:X}}}"),
+        _ => format!("\\x{code:02X}"),
+    }
 }
 
 /// Whether `inspect` leaves a character of `encoding` as it is in text that is `shown_in` another.
@@ -60,10 +68,8 @@ pub(crate) fn inspect(vm: &mut Vm, this: Str) -> Result<Str> {
         } else if is_shown_plainly(code, encoding, shown_in) {
             let ascii = [code as u8];
             out.extend(vm, if code < 0x80 { &ascii } else { char.bytes });
-        } else if encoding.is_unicode() {
-            out.extend(vm, unicode_escape(code).as_bytes());
         } else {
-            out.extend(vm, if code > 0xff { format!("\\x{{{code:X}}}") } else { format!("\\x{code:02X}") }.as_bytes());
+            out.extend(vm, numeric_escape(code, encoding).as_bytes());
         }
     }
     out.extend(vm, b"\"");
@@ -188,4 +194,29 @@ fn undump(vm: &mut Vm, this: Str) -> Result<Str> {
     };
     let (bytes, encoding) = result.map_err(|message| vm.error(Builtin::RuntimeError, message))?;
     Ok(Str::new(vm, &bytes, encoding))
+}
+
+/// Appends the `inspect` of a part to that of its container, whose encoding the first part decides.
+pub fn append_inspected(vm: &mut Vm, text: Str, part: Value, is_first: bool) -> Result<()> {
+    let mut shown = vm.inspect(part)?;
+    if !shown.is_ascii() && shown.encoding() != vm.encodings().for_inspect() {
+        shown = escaped(vm, shown);
+    }
+    if is_first {
+        text.set_encoding(shown.encoding());
+    }
+    text.append(vm, shown)
+}
+
+/// Text with everything but ASCII written as escapes.
+fn escaped(vm: &mut Vm, text: Str) -> Str {
+    let mut result = String::new();
+    for char in text.encoding().chars(text.bytes()) {
+        match char.code {
+            Some(code @ ..0x80) => result.push((code as u8).into()),
+            Some(code) => result += &numeric_escape(code, text.encoding()),
+            None => result.extend(char.bytes.iter().map(|byte| format!("\\x{byte:02X}"))),
+        }
+    }
+    Str::ascii(vm, &result)
 }

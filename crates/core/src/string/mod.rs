@@ -4,7 +4,7 @@ mod build;
 mod bytes;
 mod case;
 mod compare;
-pub(crate) mod inspect;
+mod inspect;
 mod pattern;
 mod position;
 mod search;
@@ -20,7 +20,7 @@ use balas_vm::*;
 
 pub(crate) use build::extend_repeated;
 pub(crate) use compare::compare;
-pub(crate) use inspect::{inspect, is_shown_plainly};
+pub(crate) use inspect::{append_inspected, inspect, is_shown_plainly};
 pub use split::line_separator;
 
 /// The receiver of a method that changes it. Converting the other arguments may run Ruby code that freezes it, so

@@ -4,7 +4,7 @@ use super::Mutable;
 use super::bytes::index_error;
 use super::pattern::{Pattern, is_regexp};
 use super::position;
-use crate::range::Span;
+use crate::range::{Span, out_of_range};
 use alloc::format;
 use balas_vm::*;
 use core::ops::Range;
@@ -12,11 +12,6 @@ use core::ops::Range;
 #[method(String, "length" | "size", leaf)]
 fn length(vm: &mut Vm, this: Str) -> usize {
     position::count(vm, this)
-}
-
-pub(super) fn out_of_range(vm: &mut Vm, range: Value) -> Unwind {
-    let shown = vm.inspect_safely(range);
-    vm.error(Builtin::RangeError, format!("{shown} out of range"))
 }
 
 #[inline]

@@ -1,12 +1,12 @@
 //! Cutting a string into fields and lines.
 
 use super::ascii_in;
-use super::pattern::{Pattern, find, group_span, is_regexp};
+use super::pattern::{Pattern, find, group_span, is_regexp, resume_at};
 use balas_vm::*;
 use core::ops::Range;
 
 /// `$/` and `$;`. An unset `$/` is a newline.
-pub struct Separators {
+struct Separators {
     line: Value,
     field: Value,
 }
@@ -163,7 +163,7 @@ impl Fields {
         {
             // An empty match does not make an empty field.
             if span.is_empty() && span.end == self.start {
-                from = span.end + self.subject.char_len(span.end).max(1);
+                from = resume_at(self.subject, &span);
                 continue;
             }
             from = span.end;

@@ -100,10 +100,7 @@ fn with(vm: &mut Vm, this: Object, changes: Keywords) -> Result<Value> {
 
 #[method(Struct, "initialize_copy", private)]
 fn copy_struct(vm: &mut Vm, this: Object, original: Object) -> Result<Object> {
-    vm.check_frozen(this)?;
-    if vm.class_of(this.into()) != vm.class_of(original.into()) {
-        return Err(vm.error(Builtin::TypeError, "initialize_copy should take same class object"));
-    }
+    crate::kernel::copy::check_copyable(vm, original.into(), this.into())?;
     (0..member_count(vm, this)).for_each(|at| this.set(vm, at, original.get(vm, at)));
     Ok(this)
 }

@@ -5,7 +5,7 @@ mod construct;
 use crate::compare::{Likeness, ordered_hash};
 use crate::identifier::{Kind, kind};
 use crate::recursion::guard;
-use crate::support::append_inspected;
+use crate::string::append_inspected;
 use alloc::{format, vec::Vec};
 use balas_vm::*;
 
@@ -14,9 +14,13 @@ fn setting(vm: &mut Vm, class: Module, name: Name) -> Option<Value> {
     class.lineage().find_map(|class| vm.field(class.into(), name))
 }
 
-/// The members' names, in the order of their fields.
+/// The members' names, in the order of their fields, if `Struct.new` or `Data.define` made the class or an ancestor.
+pub fn declared_members(vm: &mut Vm, class: Module) -> Option<Array> {
+    setting(vm, class, Name::MEMBERS)?.cast()
+}
+
 fn members(vm: &mut Vm, class: Module) -> Array {
-    setting(vm, class, Name::MEMBERS).and_then(Value::cast).unwrap_or_else(|| Array::new(vm))
+    declared_members(vm, class).unwrap_or_else(|| Array::new(vm))
 }
 
 #[inline]
@@ -191,7 +195,7 @@ fn set(vm: &mut Vm, this: Object, key: Value, value: Value) -> Result<Value> {
 #[method(Struct, "dig")]
 fn dig(vm: &mut Vm, this: Object, key: Value, path: Rest) -> Result<Value> {
     let value = position(vm, this, key)?.map(|at| this.get(vm, at));
-    crate::support::dig(vm, value.into(), &path)
+    crate::dig::dig(vm, value.into(), &path)
 }
 
 #[method(Struct, "values_at")]
