@@ -76,3 +76,8 @@ fn refuse_type(vm: &mut Vm, value: Value, expected: Symbol) -> Unwind {
 fn call_if_present(vm: &mut Vm, object: Value, name: Symbol, otherwise: Value) -> Result<Value> {
     Ok(vm.try_call(object, name.0, &[])?.unwrap_or(otherwise))
 }
+
+#[primitive]
+fn to_double(value: f64) -> f64 {
+    value
+}

@@ -12,6 +12,7 @@ mod conversion;
 mod dig;
 mod encoding;
 mod enumerable;
+mod equality;
 pub mod exception;
 mod format;
 mod gc;

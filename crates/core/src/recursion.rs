@@ -31,3 +31,9 @@ pub fn guard<T>(
     under_way.edit(vm).0.remove(&key);
     result.map(Some)
 }
+
+/// The result of `body`, a Proc, or nil if this fiber is already doing `operation` on `object`.
+#[primitive]
+fn unless_recursive(vm: &mut Vm, operation: Name, object: Value, body: Proc) -> Result<Option<Value>> {
+    guard(vm, operation, object, Value::NIL, |vm| vm.call_proc(body, Args::NONE, None))
+}

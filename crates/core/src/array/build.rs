@@ -157,7 +157,7 @@ pub fn flattened(vm: &mut Vm, array: Array, depth: i64) -> Result<Option<Array>>
             continue;
         };
         at += 1;
-        let may_open = crate::compare::may_contain(element) && parents.len() as i64 != depth;
+        let may_open = crate::equality::may_contain(element) && parents.len() as i64 != depth;
         let Some(nested) = (if may_open { vm.try_convert::<Array>(element)? } else { None }) else {
             result.try_push(vm, element)?;
             continue;

@@ -1,6 +1,7 @@
 //! Comparing and hashing arrays.
 
-use crate::compare::{Likeness, builtin_order, is_long, ordered_hash};
+use crate::compare::builtin_order;
+use crate::equality::{Likeness, is_long, ordered_hash};
 use crate::recursion::guard;
 use balas_vm::*;
 

@@ -1,7 +1,8 @@
 //! Sorting. It is stable, and works on a private copy that comparisons cannot disturb.
 
 use super::modify::replace;
-use crate::compare::{compare, is_long, order_of};
+use crate::compare::{compare, order_of};
+use crate::equality::is_long;
 use alloc::{vec, vec::Vec};
 use balas_vm::shape::ShapeId;
 use balas_vm::*;

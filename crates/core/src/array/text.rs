@@ -1,6 +1,6 @@
 //! An array as text.
 
-use crate::compare::may_contain;
+use crate::equality::may_contain;
 use crate::recursion::guard;
 use crate::string::append_inspected;
 use balas_vm::*;

@@ -1,7 +1,7 @@
 //! Comparing and hashing hashes.
 
 use super::{each_entry, find_entry};
-use crate::compare::{Likeness, container_hash, may_contain, mix};
+use crate::equality::{Likeness, container_hash, may_contain, mix};
 use crate::recursion::guard;
 use balas_vm::*;
 

@@ -67,7 +67,7 @@ fn dump(vm: &mut Vm, value: Value, second: Option<Value>, third: Option<Value>) 
         (Some(limit), None) if limit.is_small() => (None, limit),
         _ => (second, third.unwrap_or_default()),
     };
-    let limit = vm.convert::<Nilable<i32>>(limit)?.0.unwrap_or(-1);
+    let limit = vm.convert::<Nilable<i32>>(limit)?.0.unwrap_or(dump::UNLIMITED);
     if let Some(io) = io {
         if !vm.respond_to(io, Name::WRITE, false)? {
             return Err(io_needed(vm));

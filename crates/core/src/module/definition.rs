@@ -2,7 +2,7 @@
 
 use super::reflection::{named_method, undefined_method};
 use crate::identifier::{self, Kind};
-use crate::method::{Unbound, check_bindable};
+use crate::method::{Target, Unbound, check_bindable};
 use alloc::format;
 use balas_vm::*;
 
@@ -30,7 +30,7 @@ fn method_from(vm: &mut Vm, owner: Module, name: Name, body: Option<Value>, bloc
         let message = format!("wrong argument type {} (expected Proc/Method/UnboundMethod)", vm.class_name_of(body));
         vm.error(Builtin::TypeError, message)
     })?;
-    check_bindable(vm, method, owner, "bind argument must be a subclass of")?;
+    check_bindable(vm, method, owner, Target::Subclass)?;
     Ok(MethodData {
         name,
         owner,

@@ -42,11 +42,3 @@ class Float
     mantissa == 0 || exponent >= 0 ? to_r : to_r.rationalize(Runtime.rational(1, 1 << (1 - exponent)))
   end
 end
-
-module Math
-  PI = 3.141592653589793
-  E = 2.718281828459045
-
-  class DomainError < StandardError
-  end
-end

@@ -115,10 +115,10 @@ pub fn power(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
         return coerce_and_apply(vm, this, Name::POW, other);
     };
     if base < 0.0 && exponent.is_finite() && exponent != libm::round(exponent) {
-        let parts = [vm.float(super::math::pow(-base, exponent)), other];
+        let parts = [vm.float(super::elementary::pow(-base, exponent)), other];
         return crate::runtime::call(vm, "polar_in_half_turns", &parts);
     }
-    Ok(vm.float(if exponent == 2.0 { base * base } else { super::math::pow(base, exponent) }))
+    Ok(vm.float(if exponent == 2.0 { base * base } else { super::elementary::pow(base, exponent) }))
 }
 
 #[method(Float, "eql?", leaf)]
@@ -180,4 +180,24 @@ fn prev_float(this: f64) -> f64 {
 #[primitive(leaf)]
 fn has_float_sign(number: Value) -> bool {
     number.as_float().is_some_and(|float| !float.is_nan() && float.is_sign_negative())
+}
+
+/// How many steps of `unit` lead from `from` to `to`, allowing for the rounding of each.
+#[primitive]
+fn float_step_count(from: f64, to: f64, unit: f64, exclusive: bool) -> f64 {
+    if unit == 0.0 {
+        return f64::INFINITY;
+    }
+    if unit.is_infinite() {
+        return u8::from(if unit > 0.0 { from <= to } else { from >= to }).into();
+    }
+    let steps = (to - from) / unit;
+    if steps < 0.0 || exclusive && steps == 0.0 {
+        return 0.0;
+    }
+    let slack = ((from.abs() + to.abs() + (to - from).abs()) / unit.abs() * f64::EPSILON).min(0.5);
+    let last = if !exclusive { libm::floor(steps + slack) } else { libm::floor(steps - slack).max(0.0) };
+    let next = (last + 1.0) * unit + from;
+    let next_fits = from != to && if next == to { !exclusive } else { (next < to) == (from < to) };
+    last + if next_fits { 2.0 } else { 1.0 }
 }

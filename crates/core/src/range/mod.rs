@@ -1,6 +1,7 @@
 //! Range: its ends as positions in a sequence, and the comparisons that `case` leans on.
 
-use crate::compare::{Likeness, builtin_order, order_of, ordered_hash};
+use crate::compare::{builtin_order, order_of};
+use crate::equality::{Likeness, ordered_hash};
 use alloc::format;
 use balas_vm::*;
 use core::cmp::Ordering;

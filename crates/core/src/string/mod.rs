@@ -1,14 +1,19 @@
-//! String.
+//! String. This file has what its topics share.
 
 mod build;
 mod bytes;
 mod case;
 mod compare;
+mod dump;
 mod inspect;
+mod join;
+mod justify;
+mod lines;
 mod pattern;
 mod position;
 mod search;
 mod selector;
+mod separators;
 mod slice;
 mod split;
 mod substitute;
@@ -18,10 +23,10 @@ mod trim;
 
 use balas_vm::*;
 
-pub(crate) use build::extend_repeated;
 pub(crate) use compare::compare;
 pub(crate) use inspect::{append_inspected, inspect, is_shown_plainly};
-pub use split::line_separator;
+pub(crate) use join::extend_repeated;
+pub use separators::line_separator;
 
 /// The receiver of a method that changes it. Converting the other arguments may run Ruby code that freezes it, so
 /// whatever follows a conversion checks again.

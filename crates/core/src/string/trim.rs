@@ -1,8 +1,9 @@
 //! Taking text off the ends of a string.
 
+use super::lines::final_newline_len;
 use super::search::{has_prefix, has_suffix};
 use super::selector::Selection;
-use super::split::{final_newline_len, line_separator};
+use super::separators::line_separator;
 use super::{Mutable, check_not_dummy};
 use alloc::format;
 use balas_vm::*;

@@ -1,6 +1,7 @@
 //! Giving a Struct or a Data its values.
 
-use super::{as_name, class_members, keyword_init, member_count, members, position, record_to_h};
+use super::access::{as_name, position};
+use super::{class_members, keyword_init, member_count, members, record_to_h};
 use alloc::{format, string::String, vec::Vec};
 use balas_vm::*;
 

@@ -1,7 +1,7 @@
 //! Integers as endless strings of two's complement bits.
 
-use super::integer::{MAX_BITS, big, check_bits, is_negative, long_pair, on_wide};
-use super::words;
+use super::{MAX_BITS, big, check_bits, is_negative, long_pair, on_wide};
+use crate::numeric::{coerce, coercion_failed, words};
 use balas_vm::interp::operators::Operator;
 use balas_vm::*;
 use core::ops::{BitAnd, BitOr, BitXor};
@@ -27,9 +27,9 @@ fn bitwise(vm: &mut Vm, a: Value, operator: Operator, b: Value) -> Result<Value>
     }
     match b.as_big() {
         Some(b) => Ok(vm.big(&combine(big(a), operator, b))),
-        None => match super::coerce(vm, a, b)? {
+        None => match coerce(vm, a, b)? {
             (x, y) if vm.respond_to(x, operator.name(), false)? => vm.call(x, operator.name(), &[y]),
-            _ => Err(super::coercion_failed(vm, a, b)),
+            _ => Err(coercion_failed(vm, a, b)),
         },
     }
 }
