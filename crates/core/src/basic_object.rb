@@ -1,3 +1,4 @@
+# The root class, and the top-level object's own methods.
 class BasicObject
   BasicObject = self
 

@@ -1,3 +1,4 @@
+# Object has no methods of its own. They are Kernel's.
 class Object
   include Kernel
 end

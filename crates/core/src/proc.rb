@@ -1,3 +1,4 @@
+# Currying and composing Procs and Methods.
 class Proc
   def to_proc = self
 

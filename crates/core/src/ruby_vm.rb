@@ -1,3 +1,4 @@
+# The parts of RubyVM::InstructionSequence that only mirror CRuby's interface.
 class RubyVM
   class << self
     undef new

@@ -1,3 +1,4 @@
+# `warn`, and the default `Warning.warn` that it ends in.
 module Warning
   extend Warning
 

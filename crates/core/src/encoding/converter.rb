@@ -1,5 +1,5 @@
+# Converting a stream piece by piece. Every path between two encodings leads through UTF-8.
 class Encoding
-  # Converts a stream piece by piece. Every path between two encodings leads through UTF-8.
   class Converter
     INVALID_MASK = 0xf
     INVALID_REPLACE = 0x2

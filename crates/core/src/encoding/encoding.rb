@@ -1,3 +1,4 @@
+# Encoding's lists of names, and how Marshal writes one.
 class Encoding
   UNICODE_VERSION = "17.0.0".encode(US_ASCII).freeze
 

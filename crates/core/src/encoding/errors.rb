@@ -1,3 +1,4 @@
+# What a failed conversion raises.
 class Encoding
   class ConverterNotFoundError < EncodingError; end
 

@@ -1,3 +1,4 @@
+# Exception and its core subclasses: what each carries besides its message.
 class Exception
   attr_reader :cause
 

@@ -1,3 +1,4 @@
+# The methods of every object that yield, or that only call another.
 module Kernel
   def class = Primitive.class_of(self)
   def nil? = false

@@ -1,3 +1,4 @@
+# Marshal's version, and the keywords of `load`.
 module Marshal
   MAJOR_VERSION = 4
   MINOR_VERSION = 8

@@ -1,3 +1,4 @@
+# Module's default hooks, and which inherited methods each kind of module has.
 class Module
   def ==(other) = Primitive.identical(self, other)
   def ===(object) = Primitive.is_a(object, self)
@@ -29,6 +30,7 @@ class Class
   private def inherited(subclass) = nil
 end
 
+# As in CRuby, these two list `new` among their own singleton methods.
 class Array
   class << self
     public :new

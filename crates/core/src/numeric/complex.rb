@@ -1,3 +1,4 @@
+# A Complex is two real numbers of any kind, @real and @imaginary.
 class Complex
   I = Runtime.imaginary(1)
 

@@ -1,3 +1,4 @@
+# Float's limits, and its conversions to other kinds of number.
 class Float
   class << self
     undef_method :new

@@ -1,3 +1,4 @@
+# Walking the heap, and the maps that hold their keys weakly.
 module ObjectSpace
   module_function
 

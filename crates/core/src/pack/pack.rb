@@ -1,3 +1,4 @@
+# The keywords and blocks of `pack` and `unpack`.
 class Array
   def pack(fmt, buffer: nil)
     Primitive.attr! arity: -2

@@ -1,3 +1,4 @@
+# Random's ancestors, and how Marshal writes a generator.
 class Random < Random::Base
   module Formatter
   end

@@ -1,3 +1,4 @@
+# The methods of Struct and Data that take a block.
 class Struct
   include Enumerable
 
@@ -20,7 +21,10 @@ class Struct
     return Runtime.sized_enumerator(self, :each_pair) unless block_given?
 
     index = -1
-    yield [Primitive.element_of(Primitive.record_members, index), Primitive.get_fixed(index)] while (index += 1) < Primitive.length_of(Primitive.record_members)
+    members = Primitive.record_members
+    while (index += 1) < Primitive.length_of(members)
+      yield [Primitive.element_of(members, index), Primitive.get_fixed(index)]
+    end
     self
   end
 

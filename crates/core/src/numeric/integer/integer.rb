@@ -1,3 +1,4 @@
+# Integer's loops, and what follows from its arithmetic.
 class Integer
   class << self
     undef_method :new
