@@ -17,6 +17,21 @@ enum Role {
     Block,
 }
 
+impl Role {
+    fn tag(self) -> &'static str {
+        match self {
+            Role::Required => "req",
+            Role::Optional => "opt",
+            Role::Rest => "rest",
+            Role::RequiredKeyword => "keyreq",
+            Role::Keyword => "key",
+            Role::KeywordRest => "keyrest",
+            Role::NoKeywords => "nokey",
+            Role::Block => "block",
+        }
+    }
+}
+
 pub struct Parameters(Vec<(Role, Option<Name>)>);
 
 impl Parameters {
@@ -52,8 +67,7 @@ impl Parameters {
     pub fn to_array(&self, vm: &mut Vm) -> Array {
         let array = Array::new(vm);
         for &(role, name) in &self.0 {
-            let tag = ["req", "opt", "rest", "keyreq", "key", "keyrest", "nokey", "block"][role as usize];
-            let tag = vm.intern(tag);
+            let tag = vm.intern(role.tag());
             let entry = crate::identifier::list(vm, [tag].into_iter().chain(name));
             array.push(vm, entry);
         }

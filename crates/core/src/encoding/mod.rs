@@ -1,4 +1,4 @@
-//! Encoding.
+//! Encoding: names, defaults and compatibility.
 
 mod convert;
 

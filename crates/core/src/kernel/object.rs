@@ -86,7 +86,7 @@ fn respond_to(vm: &mut Vm, this: Value, name: Name, include_all: Option<bool>) -
 
 #[method(Kernel, "extend")]
 fn extend(vm: &mut Vm, this: Value, modules: Rest) -> Result<Value> {
-    mixins::mix_each(vm, this, &modules, "extend", ["extend_object", "extended"])
+    mixins::mix_each(vm, this, &modules, mixins::Mixing::Extend)
 }
 
 #[method(Kernel, "instance_variables")]

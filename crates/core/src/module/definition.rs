@@ -60,7 +60,15 @@ fn define_singleton_method(vm: &mut Vm, this: Value, name: Name, body: Option<Va
     vm.define_method(data).map(|_| name)
 }
 
-fn attributes(vm: &mut Vm, owner: Module, names: &[Value], readable: bool, writable: bool) -> Result<Array> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Accessors {
+    Reader,
+    Writer,
+    Both,
+}
+
+fn attributes(vm: &mut Vm, owner: Module, names: &[Value], accessors: Accessors) -> Result<Array> {
+    let (readable, writable) = (accessors != Accessors::Writer, accessors != Accessors::Reader);
     let defined = Array::new(vm);
     let location = vm.caller().map(|caller| (caller.code.unit.file, caller.line()));
     for &name in names {
@@ -81,24 +89,24 @@ fn attributes(vm: &mut Vm, owner: Module, names: &[Value], readable: bool, writa
 
 #[method(Module, "attr_reader", reads_caller)]
 fn attr_reader(vm: &mut Vm, this: Module, names: Rest) -> Result<Array> {
-    attributes(vm, this, &names, true, false)
+    attributes(vm, this, &names, Accessors::Reader)
 }
 
 #[method(Module, "attr_writer", reads_caller)]
 fn attr_writer(vm: &mut Vm, this: Module, names: Rest) -> Result<Array> {
-    attributes(vm, this, &names, false, true)
+    attributes(vm, this, &names, Accessors::Writer)
 }
 
 #[method(Module, "attr_accessor", reads_caller)]
 fn attr_accessor(vm: &mut Vm, this: Module, names: Rest) -> Result<Array> {
-    attributes(vm, this, &names, true, true)
+    attributes(vm, this, &names, Accessors::Both)
 }
 
 #[method(Module, "attr", reads_caller)]
 fn attr(vm: &mut Vm, this: Module, names: Rest) -> Result<Array> {
     let [name, writable @ (Value::TRUE | Value::FALSE)] = *names else { return attr_reader(vm, this, names) };
     vm.warn_deprecated("optional boolean argument is obsoleted")?;
-    attributes(vm, this, &[name], true, writable.is_truthy())
+    attributes(vm, this, &[name], if writable.is_truthy() { Accessors::Both } else { Accessors::Reader })
 }
 
 #[method(Module, "alias_method")]

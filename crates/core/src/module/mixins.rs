@@ -8,17 +8,28 @@ pub fn as_mixin(vm: &mut Vm, value: Value) -> Result<Module> {
     value.cast::<Module>().filter(|module| !module.is_class()).ok_or_else(|| vm.wrong_type(value, "Module"))
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mixing {
+    Include,
+    Prepend,
+    Extend,
+}
+
 /// Has each of `modules`, last first, mix itself into `target` and then hear that it did.
-pub fn mix_each(vm: &mut Vm, target: Value, modules: &[Value], verb: &str, hooks: [&str; 2]) -> Result<Value> {
+pub fn mix_each(vm: &mut Vm, target: Value, modules: &[Value], mixing: Mixing) -> Result<Value> {
+    let (verb, hooks) = match mixing {
+        Mixing::Include => ("include", ["append_features", "included"]),
+        Mixing::Prepend => ("prepend", ["prepend_features", "prepended"]),
+        Mixing::Extend => ("extend object with", ["extend_object", "extended"]),
+    };
     if modules.is_empty() {
         return Err(vm.arity_error(0, 1, None));
     }
-    if verb != "extend" && target.cast::<Module>().is_some_and(|target| target.refined().is_some()) {
+    if mixing != Mixing::Extend && target.cast::<Module>().is_some_and(|target| target.refined().is_some()) {
         return Err(vm.error(Builtin::TypeError, format!("Refinement#{verb} has been removed")));
     }
     for &module in modules {
         if as_mixin(vm, module)?.refined().is_some() {
-            let verb = if verb == "extend" { "extend object with" } else { verb };
             return Err(vm.error(Builtin::TypeError, format!("Cannot {verb} refinement")));
         }
     }
@@ -30,7 +41,7 @@ pub fn mix_each(vm: &mut Vm, target: Value, modules: &[Value], verb: &str, hooks
 
 #[method(Module, "include")]
 fn include(vm: &mut Vm, this: Value, modules: Rest) -> Result<Value> {
-    mix_each(vm, this, &modules, "include", ["append_features", "included"])
+    mix_each(vm, this, &modules, Mixing::Include)
 }
 
 #[method(Main, "include", private, reads_caller)]
@@ -47,7 +58,7 @@ pub fn top_level_module(vm: &Vm) -> Module {
 
 #[method(Module, "prepend")]
 fn prepend(vm: &mut Vm, this: Value, modules: Rest) -> Result<Value> {
-    mix_each(vm, this, &modules, "prepend", ["prepend_features", "prepended"])
+    mix_each(vm, this, &modules, Mixing::Prepend)
 }
 
 #[method(Module, "append_features", private)]

@@ -1,4 +1,4 @@
-//! Math.
+//! Math's functions, and their domains.
 
 use super::Real;
 use super::elementary::*;

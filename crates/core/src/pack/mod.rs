@@ -34,6 +34,12 @@ enum Kind {
     Float,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Endian {
+    Big,
+    Little,
+}
+
 /// How a fixed-size number is stored.
 #[derive(Clone, Copy)]
 struct Layout {
@@ -43,7 +49,7 @@ struct Layout {
 }
 
 impl Layout {
-    fn of(letter: u8, is_native: bool, order: Option<u8>) -> Option<Layout> {
+    fn of(letter: u8, is_native: bool, order: Option<Endian>) -> Option<Layout> {
         let (size, fixed_order) = match letter {
             b'c' | b'C' => (1, None),
             b's' | b'S' => (2, None),
@@ -51,12 +57,12 @@ impl Layout {
             b'i' | b'I' | b'l' | b'L' | b'f' | b'F' => (4, None),
             b'q' | b'Q' | b'd' | b'D' => (8, None),
             b'j' | b'J' => (size_of::<usize>(), None),
-            b'n' => (2, Some(b'>')),
-            b'N' | b'g' => (4, Some(b'>')),
-            b'G' => (8, Some(b'>')),
-            b'v' => (2, Some(b'<')),
-            b'V' | b'e' => (4, Some(b'<')),
-            b'E' => (8, Some(b'<')),
+            b'n' => (2, Some(Endian::Big)),
+            b'N' | b'g' => (4, Some(Endian::Big)),
+            b'G' => (8, Some(Endian::Big)),
+            b'v' => (2, Some(Endian::Little)),
+            b'V' | b'e' => (4, Some(Endian::Little)),
+            b'E' => (8, Some(Endian::Little)),
             _ => return None,
         };
         let kind = match letter {
@@ -67,7 +73,7 @@ impl Layout {
         Some(Layout {
             kind,
             size,
-            is_big_endian: fixed_order.or(order).map_or(cfg!(target_endian = "big"), |order| order == b'>'),
+            is_big_endian: fixed_order.or(order).map_or(cfg!(target_endian = "big"), |order| order == Endian::Big),
         })
     }
 }
@@ -118,7 +124,7 @@ impl Template<'_> {
                 return bad_argument(vm, format!("'{}' allowed only after types {MODIFIABLE}", *modifier as char));
             } else if matches!(modifier, b'_' | b'!') {
                 is_native = true;
-            } else if order.replace(*modifier).is_some() {
+            } else if order.replace(if *modifier == b'>' { Endian::Big } else { Endian::Little }).is_some() {
                 return Err(vm.error(Builtin::RangeError, "Can't use both '<' and '>'"));
             }
         }

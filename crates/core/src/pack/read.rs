@@ -169,7 +169,6 @@ impl<'a> Unpacker<'a> {
             b'h' | b'H' => self.digits(vm, count, 4, letter == b'H')?,
             b'x' if len <= rest.len() => self.at += len,
             b'X' if len <= self.at => self.at -= len,
-
             b'@' if count == Count::Omitted => self.at = 0,
             b'@' if len <= self.bytes.len() => self.at = len,
             b'x' | b'X' | b'@' => return bad_argument(vm, format!("{} outside of string", letter as char)),

@@ -8,9 +8,16 @@ use balas_vm::*;
 /// What a block, with the blocks inside it, uses of its surroundings.
 #[derive(Default)]
 struct Uses {
-    /// How many environments out each variable is, its register, and whether it is assigned.
-    variables: Vec<(usize, Reg, bool)>,
+    variables: Vec<Variable>,
     yields: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Variable {
+    /// How many environments out it is.
+    depth: usize,
+    local: Reg,
+    is_assigned: bool,
 }
 
 impl Uses {
@@ -20,7 +27,8 @@ impl Uses {
             for insn in unit.insns.iter() {
                 match *insn {
                     Insn::GetOuter { depth, local, .. } | Insn::SetOuter { depth, local, .. } if depth >= nesting => {
-                        uses.variables.push(((depth - nesting).into(), local, matches!(insn, Insn::SetOuter { .. })));
+                        let is_assigned = matches!(insn, Insn::SetOuter { .. });
+                        uses.variables.push(Variable { depth: (depth - nesting).into(), local, is_assigned });
                     }
                     Insn::Yield { .. } => uses.yields = true,
                     _ => {}
@@ -40,7 +48,7 @@ fn name_of<'a>(vm: &Vm, env: Env, depth: usize, local: Reg) -> alloc::borrow::Co
 fn check(vm: &mut Vm, code: Code, env: Env, may_read: bool) -> Result<Uses> {
     let uses = Uses::of(&code.unit);
     let mut names = Vec::new();
-    for &(depth, local, _) in uses.variables.iter().filter(|&&(_, _, assigned)| assigned || !may_read) {
+    for &Variable { depth, local, .. } in uses.variables.iter().filter(|variable| variable.is_assigned || !may_read) {
         names.extend(Some(name_of(vm, env, depth, local)).filter(|name| !names.contains(name)));
     }
     let aim = if may_read { "make a Proc shareable" } else { "isolate a Proc" };
@@ -59,7 +67,7 @@ fn detach(vm: &mut Vm, env: Env, uses: &Uses, this: Value) -> Result<Env> {
     let mut copy = None;
     for (depth, original) in env.chain().enumerate().collect::<Vec<_>>().into_iter().rev() {
         let fresh = *copy.insert(Env::new(vm, original.code(), this, original.context(), copy, None));
-        for &(_, local, _) in uses.variables.iter().filter(|variable| variable.0 == depth) {
+        for &Variable { local, .. } in uses.variables.iter().filter(|variable| variable.depth == depth) {
             let value = original.get(local);
             if !is_shareable(vm, value)? {
                 let (shown, name) = (vm.inspect_safely(value), name_of(vm, env, depth, local));
@@ -74,7 +82,7 @@ fn detach(vm: &mut Vm, env: Env, uses: &Uses, this: Value) -> Result<Env> {
     Ok(copy.unwrap_or(env))
 }
 
-/// A twin of `block` whose self is `this`, and that sees the outer variables as they are now, if `may_read`.
+/// A twin of `block` whose self is `receiver`, and that sees the outer variables as they are now, if `may_read`.
 #[primitive]
 fn isolate_block(vm: &mut Vm, block: Proc, receiver: Value, may_read: bool, lambda: bool) -> Result<Proc> {
     let Some((code, env)) = block.closure() else { return Ok(block) };

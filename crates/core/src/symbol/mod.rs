@@ -1,4 +1,4 @@
-//! Symbol.
+//! Symbol: its text, its order and how `inspect` quotes it.
 
 use crate::identifier::is_word;
 use crate::string;
