@@ -62,9 +62,10 @@ pub fn encode_uu(bytes: &[u8], line_len: usize) -> Vec<u8> {
 }
 
 pub fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
-    let mut out = Vec::new();
+    // A line shorter than it claims is padded, but only to what the whole text could hold.
+    let (mut out, most) = (Vec::new(), text.len() * 3 / 4);
     while let [head @ b'!'..=b'`', rest @ ..] = *text {
-        let len = usize::from((head - b' ') & 63);
+        let len = usize::from((head - b' ') & 63).min(most - out.len());
         let digits = rest.iter().take(len.div_ceil(3) * 4).take_while(|byte| !matches!(byte, b'\r' | b'\n' | b'a'..));
         let mut sextets: Vec<_> = digits.map(|byte| byte.wrapping_sub(b' ') & 63).collect();
         *text = &rest[sextets.len()..];
