@@ -2,7 +2,7 @@
 
 use balas_vm::*;
 
-use crate::{io, signal, thread};
+use crate::{io, signal, sys, thread};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -134,8 +134,7 @@ fn exit_now(vm: &mut Vm, status: Option<Value>) -> Result<()> {
         Some(Value::TRUE) => 0,
         Some(status) => vm.convert(status)?,
     };
-    // SAFETY: a plain system call.
-    unsafe { libc::_exit(status) }
+    sys::process::_exit(status)
 }
 
 /// Runs the block of `fork` as the child's whole program.

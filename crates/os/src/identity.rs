@@ -1,10 +1,9 @@
 //! What this Ruby and its program are called.
 
-use std::sync::OnceLock;
-
 use balas_core::binding::{self, Binding};
 use balas_vm::*;
 
+use crate::sys;
 use crate::text::CText;
 
 pub use balas_core::RUBY_VERSION;
@@ -67,23 +66,12 @@ fn set_name(vm: &mut Vm, name: Str) -> Result<()> {
     Ok(())
 }
 
-/// Overwrites the command line that `ps` shows, as far as the original one has room.
 #[method(Process, "setproctitle", module_function)]
 fn set_title(vm: &mut Vm, title: Str) -> Result<Str> {
-    unsafe extern "C" {
-        /// `argv[0]`.
-        safe static program_invocation_name: usize;
-    }
-    static ROOM: OnceLock<usize> = OnceLock::new();
     let CText(text) = vm.convert(title.into())?;
     // Only the command names a script, and it has long since copied its arguments.
     if vm.state::<Program>().script.is_some() {
-        let room = *ROOM.get_or_init(|| std::env::args_os().map(|word| word.len() + 1).sum());
-        // SAFETY: the arguments lie one after another, in writable memory.
-        let area = unsafe { std::slice::from_raw_parts_mut(program_invocation_name as *mut u8, room) };
-        let len = text.count_bytes().min(room.saturating_sub(1));
-        area.fill(0);
-        area[..len].copy_from_slice(&text.as_bytes()[..len]);
+        sys::environment::set_title(&text);
     }
     Ok(title)
 }

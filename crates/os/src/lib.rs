@@ -22,6 +22,7 @@ mod ractor;
 pub mod scheduler;
 pub mod signal;
 pub mod stacks;
+mod sys;
 pub mod text;
 pub mod thread;
 mod time;

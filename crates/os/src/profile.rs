@@ -2,14 +2,13 @@
 //!
 //! The handler may have interrupted anything, so it only reads frames and fills tables that already have room.
 
-use crate::crash;
+use crate::sys::signal::{self, Context, Receiver, Registers, Timer};
 use balas_vm::exec::backtrace::Location;
 use balas_vm::*;
 use std::cell::UnsafeCell;
-use std::ffi::c_void;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
-use std::{io, mem, ptr};
+use std::{io, ptr};
 
 const INTERVAL_NS: i64 = 1_000_000;
 /// A sample keeps this many of its innermost frames.
@@ -25,7 +24,7 @@ static PROFILE: AtomicPtr<Profile> = AtomicPtr::new(ptr::null_mut());
 pub struct Profile {
     vm: *const Vm,
     process: u32,
-    timer: libc::timer_t,
+    timer: Timer,
     /// Never moved or shortened, so the collector can read it between two samples.
     methods: Gc<Methods>,
     /// From the address of a unit, or of a method written in Rust, to a position in `methods`.
@@ -55,13 +54,12 @@ impl Record for Methods {
     }
 }
 
-extern "C" fn on_timer(_: i32, _: &libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes the interrupted state, and only the thread that runs the VM gets past the test.
+extern "C" fn on_timer(_: i32, _: &libc::siginfo_t, context: Context) {
+    let (Registers { instruction, stack }, profile) = (context.registers(), PROFILE.load(SeqCst));
+    // SAFETY: a profile is never freed, and only the thread that runs the VM gets past the test.
     unsafe {
-        let (instruction, stack) = crash::interrupted_at(context);
-        let profile = PROFILE.load(SeqCst);
         if !profile.is_null() && (*(*profile).vm).is_walkable_from(stack) {
-            (*profile).sample(instruction, 1 + libc::timer_getoverrun((*profile).timer).max(0) as u64);
+            (*profile).sample(instruction, 1 + (*profile).timer.missed());
         }
     }
 }
@@ -78,7 +76,7 @@ impl Profile {
         let profile = Box::leak(Box::new(Profile {
             vm,
             process: std::process::id(),
-            timer: ptr::null_mut(),
+            timer: Timer::default(),
             methods,
             numbers: Map::with_capacity_and_hasher(MAX_METHODS, Default::default()),
             nodes: Vec::with_capacity(MAX_NODES),
@@ -86,24 +84,10 @@ impl Profile {
         }));
         profile.nodes.push(Node::default());
         PROFILE.store(&raw mut *profile, SeqCst);
-        let interval = libc::timespec { tv_sec: 0, tv_nsec: INTERVAL_NS };
-        // SAFETY: the handler has the signature that SA_SIGINFO asks for. Unlike an interval timer, this
-        // kind does not survive `exec`.
-        let failed = unsafe {
-            let (mut action, mut event): (libc::sigaction, libc::sigevent) = mem::zeroed();
-            (action.sa_sigaction, action.sa_flags) =
-                (on_timer as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK);
-            (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, libc::SIGPROF);
-            libc::sigaction(libc::SIGPROF, &action, ptr::null_mut()) != 0
-                || libc::timer_create(libc::CLOCK_PROCESS_CPUTIME_ID, &mut event, &mut profile.timer) != 0
-                || libc::timer_settime(
-                    profile.timer,
-                    0,
-                    &libc::itimerspec { it_interval: interval, it_value: interval },
-                    ptr::null_mut(),
-                ) != 0
-        };
-        if failed { Err(io::Error::last_os_error()) } else { Ok(profile) }
+        signal::intercept(libc::SIGPROF, on_timer, libc::SA_RESTART)?;
+        profile.timer.create(libc::CLOCK_PROCESS_CPUTIME_ID, libc::SIGPROF, Receiver::Process)?;
+        profile.timer.start(INTERVAL_NS, INTERVAL_NS)?;
+        Ok(profile)
     }
 
     fn methods<'a>(&self) -> &'a mut Vec<Location> {

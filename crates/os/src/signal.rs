@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::SeqCst};
 use balas_vm::*;
 
 use crate::error::{OrRaise, check};
+use crate::sys::signal::{Action, kill, raise};
 use crate::thread::parker::Parker;
 use crate::thread::{self, interrupts};
 
@@ -52,25 +53,15 @@ extern "C" fn note(number: i32) {
 /// Unlike ignoring a signal, handling it is not inherited by the programs we start.
 extern "C" fn disregard(_: i32) {}
 
-/// Sets a signal's action and returns the old one.
-pub(crate) fn install(number: i32, handler: usize, flags: i32) -> usize {
-    // SAFETY: zeroes are a valid action, and our handlers are async-signal-safe.
-    unsafe {
-        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
-        (new.sa_sigaction, new.sa_flags) = (handler, flags);
-        if libc::sigaction(number, &new, &mut old) == 0 { old.sa_sigaction } else { libc::SIG_ERR }
-    }
-}
-
 /// Makes `vm` the one that the process's signals go to, with Ruby's default actions.
 pub fn take_over(vm: &mut Vm) {
     direct_to(vm);
     for number in RAISING {
-        if install(number, note as *const () as usize, libc::SA_RESTART) == libc::SIG_IGN {
-            install(number, libc::SIG_IGN, 0);
+        if let Ok(Action::IGNORE) = Action::call(note).install(number, libc::SA_RESTART) {
+            _ = Action::IGNORE.install(number, 0);
         }
     }
-    install(libc::SIGPIPE, disregard as *const () as usize, libc::SA_RESTART);
+    _ = Action::call(disregard).install(libc::SIGPIPE, libc::SA_RESTART);
 }
 
 fn direct_to(vm: &mut Vm) {
@@ -132,9 +123,8 @@ pub(crate) fn run_handlers(vm: &mut Vm) -> Result<()> {
 
 /// Ends the process as the signal would have.
 pub fn die_of(number: i32) {
-    install(number, libc::SIG_DFL, 0);
-    // SAFETY: a plain system call.
-    unsafe { libc::raise(number) };
+    _ = Action::SYSTEM.install(number, 0);
+    raise(number);
 }
 
 /// Sets an action, one of `:catch`, `:ignore`, `:system` and `:default`, and describes the old one.
@@ -143,27 +133,26 @@ fn signal_act(vm: &mut Vm, number: i32, action: Name) -> Result<Option<&'static 
     if !is_owner(vm) {
         return Err(vm.error(Builtin::ArgumentError, "this VM does not receive the process's signals"));
     }
-    let handler = match vm.symbols.text(action) {
-        b"catch" => note as *const () as usize,
-        b"ignore" => libc::SIG_IGN,
-        b"default" if RAISING.contains(&number) => note as *const () as usize,
-        b"default" if number == libc::SIGPIPE => disregard as *const () as usize,
-        _ => libc::SIG_DFL,
+    let (noting, disregarding) = (Action::call(note), Action::call(disregard));
+    let action = match vm.symbols.text(action) {
+        b"catch" => noting,
+        b"ignore" => Action::IGNORE,
+        b"default" if RAISING.contains(&number) => noting,
+        b"default" if number == libc::SIGPIPE => disregarding,
+        _ => Action::SYSTEM,
     };
-    match install(number, handler, libc::SA_RESTART) {
-        libc::SIG_ERR => Err(rustix::io::Errno::INVAL).or_raise(vm),
-        libc::SIG_IGN => Ok(Some("IGNORE")),
-        old if old == disregard as *const () as usize => Ok(None),
-        old if old == note as *const () as usize || number == libc::SIGCHLD => Ok(Some("DEFAULT")),
-        _ => Ok(Some("SYSTEM_DEFAULT")),
-    }
+    Ok(match action.install(number, libc::SA_RESTART).or_raise(vm)? {
+        Action::IGNORE => Some("IGNORE"),
+        old if old == disregarding => None,
+        old if old == noting || number == libc::SIGCHLD => Some("DEFAULT"),
+        _ => Some("SYSTEM_DEFAULT"),
+    })
 }
 
 #[primitive]
 fn signal_send(vm: &mut Vm, number: i32, pid: i32) -> Result<()> {
     // Sent to this thread, a signal is certain to have arrived by the time the call returns.
     let own = pid as u32 == std::process::id();
-    // SAFETY: plain system calls.
-    check(unsafe { if own { libc::raise(number) } else { libc::kill(pid, number) } }).or_raise(vm)?;
+    check(if own { raise(number) } else { kill(pid, number) }).or_raise(vm)?;
     interrupts::serve(vm, interrupts::Moment::Running)
 }

@@ -6,9 +6,9 @@
 mod output;
 mod sections;
 
+use crate::sys::signal::{self, Action, Context, Registers};
 use balas_vm::Vm;
 use output::Output;
-use std::ffi::c_void;
 use std::fmt::{self, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, AtomicPtr, AtomicUsize, Ordering::SeqCst};
@@ -55,13 +55,7 @@ pub fn install(vm: &mut Vm, template: Option<Vec<u8>>, script: &[u8]) {
     });
     VM.store(vm, SeqCst);
     mem::forget(SignalStack::new());
-    // SAFETY: the handler has the signature that SA_SIGINFO asks for.
-    unsafe {
-        let mut action: libc::sigaction = mem::zeroed();
-        action.sa_sigaction = on_signal as *const () as usize;
-        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-        FAULTS.iter().for_each(|&(signal, _)| _ = libc::sigaction(signal, &action, ptr::null_mut()));
-    }
+    FAULTS.iter().for_each(|&(fault, _)| _ = signal::intercept(fault, on_signal, libc::SA_NODEFER));
     std::panic::set_hook(Box::new(|panic| {
         let message = panic.payload_as_str().unwrap_or("panic");
         match panic.location() {
@@ -98,21 +92,10 @@ impl Drop for SignalStack {
     }
 }
 
-/// The instruction and the stack pointer at which a signal came.
-///
-/// # Safety
-/// `context` is the third argument of its handler.
-pub(crate) unsafe fn interrupted_at(context: *mut c_void) -> (usize, usize) {
-    let registers = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
-    #[cfg(target_arch = "x86_64")]
-    return (registers.gregs[libc::REG_RIP as usize] as usize, registers.gregs[libc::REG_RSP as usize] as usize);
-    #[cfg(target_arch = "aarch64")]
-    return (registers.pc as usize, registers.sp as usize);
-}
-
-extern "C" fn on_signal(signal: i32, info: &libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: the kernel passes the interrupted thread's state.
-    let (address, (instruction, stack)) = unsafe { (info.si_addr() as usize, interrupted_at(context)) };
+extern "C" fn on_signal(signal: i32, info: &libc::siginfo_t, context: Context) {
+    // SAFETY: each of these signals comes with an address.
+    let address = unsafe { info.si_addr() } as usize;
+    let Registers { instruction, stack } = context.registers();
     if signal == libc::SIGSEGV && address.abs_diff(stack) < LARGE_FRAME {
         ON_OVERFLOW.get().inspect(|recover| recover(stack));
     }
@@ -130,8 +113,8 @@ pub fn report(message: fmt::Arguments) -> ! {
             _ = writeln!(Output(DESCRIPTOR.load(SeqCst)), "\n(another fault: {message})\n")
         }
         Err(_) => loop {
-            // SAFETY: it only waits, for the other thread to end the process.
-            unsafe { libc::pause() };
+            // The other thread ends the process.
+            signal::pause();
         },
     }
     // SAFETY: the VM lives to the end of the process.
@@ -146,9 +129,6 @@ pub fn report(message: fmt::Arguments) -> ! {
         _ = section(&crash, &mut Output(DESCRIPTOR.load(SeqCst)));
     }
     output::close(DESCRIPTOR.load(SeqCst));
-    // SAFETY: the default action ends the process.
-    unsafe {
-        libc::signal(libc::SIGABRT, libc::SIG_DFL);
-        libc::abort()
-    }
+    _ = Action::SYSTEM.install(libc::SIGABRT, 0);
+    std::process::abort()
 }

@@ -1,6 +1,7 @@
 //! Where a crash report goes: standard error, or the file or command that a template names.
 
 use super::Settings;
+use crate::sys;
 use std::io::Write as _;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::{fmt, io, ptr};
@@ -88,10 +89,7 @@ pub(super) fn open(settings: &Settings) -> Option<i32> {
 pub fn close(descriptor: i32) {
     let reader = READER.load(SeqCst);
     if reader > 0 {
-        // SAFETY: both are ours.
-        unsafe {
-            libc::close(descriptor);
-            libc::waitpid(reader, ptr::null_mut(), 0);
-        }
+        _ = sys::descriptor::close(descriptor);
+        _ = sys::process::wait(reader, 0);
     }
 }

@@ -1,6 +1,7 @@
 //! What a crash report says.
 
 use super::output::Output;
+use crate::sys::signal::{Action, alarm};
 use balas_vm::exec::backtrace::Location;
 use balas_vm::{Str, Vm};
 use std::fmt::{self, Write};
@@ -81,12 +82,9 @@ fn ruby_backtrace(crash: &Crash, out: &mut Output) -> fmt::Result {
 
 fn native_backtrace(_: &Crash, out: &mut Output) -> fmt::Result {
     heading(out, "Native backtrace information")?;
-    // This allocates, and would wait for ever on a lock that the fault left held.
-    // SAFETY: the default action of the alarm ends the process.
-    unsafe {
-        libc::signal(libc::SIGALRM, libc::SIG_DFL);
-        libc::alarm(30);
-    }
+    // This allocates, and would wait for ever on a lock that the fault left held. The alarm ends the process.
+    _ = Action::SYSTEM.install(libc::SIGALRM, 0);
+    alarm(30);
     writeln!(out, "{}", std::backtrace::Backtrace::force_capture())
 }
 

@@ -3,21 +3,18 @@
 pub mod fnmatch;
 mod glob;
 
-use std::ffi::{CStr, OsStr};
-use std::os::unix::ffi::OsStrExt;
-use std::ptr::NonNull;
-
 use balas_vm::*;
 use rustix::path::Arg;
 
-use crate::error::{OrRaise, check, with_descriptors};
+use crate::error::{OrRaise, with_descriptors};
+use crate::sys::folder::Folder;
 use crate::text::{self, Path};
 
 type Dir = Gc<DirData>;
 
 #[derive(Default)]
 struct DirData {
-    handle: Option<NonNull<libc::DIR>>,
+    folder: Option<Folder>,
     path: Option<Str>,
     encoding: Option<Encoding>,
 }
@@ -30,31 +27,8 @@ impl Record for DirData {
     }
 }
 
-impl DirData {
-    fn close(&mut self) -> std::io::Result<i32> {
-        // SAFETY: the handle is open, and is forgotten here.
-        self.handle.take().map_or(Ok(0), |handle| check(unsafe { libc::closedir(handle.as_ptr()) }))
-    }
-}
-
-impl Drop for DirData {
-    fn drop(&mut self) {
-        _ = self.close();
-    }
-}
-
-/// The handle of an open Dir, which is what makes each call below safe.
-struct Handle(*mut libc::DIR);
-
-impl FromValue for Handle {
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Handle> {
-        let handle = vm.convert::<Dir>(value)?.handle;
-        handle.map(|handle| Handle(handle.as_ptr())).ok_or_else(|| vm.error(Builtin::IOError, "closed directory"))
-    }
-}
-
-fn opened(handle: *mut libc::DIR) -> std::io::Result<NonNull<libc::DIR>> {
-    NonNull::new(handle).ok_or_else(std::io::Error::last_os_error)
+fn open_folder<'a>(vm: &mut Vm, dir: Dir) -> Result<&'a mut Folder> {
+    dir.edit(vm).folder.as_mut().ok_or_else(|| vm.error(Builtin::IOError, "closed directory"))
 }
 
 #[method(Dir, "<allocate>", singleton)]
@@ -71,28 +45,22 @@ fn dir_open(vm: &mut Vm, this: Module, name: Path, encoding: Nilable<Encoding>) 
 #[primitive]
 fn dir_initialize(vm: &mut Vm, this: Dir, name: Path, encoding: Nilable<Encoding>) -> Result<()> {
     let text = name.native().into_c_str().or_raise(vm)?;
-    // SAFETY: the name ends in a zero.
-    let handle = with_descriptors(vm, |_| Ok(opened(unsafe { libc::opendir(text.as_ptr()) })))?;
-    let handle = handle.or_raise_in(vm, "dir_initialize", name)?;
-    *this.edit(vm) = DirData { handle: Some(handle), path: Some(name.0.copy(vm)), encoding: encoding.0 };
+    let folder = with_descriptors(vm, |_| Ok(Folder::open(&text)))?.or_raise_in(vm, "dir_initialize", name)?;
+    *this.edit(vm) = DirData { folder: Some(folder), path: Some(name.0.copy(vm)), encoding: encoding.0 };
     Ok(())
 }
 
 #[primitive]
 fn dir_for_fd(vm: &mut Vm, this: Module, fd: i32) -> Result<Dir> {
     let detail = Str::ascii(vm, "fdopendir");
-    // SAFETY: any number will do.
-    let handle = opened(unsafe { libc::fdopendir(fd) }).or_raise_on(vm, detail)?;
-    Ok(Gc::new(vm, this, DirData { handle: Some(handle), path: None, encoding: None }))
+    let folder = Folder::adopt(fd).or_raise_on(vm, detail)?;
+    Ok(Gc::new(vm, this, DirData { folder: Some(folder), path: None, encoding: None }))
 }
 
 #[primitive]
 fn dir_read(vm: &mut Vm, this: Dir) -> Result<Option<Str>> {
-    let Handle(handle) = vm.convert(this.into())?;
-    let Some(entry) = NonNull::new(unsafe { libc::readdir(handle) }) else { return Ok(None) };
-    // SAFETY: an entry's name ends in a zero, and is good until the next read.
-    let name = unsafe { CStr::from_ptr((&raw const (*entry.as_ptr()).d_name).cast()) };
-    let name = text::from_system(vm, OsStr::from_bytes(name.to_bytes()));
+    let Some(name) = open_folder(vm, this)?.next_name() else { return Ok(None) };
+    let name = text::from_system(vm, name);
     this.encoding.inspect(|&encoding| name.set_encoding(encoding));
     text::internalize(vm, name).map(Some)
 }
@@ -100,7 +68,7 @@ fn dir_read(vm: &mut Vm, this: Dir) -> Result<Option<Str>> {
 #[method(Dir, "close")]
 fn close(vm: &mut Vm, this: Dir) -> Result<()> {
     let detail = Str::ascii(vm, "closedir");
-    this.edit(vm).close().map(drop).or_raise_on(vm, detail)
+    this.edit(vm).folder.take().map_or(Ok(()), Folder::close).or_raise_on(vm, detail)
 }
 
 #[method(Dir, "path" | "to_path")]
@@ -109,24 +77,24 @@ fn path(vm: &mut Vm, this: Dir) -> Option<Str> {
 }
 
 #[method(Dir, "fileno")]
-fn fileno(this: Handle) -> i32 {
-    unsafe { libc::dirfd(this.0) }
+fn fileno(vm: &mut Vm, this: Dir) -> Result<i32> {
+    Ok(open_folder(vm, this)?.descriptor())
 }
 
 #[method(Dir, "tell" | "pos")]
-fn tell(this: Handle) -> i64 {
-    unsafe { libc::telldir(this.0) }
+fn tell(vm: &mut Vm, this: Dir) -> Result<i64> {
+    Ok(open_folder(vm, this)?.position())
 }
 
 #[method(Dir, "seek")]
-fn seek(vm: &mut Vm, this: Value, position: i64) -> Result<Value> {
-    unsafe { libc::seekdir(vm.convert::<Handle>(this)?.0, position) };
+fn seek(vm: &mut Vm, this: Dir, position: i64) -> Result<Dir> {
+    open_folder(vm, this)?.seek(position);
     Ok(this)
 }
 
 #[method(Dir, "rewind")]
-fn rewind(vm: &mut Vm, this: Value) -> Result<Value> {
-    unsafe { libc::rewinddir(vm.convert::<Handle>(this)?.0) };
+fn rewind(vm: &mut Vm, this: Dir) -> Result<Dir> {
+    open_folder(vm, this)?.rewind();
     Ok(this)
 }
 

@@ -1,20 +1,18 @@
 //! The process's environment variables.
 
-use std::ffi::{CStr, CString, OsStr};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use balas_vm::*;
 
-use crate::error::{OrRaise, check};
-use crate::text;
+use crate::error::OrRaise;
+use crate::{sys, text};
 
-fn checked(vm: &mut Vm, text: Str, role: &str) -> Result<CString> {
-    let fault = match CString::new(text.bytes()) {
-        _ if !text.encoding().is_ascii_compatible() => {
-            format!("ASCII incompatible encoding: {}", text.encoding().name())
-        }
-        Err(_) => "contains null byte".into(),
-        Ok(text) => return Ok(text),
+fn checked<'a>(vm: &mut Vm, text: Str, role: &str) -> Result<&'a OsStr> {
+    let fault = match text.encoding() {
+        wide if !wide.is_ascii_compatible() => format!("ASCII incompatible encoding: {}", wide.name()),
+        _ if text.bytes().contains(&0) => "contains null byte".into(),
+        _ => return Ok(OsStr::from_bytes(text.bytes())),
     };
     Err(vm.error(Builtin::ArgumentError, format!("bad environment variable {role}: {fault}")))
 }
@@ -28,25 +26,19 @@ fn frozen(vm: &mut Vm, text: &OsStr) -> Result<Str> {
 #[primitive]
 fn env_get(vm: &mut Vm, name: Str) -> Result<Option<Str>> {
     let name = checked(vm, name, "name")?;
-    // SAFETY: the value is copied before the environment can change, which takes the VM's lock.
-    let value = unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value)) };
-    value.map(|value| frozen(vm, OsStr::from_bytes(value.to_bytes()))).transpose()
+    std::env::var_os(name).map(|value| frozen(vm, &value)).transpose()
 }
 
 #[primitive]
 fn env_set(vm: &mut Vm, name: Str, value: Nilable<Str>) -> Result<()> {
     let key = checked(vm, name, "name")?;
     let value = value.0.map(|value| checked(vm, value, "value")).transpose()?;
-    // SAFETY of both: only the VM that owns the process changes its environment, under its lock.
-    let set = match value {
-        Some(value) => check(unsafe { libc::setenv(key.as_ptr(), value.as_ptr(), 1) }),
-        None => Ok(unsafe { libc::unsetenv(key.as_ptr()) }),
-    };
+    let set = sys::environment::set_variable(key, value);
     if name.bytes() == b"TZ" {
         crate::time::zone::tzset();
     }
     let detail = set.is_err().then(|| Str::utf8(vm, &format!("setenv({})", name.lossy())));
-    set.map(drop).or_raise_on(vm, detail)
+    set.or_raise_on(vm, detail)
 }
 
 #[primitive]

@@ -8,6 +8,7 @@ use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamp
 
 use crate::error::{OrRaise, check};
 use crate::io::Open;
+use crate::sys;
 use crate::text::Path;
 use crate::thread::wait;
 
@@ -110,8 +111,7 @@ fn ftruncate(vm: &mut Vm, this: Open, size: i64) -> Result<i32> {
 fn flock(vm: &mut Vm, this: Open, operation: i32) -> Result<Value> {
     crate::io::flush(vm, this.0)?;
     let fd = this.0.fd;
-    // SAFETY: a plain system call.
-    match wait::blocking(vm, || check(unsafe { libc::flock(fd, operation) }))? {
+    match wait::blocking(vm, || check(sys::descriptor::flock(fd, operation)))? {
         Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(Value::FALSE),
         result => result.or_raise_on(vm, this.0.path).map(|_| Value::small(0)),
     }

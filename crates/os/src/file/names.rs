@@ -1,6 +1,6 @@
 //! The methods of File that compute names.
 
-use std::ffi::{CStr, CString, OsStr};
+use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
 use balas_vm::*;
@@ -8,6 +8,7 @@ use balas_vm::*;
 use super::syntax;
 use crate::dir::fnmatch::{self, Flags};
 use crate::error::OrRaise;
+use crate::sys;
 use crate::text::{self, CText, Path};
 
 #[method(File, "path", singleton)]
@@ -108,13 +109,8 @@ fn home(vm: &mut Vm, user: Option<Nilable<CText>>) -> Result<Str> {
     if let Some(home) = std::env::var_os("HOME").filter(|_| user.is_none()) {
         return Ok(text::from_system(vm, home));
     }
-    // SAFETY: the entry is copied before anything else can look one up under the VM's lock.
-    let home = unsafe {
-        let entry = user.as_ref().map_or_else(|| libc::getpwuid(libc::getuid()), |user| libc::getpwnam(user.as_ptr()));
-        entry.as_ref().map(|entry| CStr::from_ptr(entry.pw_dir).to_bytes())
-    };
-    match (home, user) {
-        (Some(home), _) => Ok(text::from_system(vm, OsStr::from_bytes(home))),
+    match (sys::accounts::home(user.as_deref()), user) {
+        (Some(home), _) => Ok(text::from_system(vm, home)),
         (None, Some(user)) => {
             Err(vm.error(Builtin::ArgumentError, format!("user {} doesn't exist", user.to_string_lossy())))
         }

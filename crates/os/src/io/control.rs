@@ -1,6 +1,6 @@
 //! Opening, positioning, duplicating and closing streams, and their settings.
 
-use std::os::fd::IntoRawFd;
+use std::os::fd::{IntoRawFd, OwnedFd};
 
 use balas_vm::*;
 use rustix::fs::{Advice, OFlags};
@@ -10,15 +10,20 @@ use rustix::pipe::{PipeFlags, pipe_with};
 use super::stream::{self, CLOSED, Io, Mode, Open, Stream, check_initialized, check_open, descriptor, io_error};
 use super::write::{self, flush, unread};
 use crate::error::{OrRaise, check, with_descriptors};
+use crate::sys;
 use crate::text::{self, Path};
 use crate::thread::{self, Threads, interrupts, wait};
 
-#[primitive]
-pub fn io_sysopen(vm: &mut Vm, path: Path, flags: i32, permissions: i32) -> Result<i32> {
-    let (name, flags) = (path.native().to_owned(), OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC);
-    let permissions = rustix::fs::Mode::from_bits_truncate(permissions as u32);
+pub fn open_path(vm: &mut Vm, path: Path, flags: OFlags, permissions: rustix::fs::Mode) -> Result<OwnedFd> {
+    let (name, flags) = (path.native().to_owned(), flags | OFlags::CLOEXEC);
     let opened = with_descriptors(vm, |vm| wait::blocking(vm, || rustix::fs::open(&name, flags, permissions)))?;
-    Ok(opened.or_raise_in(vm, "rb_sysopen", path)?.into_raw_fd())
+    opened.or_raise_in(vm, "rb_sysopen", path)
+}
+
+#[primitive]
+fn io_sysopen(vm: &mut Vm, path: Path, flags: i32, permissions: i32) -> Result<i32> {
+    let permissions = rustix::fs::Mode::from_bits_truncate(permissions as u32);
+    open_path(vm, path, OFlags::from_bits_retain(flags as u32), permissions).map(OwnedFd::into_raw_fd)
 }
 
 #[primitive]
@@ -178,8 +183,7 @@ impl FromValue for Whence {
 }
 
 fn lseek(vm: &mut Vm, io: Io, offset: i64, whence: Option<Whence>) -> Result<i64> {
-    // SAFETY: a plain system call.
-    check(unsafe { libc::lseek(io.fd, offset, whence.map_or(libc::SEEK_SET, |it| it.0)) }).or_raise_on(vm, io.path)
+    check(sys::descriptor::lseek(io.fd, offset, whence.map_or(libc::SEEK_SET, |it| it.0))).or_raise_on(vm, io.path)
 }
 
 #[method(IO, "pos" | "tell")]
@@ -283,8 +287,7 @@ fn take_on(vm: &mut Vm, io: Io, other: Io) {
 
 #[primitive]
 fn io_dup2(vm: &mut Vm, source: i32, target: i32) -> Result<()> {
-    // SAFETY: a plain system call.
-    check(unsafe { libc::dup3(source, target, if target > 2 { libc::O_CLOEXEC } else { 0 }) }).map(drop).or_raise(vm)
+    check(sys::descriptor::dup3(source, target, if target > 2 { libc::O_CLOEXEC } else { 0 })).map(drop).or_raise(vm)
 }
 
 /// The flags with which `reopen` opens a path when it is given no mode.
@@ -381,9 +384,8 @@ fn close_descriptor(vm: &mut Vm, io: Io) -> Result<()> {
         {
             return Ok(());
         }
-        // SAFETY: nothing here uses the descriptor again.
-        let closed = if owned { check(unsafe { libc::close(fd) }) } else { Ok(0) };
-        closed.map(drop).or_raise_in(vm, "fptr_finalize_flush", io.path)
+        let closed = if owned { sys::descriptor::close(fd) } else { Ok(()) };
+        closed.or_raise_in(vm, "fptr_finalize_flush", io.path)
     })
 }
 

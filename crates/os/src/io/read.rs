@@ -11,6 +11,7 @@ use super::pending::Buffer;
 use super::stream::{self, BUFFER_SIZE, Io, Mode, Open, check_open, end_of_file, io_error};
 use super::write;
 use crate::error::OrRaise;
+use crate::sys::descriptor::read_onto;
 use crate::text;
 
 /// The most that one system call reads, which bounds the buffer.
@@ -42,12 +43,7 @@ pub fn fill(vm: &mut Vm, io: Io, size: usize) -> Result<bool> {
     let input = room_for(vm, io, size)?;
     input.compact();
     let mut fresh = if input.is_empty() { input.edit(std::mem::take) } else { Vec::new() };
-    fresh.reserve_exact(size);
-    let count = stream::transfer(vm, io, PollFlags::IN, |fd| {
-        rustix::io::read(fd, &mut fresh.spare_capacity_mut()[..size]).map(|(filled, _)| filled.len())
-    })?;
-    // SAFETY: the system wrote that many bytes.
-    unsafe { fresh.set_len(count) };
+    let count = stream::transfer(vm, io, PollFlags::IN, |fd| read_onto(fd, &mut fresh, size))?;
     let input = &mut io.edit(vm).input;
     input.compact();
     if input.is_empty() {

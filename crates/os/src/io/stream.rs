@@ -14,7 +14,7 @@ use crate::error::OrRaise;
 use crate::thread::interrupts::{self, Moment};
 use crate::thread::wait;
 use crate::thread::waiters::Waiters;
-use crate::{text, thread};
+use crate::{sys, text, thread};
 
 pub const BUFFER_SIZE: usize = 16 << 10;
 pub const CLOSED: RawFd = -1;
@@ -84,8 +84,7 @@ impl Drop for Stream {
             self.output.consume(written);
         }
         if !self.mode.contains(Mode::BORROWED) && self.fd > 2 {
-            // SAFETY: the descriptor is this stream's own.
-            unsafe { rustix::io::close(self.fd) };
+            _ = sys::descriptor::close(self.fd);
         }
     }
 }

@@ -1,11 +1,9 @@
 //! Reading all of a file, with no IO and as few system calls as there can be.
 
-use std::os::fd::{FromRawFd, OwnedFd};
-
 use balas_vm::*;
-use rustix::fs::{FileType, OFlags};
+use rustix::fs::{FileType, Mode, OFlags};
 
-use super::control::io_sysopen;
+use super::control::open_path;
 use crate::error::OrRaise;
 use crate::text::{self, Path};
 use crate::thread::wait;
@@ -19,8 +17,7 @@ fn io_read_file(vm: &mut Vm, path: Value, binary: bool) -> Result<Option<Str>> {
         return Ok(None);
     }
     let path: Path = vm.convert(path)?;
-    // SAFETY: the descriptor is new.
-    let file = unsafe { OwnedFd::from_raw_fd(io_sysopen(vm, path, OFlags::RDONLY.bits() as i32, 0)?) };
+    let file = open_path(vm, path, OFlags::RDONLY, Mode::empty())?;
     let stat = rustix::fs::fstat(&file).or_raise_on(vm, path)?;
     let size = if FileType::from_raw_mode(stat.st_mode).is_file() { stat.st_size as usize } else { 0 };
     let contents = Str::with_capacity(vm, 0, encoding);

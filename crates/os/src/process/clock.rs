@@ -1,10 +1,9 @@
 //! The system's clocks.
 
-use std::mem::MaybeUninit;
-
 use balas_vm::*;
 
-use crate::error::{OrRaise, check};
+use crate::error::OrRaise;
+use crate::sys::clock;
 use crate::text;
 
 /// A clock's number, or CRuby's name for a way of emulating it.
@@ -23,16 +22,6 @@ impl FromValue for Clock {
         let found = clocks.into_iter().find(|(suffix, _)| vm.name_text(name).ends_with(suffix));
         found.map(|(_, id)| Clock(id)).ok_or(rustix::io::Errno::INVAL).or_raise(vm)
     }
-}
-
-type Query = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32;
-
-#[inline]
-fn read(vm: &mut Vm, query: Query, clock: Clock) -> Result<i64> {
-    let mut time = MaybeUninit::uninit();
-    // SAFETY: success fills `time`.
-    let time = unsafe { check(query(clock.0, time.as_mut_ptr())).map(|_| time.assume_init()) }.or_raise(vm)?;
-    Ok(time.tv_sec * 1_000_000_000 + time.tv_nsec)
 }
 
 /// The resolution, in nanoseconds, of the older function that a name such as `:TIME_BASED_CLOCK_REALTIME` asks for.
@@ -61,15 +50,15 @@ fn in_unit(vm: &mut Vm, nanos: i64, unit: Option<Nilable<Symbol>>) -> Result<Val
 
 #[method(Process, "clock_gettime", module_function)]
 fn clock_gettime(vm: &mut Vm, name: Value, unit: Option<Nilable<Symbol>>) -> Result<Value> {
-    let clock = vm.convert(name)?;
-    let nanos = read(vm, libc::clock_gettime, clock)?;
+    let Clock(id) = vm.convert(name)?;
+    let nanos = clock::time(id).or_raise(vm)?;
     in_unit(vm, emulated_tick(vm, name).map_or(nanos, |tick| nanos - nanos % tick), unit)
 }
 
 #[method(Process, "clock_getres", module_function)]
 fn clock_getres(vm: &mut Vm, name: Value, unit: Option<Nilable<Symbol>>) -> Result<Value> {
-    let clock = vm.convert(name)?;
-    let tick = emulated_tick(vm, name).map_or_else(|| read(vm, libc::clock_getres, clock), Ok)?;
+    let Clock(id) = vm.convert(name)?;
+    let tick = emulated_tick(vm, name).map_or_else(|| clock::resolution(id).or_raise(vm), Ok)?;
     match unit.and_then(|unit| unit.0) {
         Some(unit) if vm.symbols.text(unit.0) == b"hertz" => Ok(vm.float(1e9 / tick as f64)),
         _ => in_unit(vm, tick, unit),
@@ -79,11 +68,5 @@ fn clock_getres(vm: &mut Vm, name: Value, unit: Option<Nilable<Symbol>>) -> Resu
 /// User and system time, ours and then our children's.
 #[primitive]
 fn process_times(vm: &mut Vm) -> Result<Array> {
-    let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(|who| {
-        let mut usage = MaybeUninit::zeroed();
-        // SAFETY: zeroes are valid, and the call can only overwrite them.
-        let usage = unsafe { (libc::getrusage(who, usage.as_mut_ptr()), usage.assume_init()).1 };
-        [usage.ru_utime, usage.ru_stime].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
-    });
-    text::array(vm, times)
+    text::array(vm, [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(clock::used_by))
 }

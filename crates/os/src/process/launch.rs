@@ -8,11 +8,12 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use balas_vm::*;
-use rustix::io::fcntl_dupfd_cloexec;
+use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 
-use super::{Limit, set_limit};
+use super::Limit;
 use crate::error::{OrRaise, check};
 use crate::io::{descriptor, flush_standard};
+use crate::sys;
 use crate::text::Path;
 
 /// What the child does between `fork` and `exec`.
@@ -34,28 +35,25 @@ impl Setup {
         lists == 0 && self.umask.is_none() && !self.close_others
     }
 
+    /// Each source with its target, in order.
+    fn redirections(&self) -> impl Iterator<Item = (RawFd, RawFd)> {
+        self.moves.iter().map(|(source, target)| (source.as_raw_fd(), *target)).chain(self.copies.iter().copied())
+    }
+
     fn apply(&self) -> io::Result<()> {
-        // SAFETY: plain system calls, all async-signal-safe.
-        unsafe {
-            if self.close_others {
-                check(libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC))?;
-            }
-            for (source, target) in self
-                .moves
-                .iter()
-                .map(|(source, target)| (source.as_raw_fd(), *target))
-                .chain(self.copies.iter().copied())
-            {
-                check(libc::dup2(source, target))?;
-                if target <= 2 {
-                    // Our pipes never block, but other programs expect their standard streams to.
-                    _ = rustix::io::ioctl_fionbio(descriptor(target), false);
-                }
-            }
-            self.closed.iter().for_each(|&fd| _ = libc::fcntl(fd, libc::F_SETFD, libc::FD_CLOEXEC));
-            self.umask.inspect(|&bits| _ = libc::umask(bits as _));
+        if self.close_others {
+            sys::descriptor::close_others_on_exec()?;
         }
-        self.limits.iter().try_for_each(|(resource, soft, hard)| set_limit(*resource, soft, hard))
+        for (source, target) in self.redirections() {
+            check(sys::descriptor::dup2(source, target))?;
+            if target <= 2 {
+                // Our pipes never block, but other programs expect their standard streams to.
+                _ = rustix::io::ioctl_fionbio(descriptor(target), false);
+            }
+        }
+        self.closed.iter().for_each(|&fd| _ = fcntl_setfd(descriptor(fd), FdFlags::CLOEXEC));
+        self.umask.inspect(|&bits| _ = rustix::process::umask(rustix::fs::Mode::from_bits_truncate(bits as u32)));
+        self.limits.iter().try_for_each(|(resource, soft, hard)| sys::process::set_limits(*resource, soft.0, hard.0))
     }
 }
 
@@ -116,11 +114,11 @@ fn process_launch(vm: &mut Vm, this: Value, moves: Array, copies: Array, replace
         copies,
     };
     // A free target is taken meanwhile, or the pipe that reports a failed `exec` might land on it.
-    let targets = setup.moves.iter().map(|(_, target)| *target).chain(setup.copies.iter().map(|(_, target)| *target));
+    let targets = setup.redirections().map(|(_, target)| target);
     let _taken: Vec<_> =
         targets.filter(|&fd| fd > 2).filter_map(|fd| fcntl_dupfd_cloexec(descriptor(2), fd).ok()).collect();
     if !setup.is_empty() {
-        // SAFETY: see `apply`.
+        // SAFETY: `apply` makes only system calls, and neither allocates nor locks.
         unsafe { command.pre_exec(move || setup.apply()) };
     }
 

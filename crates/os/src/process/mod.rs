@@ -4,33 +4,20 @@ mod clock;
 mod credentials;
 mod launch;
 
-use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Once, RwLock};
+use std::sync::RwLock;
 
 use balas_vm::*;
 use dashu_int::IBig;
-use rustix::process::{self as sys, Pid};
+use rustix::process::{self, Pid};
 
 use crate::error::{OrRaise, check};
 use crate::thread::{self, wait};
-use crate::{io, signal, text};
+use crate::{io, signal, sys, text};
 
 #[method(Process, "pid", module_function, leaf)]
 #[method(Globals, "$$")]
 fn pid() -> u32 {
-    /// Zero until asked for, since loggers and connection pools ask all the time.
-    static KNOWN: AtomicU32 = AtomicU32::new(0);
-    static FORGETS: Once = Once::new();
-    extern "C" fn forget() {
-        KNOWN.store(0, Relaxed);
-    }
-    if KNOWN.load(Relaxed) == 0 {
-        // SAFETY: the handler only stores to an atomic.
-        FORGETS.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(forget)) });
-        KNOWN.store(std::process::id(), Relaxed);
-    }
-    KNOWN.load(Relaxed)
+    sys::process::id()
 }
 
 #[method(Process, "ppid", module_function)]
@@ -50,17 +37,17 @@ impl FromValue for Target {
 
 #[method(Process, "getpgrp", module_function)]
 fn getpgrp() -> i32 {
-    sys::getpgrp().as_raw_pid()
+    process::getpgrp().as_raw_pid()
 }
 
 #[method(Process, "getpgid", module_function)]
 fn getpgid(vm: &mut Vm, process: Target) -> Result<i32> {
-    Ok(sys::getpgid(process.0).or_raise(vm)?.as_raw_pid())
+    Ok(process::getpgid(process.0).or_raise(vm)?.as_raw_pid())
 }
 
 #[method(Process, "setpgid", module_function)]
 fn setpgid(vm: &mut Vm, process: Target, group: Target) -> Result<i32> {
-    sys::setpgid(process.0, group.0).or_raise(vm).map(|()| 0)
+    process::setpgid(process.0, group.0).or_raise(vm).map(|()| 0)
 }
 
 #[method(Process, "setpgrp", module_function)]
@@ -70,24 +57,22 @@ fn setpgrp(vm: &mut Vm) -> Result<i32> {
 
 #[method(Process, "getsid", module_function)]
 fn getsid(vm: &mut Vm, process: Option<Nilable<Target>>) -> Result<i32> {
-    Ok(sys::getsid(process.and_then(|process| process.0?.0)).or_raise(vm)?.as_raw_pid())
+    Ok(process::getsid(process.and_then(|process| process.0?.0)).or_raise(vm)?.as_raw_pid())
 }
 
 #[method(Process, "setsid", module_function)]
 fn setsid(vm: &mut Vm) -> Result<i32> {
-    Ok(sys::setsid().or_raise(vm)?.as_raw_pid())
+    Ok(process::setsid().or_raise(vm)?.as_raw_pid())
 }
 
 #[method(Process, "getpriority", module_function)]
 fn getpriority(vm: &mut Vm, kind: i32, id: i32) -> Result<i64> {
-    // SAFETY: a plain system call. Unlike its wrapper, it never returns -1 as an answer.
-    Ok(20 - check(unsafe { libc::syscall(libc::SYS_getpriority, kind, id) }).or_raise(vm)?)
+    sys::process::priority(kind, id).or_raise(vm)
 }
 
 #[method(Process, "setpriority", module_function)]
 fn setpriority(vm: &mut Vm, kind: i32, id: i32, priority: i32) -> Result<i32> {
-    // SAFETY: a plain system call.
-    check(unsafe { libc::setpriority(kind as _, id as _, priority) }).or_raise(vm)
+    check(sys::process::setpriority(kind, id, priority)).or_raise(vm)
 }
 
 /// A resource limit.
@@ -101,23 +86,14 @@ impl FromValue for Limit {
     }
 }
 
-fn set_limit(resource: i32, soft: &Limit, hard: &Limit) -> std::io::Result<()> {
-    // SAFETY: a plain system call.
-    check(unsafe { libc::setrlimit(resource as _, &libc::rlimit { rlim_cur: soft.0, rlim_max: hard.0 }) }).map(drop)
-}
-
 #[primitive]
 fn process_setrlimit(vm: &mut Vm, resource: i32, soft: Limit, hard: Limit) -> Result<()> {
-    set_limit(resource, &soft, &hard).or_raise(vm)
+    sys::process::set_limits(resource, soft.0, hard.0).or_raise(vm)
 }
 
 #[primitive]
 fn process_getrlimit(vm: &mut Vm, resource: i32) -> Result<(u64, u64)> {
-    let mut limit = MaybeUninit::uninit();
-    // SAFETY: success fills `limit`.
-    let limit = unsafe { check(libc::getrlimit(resource as _, limit.as_mut_ptr())).map(|_| limit.assume_init()) }
-        .or_raise(vm)?;
-    Ok((limit.rlim_cur, limit.rlim_max))
+    sys::process::limits(resource).or_raise(vm)
 }
 
 #[primitive]
@@ -160,10 +136,7 @@ pub fn process_fork(vm: &mut Vm) -> Result<i32> {
 /// The child and its status bits, or nil if none has changed and the flags say not to wait.
 #[primitive]
 fn process_wait(vm: &mut Vm, pid: i32, flags: i32) -> Result<Option<(i32, i32)>> {
-    let mut status = 0;
-    // SAFETY: `status` is writable.
-    let child = wait::blocking(vm, || check(unsafe { libc::waitpid(pid, &mut status, flags) }))?.or_raise(vm)?;
-    Ok((child != 0).then_some((child, status)))
+    wait::blocking(vm, || sys::process::wait(pid, flags))?.or_raise(vm)
 }
 
 #[method(Globals, "$?")]

@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::io;
-use std::mem::MaybeUninit;
-use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::thread;
 use std::time::Duration;
-use std::{ptr, thread};
 
 use rustix::thread::futex;
+
+use crate::sys::signal::{Action, Receiver, Timer};
 
 /// Breaks into system calls. Ruby reserves it.
 pub const WAKE_SIGNAL: i32 = libc::SIGVTALRM;
@@ -26,7 +27,7 @@ const FOREIGN: u32 = 5;
 pub struct Parker {
     state: AtomicU32,
     /// Signals the owner over and over, since one signal could land just before the call begins.
-    timer: AtomicPtr<libc::c_void>,
+    timer: Timer,
     /// Only the owner touches it.
     has_timer: Cell<bool>,
 }
@@ -46,7 +47,7 @@ impl Parker {
             Ok(ASLEEP) => _ = futex::wake(&self.state, futex::Flags::PRIVATE, 1),
             Ok(FOREIGN) => super::unblock::ring(),
             Ok(CALLING) => {
-                self.set_timer(1, 1_000_000);
+                _ = self.timer.start(1, 1_000_000);
                 self.state.store(WOKEN, SeqCst);
             }
             _ => {}
@@ -85,7 +86,7 @@ impl Parker {
             while self.state.load(SeqCst) == ARMING {
                 thread::yield_now();
             }
-            self.set_timer(0, 0);
+            self.timer.stop();
             self.state.store(IDLE, SeqCst);
         }
         result
@@ -119,33 +120,17 @@ impl Parker {
     /// Gives the timer back as the owner ends.
     pub fn retire(&self) {
         if self.has_timer.take() {
-            // SAFETY: the timer exists, and no call is under way for a waker to interrupt.
-            unsafe { libc::timer_delete(self.timer.load(SeqCst)) };
+            self.timer.delete();
         }
     }
 
     #[cold]
     fn create_timer(&self) -> io::Result<()> {
         extern "C" fn interrupt(_: i32) {}
-        crate::signal::install(WAKE_SIGNAL, interrupt as *const () as usize, 0);
-        let mut timer = MaybeUninit::uninit();
-        // SAFETY: all zeroes is a valid event, and success fills `timer`.
-        unsafe {
-            let mut event: libc::sigevent = std::mem::zeroed();
-            (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_THREAD_ID, WAKE_SIGNAL);
-            event.sigev_notify_thread_id = libc::gettid();
-            crate::error::check(libc::timer_create(libc::CLOCK_MONOTONIC, &mut event, timer.as_mut_ptr()))?;
-            self.timer.store(timer.assume_init(), SeqCst);
-        }
+        Action::call(interrupt).install(WAKE_SIGNAL, 0)?;
+        self.timer.create(libc::CLOCK_MONOTONIC, WAKE_SIGNAL, Receiver::CallingThread)?;
         self.has_timer.set(true);
         Ok(())
-    }
-
-    fn set_timer(&self, first_nanos: i64, period_nanos: i64) {
-        let time = |tv_nsec| libc::timespec { tv_sec: 0, tv_nsec };
-        let schedule = libc::itimerspec { it_value: time(first_nanos), it_interval: time(period_nanos) };
-        // SAFETY: the timer exists during any call, and this function is async-signal-safe.
-        unsafe { libc::timer_settime(self.timer.load(SeqCst), 0, &schedule, ptr::null_mut()) };
     }
 }
 

@@ -37,11 +37,10 @@ impl Ringer {
             RINGER.store(ptr::null_mut(), SeqCst);
         }
         let ringer = &*Box::leak(Box::new(Ringer { bell: MaybeUninit::uninit().into(), blocked: Mutex::default() }));
-        // SAFETY: the semaphore never moves, and `forget` only stores. The thread does not survive `fork`.
-        unsafe {
-            libc::sem_init(ringer.bell.get().cast(), 0, 0);
-            libc::pthread_atfork(None, None, Some(forget));
-        }
+        // SAFETY: the semaphore never moves.
+        unsafe { libc::sem_init(ringer.bell.get().cast(), 0, 0) };
+        // The thread does not survive `fork`.
+        crate::sys::process::in_every_child(forget);
         std::thread::Builder::new().name("unblocker".into()).spawn(move || ringer.serve())?;
         RINGER.store(ptr::from_ref(ringer).cast_mut(), SeqCst);
         Ok(ringer)
