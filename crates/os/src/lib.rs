@@ -18,6 +18,7 @@ pub mod load;
 mod platform;
 pub mod process;
 pub mod profile;
+pub mod program;
 mod ractor;
 pub mod scheduler;
 pub mod signal;

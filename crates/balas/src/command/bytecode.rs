@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use balas::vm::*;
 use balas_bytecode::Compiled;
 use balas_os::error::OrRaise;
-use balas_os::identity::Program;
+use balas_os::program::Program;
 
 use crate::script::{Origin, Script};
 

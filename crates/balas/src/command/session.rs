@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use balas::vm::*;
 use balas_bytecode::{CompileRequest, UnitKind};
-use balas_os::identity::{self, Program};
+use balas_os::program::{self, Program};
 use balas_os::{load, text};
 use bstr::ByteSlice;
 
@@ -47,7 +47,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
             let real_path =
                 (script.origin == Origin::File).then(|| load::real_path(vm, OsStr::from_bytes(&script.name).as_ref()));
             let env = vm.file_env(compiled.unit, real_path.flatten());
-            identity::enter_main(vm, env);
+            program::enter_main(vm, env);
             return vm.run_in(env).map(drop);
         }
     };

@@ -1,5 +1,5 @@
+# A stream that writes to the host.
 module Balas
-  # A stream that writes to the host.
   class Console
     def self.for(stream) = (@streams ||= [new(0), new(1)])[stream]
 

@@ -1,5 +1,5 @@
+# The files that ARGV names, or else standard input, read as one stream.
 module Runtime
-  # The files that ARGV names, or else standard input, read as one stream.
   class ArgumentFiles
     include Enumerable
 

@@ -1,5 +1,5 @@
+# What `-n` and `-p` add to Kernel: String's methods, applied to `$_`.
 module Runtime
-  # What `-n` and `-p` add to Kernel: String's methods, applied to `$_`.
   module LineEditing
     def chomp(*) = $_ = Runtime.line_to_edit($_).chomp(*)
     def chop = $_ = Runtime.line_to_edit($_).chop

@@ -1,5 +1,5 @@
+# What a mode argument and its options ask for.
 module Runtime
-  # What a mode argument and its options ask for.
   class OpenMode
     # These bits are those of `Mode` in stream.rs.
     READ = 1

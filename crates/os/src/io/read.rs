@@ -6,8 +6,8 @@ use rustix::buffer::spare_capacity;
 use rustix::event::PollFlags;
 use rustix::fs::FileType;
 
-use super::control::set_nonblocking;
 use super::pending::Buffer;
+use super::settings::set_nonblocking;
 use super::stream::{self, BUFFER_SIZE, Io, Mode, Open, check_open, end_of_file, io_error};
 use super::write;
 use crate::error::OrRaise;

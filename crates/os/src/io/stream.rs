@@ -199,6 +199,11 @@ impl FromValue for Open {
     }
 }
 
+#[method(IO, "try_convert", singleton)]
+pub fn try_convert(vm: &mut Vm, value: Value) -> Result<Option<Io>> {
+    value.cast().map_or_else(|| vm.try_convert_by(value, "IO", Name::TO_IO, Value::cast), |io| Ok(Some(io)))
+}
+
 /// Makes a system call on the descriptor until it has an answer.
 pub fn transfer<T>(
     vm: &mut Vm,

@@ -3,7 +3,7 @@
 use balas_vm::*;
 use rustix::fs::{FileType, Mode, OFlags};
 
-use super::control::open_path;
+use super::open::open_path;
 use crate::error::OrRaise;
 use crate::text::{self, Path};
 use crate::thread::wait;

@@ -6,8 +6,8 @@ use balas_vm::*;
 use rustix::event::PollFlags;
 use rustix::fs::SeekFrom;
 
-use super::control::set_nonblocking;
 use super::pending::Buffer;
+use super::settings::set_nonblocking;
 use super::stream::{self, BUFFER_SIZE, Io, Mode, Open, check_open, io_error};
 use crate::error::OrRaise;
 use crate::thread::wait::Deadline;

@@ -1,10 +1,9 @@
 //! Running files of source, for loader.rb.
 
+mod bytecode;
 mod index;
 pub mod library;
 mod prelude;
-
-mod bytecode;
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;

@@ -10,7 +10,7 @@ use std::process::Command;
 use balas_vm::*;
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 
-use super::Limit;
+use super::limits::Limit;
 use crate::error::{OrRaise, check};
 use crate::io::{descriptor, flush_standard};
 use crate::sys;

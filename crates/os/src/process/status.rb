@@ -1,5 +1,5 @@
+# How a child ended or stopped, as `wait` reports it.
 module Process
-  # How a child ended or stopped, as `wait` reports it.
   class Status
     class << self
       undef new

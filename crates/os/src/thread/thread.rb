@@ -1,4 +1,4 @@
-# A thread's settings and variables, and the classes that threads coordinate with.
+# A thread's settings and variables, and how it starts and fails.
 class Thread
   class << self
     def new(...)
@@ -168,79 +168,6 @@ class Thread
   end
 
   def __deadlock = (Primitive.rename_module(Runtime::Fatal, "fatal").new("No live threads left. Deadlock?") unless Thread.ignore_deadlock)
-
-  class Mutex
-    def initialize = nil
-
-    def synchronize
-      raise ThreadError, "must be called with a block" unless block_given?
-
-      Primitive.mutex_lock
-      begin
-        yield
-      ensure
-        Primitive.mutex_unlock
-      end
-    end
-  end
-
-  class ConditionVariable
-    undef initialize_copy
-
-    def initialize = nil
-    def marshal_dump = raise(TypeError, "can't dump #{self.class}")
-  end
-
-  class Queue
-    undef initialize_copy
-
-    def pop(non_block = false, timeout: nil) = Primitive.queue_pop(non_block, timeout)
-    alias shift pop
-    alias deq pop
-
-    def freeze = raise(TypeError, "cannot freeze #{inspect}")
-    def marshal_dump = raise(TypeError, "can't dump #{self.class}")
-  end
-
-  class SizedQueue < Queue
-    def push(item, non_block = false, timeout: nil)
-      Primitive.attr! arity: -2
-      Primitive.queue_push(item, non_block, timeout)
-    end
-    alias << push
-    alias enq push
-
-    public :clear, :close, :num_waiting, :pop, :shift, :deq
-  end
-end
-
-class ClosedQueueError < StopIteration; end
-
-class ThreadGroup
-  Default = new
-
-  def list = Thread.list.select { |thread| equal?(thread.group) }
-  def enclosed? = !!@enclosed
-
-  def enclose
-    @enclosed = true
-    self
-  end
-
-  def add(thread)
-    { "to" => self, "from" => thread.group }.each do |direction, group|
-      raise ThreadError, "can't move #{direction} the frozen thread group" if group&.frozen?
-      raise ThreadError, "can't move #{direction} the enclosed thread group" if group&.enclosed?
-    end
-    thread.__send__(:__join_group, self)
-  end
-end
-
-class Object
-  Mutex = Thread::Mutex
-  ConditionVariable = Thread::ConditionVariable
-  Queue = Thread::Queue
-  SizedQueue = Thread::SizedQueue
 end
 
 module Runtime

@@ -1,5 +1,5 @@
+# How an instant looks from a zone.
 module Runtime
-  # How an instant looks from a zone.
   class TimeView
     UTC = "UTC".encode(Encoding::US_ASCII).freeze
 

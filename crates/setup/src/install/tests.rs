@@ -1,3 +1,5 @@
+//! Installing a small package that each test makes for itself.
+
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::path::PathBuf;

@@ -1,5 +1,5 @@
+# The parts of IO::Buffer that yield, or that are several steps on its bytes.
 class IO
-  # The parts of IO::Buffer that yield, or that are several steps on its bytes.
   class Buffer
     include Comparable
 

@@ -6,6 +6,8 @@ use std::ptr::{self, NonNull};
 
 use rustix::mm::{self, MapFlags, ProtFlags};
 
+use super::Flags;
+
 /// Memory that a buffer owns.
 pub enum Owned {
     Heap(Vec<u8>),
@@ -21,9 +23,9 @@ impl Owned {
     }
 
     /// Maps part of a file, or zeroes.
-    pub fn map(file: Option<(BorrowedFd, u64)>, size: usize, writable: bool, shared: bool) -> io::Result<Owned> {
-        let access = if writable { ProtFlags::READ | ProtFlags::WRITE } else { ProtFlags::READ };
-        let flags = if shared { MapFlags::SHARED } else { MapFlags::PRIVATE };
+    pub fn map(file: Option<(BorrowedFd, u64)>, size: usize, flags: Flags) -> io::Result<Owned> {
+        let access = if flags.contains(Flags::READONLY) { ProtFlags::READ } else { ProtFlags::READ | ProtFlags::WRITE };
+        let flags = if flags.contains(Flags::SHARED) { MapFlags::SHARED } else { MapFlags::PRIVATE };
         // SAFETY: a fresh mapping, wherever the system likes.
         let start = match file {
             Some((fd, offset)) => unsafe { mm::mmap(ptr::null_mut(), size, access, flags, fd, offset) },
@@ -32,10 +34,11 @@ impl Owned {
         Ok(Owned::Mapped(NonNull::slice_from_raw_parts(NonNull::new(start.cast()).expect("not at zero"), size)))
     }
 
-    pub fn bytes(&mut self) -> NonNull<[u8]> {
+    pub fn bytes(&mut self) -> &mut [u8] {
         match self {
-            Owned::Heap(bytes) => NonNull::from(&mut bytes[..]),
-            Owned::Mapped(bytes) => *bytes,
+            Owned::Heap(bytes) => bytes,
+            // SAFETY: the mapping lasts as long as `self`.
+            Owned::Mapped(bytes) => unsafe { bytes.as_mut() },
         }
     }
 }

@@ -3,7 +3,8 @@
 use balas_vm::*;
 use dashu_int::IBig;
 
-use super::{Buffer, count, readable, writable};
+use super::span::count;
+use super::{Buffer, readable, writable};
 
 #[derive(Clone, Copy)]
 struct Format {
