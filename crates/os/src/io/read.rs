@@ -175,8 +175,7 @@ fn io_read_nonblock(vm: &mut Vm, this: Io, length: Length, into: Nilable<Str>) -
         set_nonblocking(vm, &this)?;
         let input = &mut this.edit(vm).input;
         input.clear();
-        input.edit(|storage| storage.reserve_exact(length.0.min(MAX_READ)));
-        match input.edit(|storage| rustix::io::read(this.descriptor(), spare_capacity(storage))) {
+        match input.edit(|storage| read_onto(this.descriptor(), storage, length.0.min(MAX_READ))) {
             Err(rustix::io::Errno::AGAIN) => return Ok(Value::FALSE),
             Ok(0) => return destination(vm, Some(into)).map(|_| Value::NIL),
             result => result.or_raise_on(vm, this.path)?,
