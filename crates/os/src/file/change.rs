@@ -8,6 +8,7 @@ use rustix::fs::{self, AtFlags, CWD, FileType, Mode, OFlags, Timespec, Timestamp
 
 use crate::error::{OrRaise, check};
 use crate::io::Open;
+use crate::process::Id;
 use crate::sys;
 use crate::text::Path;
 use crate::thread::wait;
@@ -30,8 +31,8 @@ fn permissions(bits: i32) -> Mode {
 }
 
 /// A user or group, or nil or -1 to leave it as it is.
-fn id(number: Nilable<i64>) -> Option<u32> {
-    number.0.and_then(|number| number.try_into().ok())
+fn id(number: Nilable<Id>) -> Option<u32> {
+    number.0.map(|id| id.0)
 }
 
 #[method(File, "unlink" | "delete", singleton)]
@@ -80,17 +81,17 @@ fn fchmod(vm: &mut Vm, this: Open, bits: i32) -> Result<i32> {
 }
 
 #[method(File, "chown", singleton)]
-fn chown(vm: &mut Vm, user: Nilable<i64>, group: Nilable<i64>, paths: Rest) -> Result<usize> {
+fn chown(vm: &mut Vm, user: Nilable<Id>, group: Nilable<Id>, paths: Rest) -> Result<usize> {
     each_path(vm, &paths, |path| std::os::unix::fs::chown(path, id(user), id(group)))
 }
 
 #[method(File, "lchown", singleton)]
-fn lchown(vm: &mut Vm, user: Nilable<i64>, group: Nilable<i64>, paths: Rest) -> Result<usize> {
+fn lchown(vm: &mut Vm, user: Nilable<Id>, group: Nilable<Id>, paths: Rest) -> Result<usize> {
     each_path(vm, &paths, |path| std::os::unix::fs::lchown(path, id(user), id(group)))
 }
 
 #[method(File, "chown")]
-fn fchown(vm: &mut Vm, this: Open, user: Nilable<i64>, group: Nilable<i64>) -> Result<i32> {
+fn fchown(vm: &mut Vm, this: Open, user: Nilable<Id>, group: Nilable<Id>) -> Result<i32> {
     std::os::unix::fs::fchown(this.0.descriptor(), id(user), id(group)).or_raise_on(vm, this.0.path).map(|()| 0)
 }
 

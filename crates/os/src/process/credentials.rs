@@ -9,15 +9,32 @@ use crate::error::{OrRaise, check};
 use crate::sys::accounts;
 use crate::text::{self, CText};
 
-/// An id, given as a number or a name. The number -1 leaves an id as it is.
+/// The number of a user or a group. As in C, -1 is the greatest, which leaves an id as it is.
+#[derive(Clone, Copy)]
+pub struct Id(pub u32);
+
+impl FromValue for Id {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Id> {
+        let number: i64 = vm.convert(value)?;
+        if !(i32::MIN.into()..=u32::MAX.into()).contains(&number) {
+            let size = if number < 0 { "small" } else { "big" };
+            return Err(
+                vm.error(Builtin::RangeError, format!("integer {number} too {size} to convert to 'unsigned int'"))
+            );
+        }
+        Ok(Id(number as u32))
+    }
+}
+
+/// An id, given as a number or a name.
 fn id_of(vm: &mut Vm, value: Value, kind: &str, look_up: fn(&CStr) -> Option<u32>) -> Result<u32> {
-    let Some(name) = vm.try_convert::<Str>(value)? else { return Ok(vm.convert::<i64>(value)? as u32) };
+    let Some(name) = vm.try_convert::<Str>(value)? else { return Ok(vm.convert::<Id>(value)?.0) };
     look_up(&vm.convert::<CText>(name.into())?.0)
         .ok_or_else(|| vm.error(Builtin::ArgumentError, format!("can't find {kind} for {}", name.lossy())))
 }
 
 #[derive(Clone, Copy)]
-pub struct User(pub u32);
+struct User(u32);
 
 impl FromValue for User {
     fn from_value(vm: &mut Vm, value: Value) -> Result<User> {
@@ -26,7 +43,7 @@ impl FromValue for User {
 }
 
 #[derive(Clone, Copy)]
-pub struct Group(pub u32);
+struct Group(u32);
 
 impl FromValue for Group {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Group> {

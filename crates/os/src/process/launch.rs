@@ -10,6 +10,7 @@ use std::process::Command;
 use balas_vm::*;
 use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 
+use super::Id;
 use super::limits::Limit;
 use crate::error::{OrRaise, check};
 use crate::io::{descriptor, flush_standard};
@@ -95,8 +96,8 @@ fn process_launch(vm: &mut Vm, this: Value, moves: Array, copies: Array, replace
     folder.inspect(|folder| _ = command.current_dir(folder.native()));
     field(vm, this, "group")?.inspect(|&group| _ = command.process_group(group));
 
-    field::<i64>(vm, this, "user")?.inspect(|&id| _ = command.uid(id as u32));
-    field::<i64>(vm, this, "user_group")?.inspect(|&id| _ = command.gid(id as u32));
+    field::<Id>(vm, this, "user")?.inspect(|&id| _ = command.uid(id.0));
+    field::<Id>(vm, this, "user_group")?.inspect(|&id| _ = command.gid(id.0));
 
     let (moves, copies) = (list(vm, Some(moves), pair)?, list(vm, Some(copies), pair)?);
     let (closed, limits) = (field(vm, this, "closed")?, field(vm, this, "limits")?);

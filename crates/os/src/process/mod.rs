@@ -9,3 +9,4 @@ mod limits;
 mod syscall;
 
 pub use children::{after_fork, prevent_fork, process_fork};
+pub(crate) use credentials::Id;
