@@ -3,4 +3,5 @@
 mod change;
 pub mod names;
 mod stat;
+mod stat_fields;
 pub mod syntax;

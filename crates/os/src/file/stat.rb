@@ -27,21 +27,6 @@ class File
   class Stat
     include Comparable
 
-    def ino = Primitive.stat_numbers[0]
-    def size = Primitive.stat_numbers[1]
-    def blocks = Primitive.stat_numbers[2]
-    def mode = Primitive.stat_numbers[3]
-    def dev = Primitive.stat_numbers[4]
-    def rdev = Primitive.stat_numbers[5]
-    def dev_major = Primitive.stat_numbers[6]
-    def dev_minor = Primitive.stat_numbers[7]
-    def rdev_major = Primitive.stat_numbers[8]
-    def rdev_minor = Primitive.stat_numbers[9]
-    def nlink = Primitive.stat_numbers[10]
-    def uid = Primitive.stat_numbers[11]
-    def gid = Primitive.stat_numbers[12]
-    def blksize = Primitive.stat_numbers[13]
-
     def pipe? = mode >> 12 == 1
     def chardev? = mode >> 12 == 2
     def directory? = mode >> 12 == 4
@@ -64,10 +49,10 @@ class File
     def zero? = size == 0
     def size? = size.nonzero?
 
-    def atime = __time(0)
-    def mtime = __time(1)
-    def ctime = __time(2)
-    def birthtime = __time(3)
+    def atime = __time(:atime)
+    def mtime = __time(:mtime)
+    def ctime = __time(:ctime)
+    def birthtime = __time(:birthtime)
     def <=>(other) = (mtime <=> other.mtime if Stat === other)
 
     def inspect

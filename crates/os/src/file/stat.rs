@@ -6,7 +6,7 @@ use rustix::process::{getegid, geteuid, getgid, getgroups, getuid};
 
 use crate::error::OrRaise;
 use crate::io::{Io, Open};
-use crate::text::{self, Path};
+use crate::text::Path;
 
 struct StatData(Option<Statx>);
 
@@ -30,7 +30,7 @@ fn wrap(vm: &mut Vm, stat: Statx) -> Gc<StatData> {
 }
 
 /// The receiver of a File::Stat method.
-struct Stat(Statx);
+pub struct Stat(pub Statx);
 
 impl FromValue for Stat {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Stat> {
@@ -109,44 +109,6 @@ fn lstat(vm: &mut Vm, path: Path) -> Result<Gc<StatData>> {
 #[method(IO, "stat")]
 fn fstat(vm: &mut Vm, this: Open) -> Result<Gc<StatData>> {
     query_open(this.0).or_raise_on(vm, this.0.path).map(|stat| wrap(vm, stat))
-}
-
-/// The numbers that file/stat.rb gives names to.
-#[primitive]
-fn stat_numbers(vm: &mut Vm, this: Stat) -> Result<Array> {
-    let it = this.0;
-    let small = [
-        it.stx_dev_major,
-        it.stx_dev_minor,
-        it.stx_rdev_major,
-        it.stx_rdev_minor,
-        it.stx_nlink,
-        it.stx_uid,
-        it.stx_gid,
-        it.stx_blksize,
-    ];
-    let devices = [fs::makedev(small[0], small[1]), fs::makedev(small[2], small[3])];
-    text::array(
-        vm,
-        [it.stx_ino, it.stx_size, it.stx_blocks, it.stx_mode.into()]
-            .into_iter()
-            .chain(devices)
-            .chain(small.map(u64::from)),
-    )
-}
-
-#[primitive]
-fn stat_time(vm: &mut Vm, this: Stat, which: usize) -> Result<(i64, u32)> {
-    if which == 3 && this.0.stx_mask & StatxFlags::BTIME.bits() == 0 {
-        return Err(vm.error(Builtin::NotImplementedError, "birthtime is unimplemented on this filesystem"));
-    }
-    let time = match which {
-        0 => this.0.stx_atime,
-        1 => this.0.stx_mtime,
-        2 => this.0.stx_ctime,
-        _ => this.0.stx_btime,
-    };
-    Ok((time.tv_sec, time.tv_nsec))
 }
 
 #[method(File::Stat, "ftype")]
