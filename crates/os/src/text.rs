@@ -61,6 +61,16 @@ pub fn from_system(vm: &mut Vm, name: impl AsRef<OsStr>) -> Str {
     Str::new(vm, bytes, if encoding == Encoding::US_ASCII && !bytes.is_ascii() { Encoding::BINARY } else { encoding })
 }
 
+/// An Array of such names.
+pub fn all_from_system(vm: &mut Vm, names: impl IntoIterator<Item: AsRef<OsStr>>) -> Array {
+    let array = Array::new(vm);
+    for name in names {
+        let name = from_system(vm, name);
+        array.push(vm, name);
+    }
+    array
+}
+
 pub fn default_external(vm: &mut Vm) -> Encoding {
     vm.encodings().external
 }

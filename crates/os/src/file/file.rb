@@ -40,12 +40,12 @@ class File < IO
 
   class << self
     def split(path) = File.path(path).then { |name| [dirname(name), basename(name)] }
-    def size(file) = (IO.try_convert(file)&.stat || stat(file)).size
+    def size(file) = Runtime.status_of(self, file).size
     def ftype(path) = lstat(path).ftype
-    def atime(file) = (IO.try_convert(file)&.stat || stat(file)).atime
-    def mtime(file) = (IO.try_convert(file)&.stat || stat(file)).mtime
-    def ctime(file) = (IO.try_convert(file)&.stat || stat(file)).ctime
-    def birthtime(file) = (IO.try_convert(file)&.stat || stat(file)).birthtime
+    def atime(file) = Runtime.status_of(self, file).atime
+    def mtime(file) = Runtime.status_of(self, file).mtime
+    def ctime(file) = Runtime.status_of(self, file).ctime
+    def birthtime(file) = Runtime.status_of(self, file).birthtime
     def utime(accessed, modified, *paths) = __set_times(accessed, modified, paths, true)
     def lutime(accessed, modified, *paths) = __set_times(accessed, modified, paths, false)
 
@@ -69,6 +69,11 @@ class File < IO
   def ctime = stat.ctime
   def birthtime = stat.birthtime
   def lstat = File.lstat(path)
+end
+
+module Runtime
+  # The File::Stat of a stream or a path.
+  def self.status_of(owner, file) = IO.try_convert(file)&.stat || owner.stat(file)
 end
 
 module Kernel

@@ -171,9 +171,7 @@ module Runtime
     end
 
     def __each_line(arguments, options, caller, &)
-      separator, limit = Primitive.io_line_arguments(arguments)
-      raise ArgumentError, "invalid limit: 0 for #{caller}" if limit == 0
-
+      separator, limit = Primitive.io_line_arguments(arguments, caller)
       __each(-> { gets(separator, limit, **options) }, &)
     end
 

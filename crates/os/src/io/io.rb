@@ -85,9 +85,7 @@ class IO
   private
 
   def __each_line(arguments, chomp, caller)
-    separator, limit = Primitive.io_line_arguments(arguments)
-    raise ArgumentError, "invalid limit: 0 for #{caller}" if limit == 0
-
+    separator, limit = Primitive.io_line_arguments(arguments, caller)
     while (line = Primitive.io_read_line(separator, limit, chomp))
       yield line
     end

@@ -8,11 +8,6 @@ use super::stream::{BUFFER_SIZE, Io, Open, end_of_file};
 use crate::text;
 
 /// The separator and the limit, from the arguments that `gets` and its kin share.
-#[primitive]
-fn io_line_arguments(vm: &mut Vm, arguments: Array) -> Result<(Option<Str>, Option<i64>)> {
-    line_arguments(vm, arguments.as_slice())
-}
-
 fn line_arguments(vm: &mut Vm, arguments: &[Value]) -> Result<(Option<Str>, Option<i64>)> {
     Ok(match *arguments {
         [] => (standard::input_separator(vm), None),
@@ -24,6 +19,15 @@ fn line_arguments(vm: &mut Vm, arguments: &[Value]) -> Result<(Option<Str>, Opti
         [separator, limit] => (vm.convert::<Nilable<_>>(separator)?.0, vm.convert::<Nilable<_>>(limit)?.0),
         _ => return Err(vm.arity_error(arguments.len(), 0, Some(2))),
     })
+}
+
+/// The same for `caller`, a method that reads every line and so would never end with a limit of zero.
+#[primitive]
+fn io_line_arguments(vm: &mut Vm, arguments: Array, caller: Str) -> Result<(Option<Str>, Option<i64>)> {
+    match line_arguments(vm, arguments.as_slice())? {
+        (_, Some(0)) => Err(vm.error(Builtin::ArgumentError, format!("invalid limit: 0 for {}", caller.lossy()))),
+        both => Ok(both),
+    }
 }
 
 fn skip_newlines(vm: &mut Vm, io: Io) -> Result<()> {

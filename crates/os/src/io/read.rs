@@ -93,7 +93,7 @@ fn bytes_left(io: Io) -> Option<usize> {
 
 /// Reads until `text` has `limit` bytes or the input ends. It never reads ahead, since the rest may
 /// be meant for another reader of the descriptor.
-pub fn read_into(vm: &mut Vm, io: Io, text: Str, limit: usize) -> Result<()> {
+fn read_into(vm: &mut Vm, io: Io, text: Str, limit: usize) -> Result<()> {
     if limit > BUFFER_SIZE {
         text.reserve(vm, bytes_left(io).unwrap_or(0).min(limit))?;
     }
@@ -222,14 +222,14 @@ fn io_read_byte(vm: &mut Vm, this: Io) -> Result<Option<u8>> {
     Ok(this.input.first().copied().inspect(|_| this.edit(vm).input.consume(1)))
 }
 
-/// The length of the character at `start` in the buffer, reading the rest of it if need be.
-pub fn char_len(vm: &mut Vm, io: Io, encoding: Encoding, start: usize) -> Result<usize> {
-    while let Err(Malformed::Incomplete) = encoding.measure(&io.input[start..]) {
-        if !fill(vm, io, BUFFER_SIZE)? || start >= io.input.len() {
-            return Ok(io.input.len().saturating_sub(start));
+/// The length of the first character in the buffer, reading the rest of it if need be.
+fn char_len(vm: &mut Vm, io: Io, encoding: Encoding) -> Result<usize> {
+    while let Err(Malformed::Incomplete) = encoding.measure(&io.input) {
+        if !fill(vm, io, BUFFER_SIZE)? || io.input.is_empty() {
+            return Ok(io.input.len());
         }
     }
-    Ok(encoding.char_len(&io.input[start..]))
+    Ok(encoding.char_len(&io.input))
 }
 
 #[method(IO, "getc")]
@@ -239,7 +239,7 @@ fn io_read_char(vm: &mut Vm, this: Io) -> Result<Option<Str>> {
         return Ok(None);
     }
     let encoding = this.source_encoding(vm);
-    let len = char_len(vm, this, encoding, 0)?;
+    let len = char_len(vm, this, encoding)?;
     let char = Str::new(vm, &this.input[..len], encoding);
     this.edit(vm).input.consume(len);
     decode(vm, this, char).map(Some)

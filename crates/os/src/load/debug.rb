@@ -35,10 +35,7 @@ module Runtime
     module Sequences
       # The code that can still run: that of running frames and of methods, and all inside those.
       def each_iseq
-        methods = each_object(Module).flat_map do |owner|
-          ask = ->(name, *arguments) { Module.instance_method(name).bind_call(owner, *arguments) }
-          (ask.(:instance_methods, false) + ask.(:private_instance_methods, false)).map { |name| ask.(:instance_method, name) }
-        end
+        methods = Runtime.all_methods
         sequences = Primitive.inspected_frames.map { |frame| frame[3] }
         sequences.concat(methods.select(&:source_location).filter_map { |method| RubyVM::InstructionSequence.of(method) })
         sequences.each do |sequence|

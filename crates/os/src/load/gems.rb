@@ -55,7 +55,7 @@ module Runtime
 
     # As RubyGems would have when it saw these files required, so that no other version is mixed with them.
     def self.activate_default_gems(paths)
-      files = paths.map { |path| path.delete_prefix(Library::FOLDER).delete_prefix("#{RUBY_PLATFORM}/") }
+      files = paths.map { |path| Library.file_at(path) }
       files.filter_map { |file| Gem.find_default_spec(file) }.uniq(&:name).each do |spec|
         spec.activate unless Gem.loaded_specs.key?(spec.name) || defined?(Bundler)
       end

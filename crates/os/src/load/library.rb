@@ -30,12 +30,15 @@ module Runtime
 
     def self.include?(path) = FOLDER && path.start_with?(FOLDER)
 
+    # A file of the library as `require` is asked for it.
+    def self.file_at(path) = path.delete_prefix(FOLDER).delete_prefix("#{RUBY_PLATFORM}/")
+
     # The replaced file that `name` stands for, unless a gem or the program has its own at `path`.
     def self.replaced(name, path)
       return "debug/debug.so" if path&.end_with?("/debug/debug.so")
       return if path && !include?(path)
 
-      file = path ? path.delete_prefix(FOLDER).delete_prefix("#{RUBY_PLATFORM}/") : name
+      file = path ? file_at(path) : name
       # Core has every encoding.
       return "#{file.delete_suffix(".so")}.so" if file.start_with?("enc/") && path
 

@@ -32,7 +32,7 @@ fn folders(prefix: &Path, tier: &str) -> [PathBuf; 2] {
 }
 
 #[primitive]
-fn library_load_path(vm: &mut Vm) -> Result<Array> {
+fn library_load_path(vm: &mut Vm) -> Array {
     let mut path = Vec::new();
     if let Some(prefix) = &vm.state::<Settings>().stdlib {
         for tier in ["lib/ruby/site_ruby", "lib/ruby/vendor_ruby"] {
@@ -40,12 +40,7 @@ fn library_load_path(vm: &mut Vm) -> Result<Array> {
         }
         path.extend(folders(prefix, "lib/ruby"));
     }
-    let array = Array::new(vm);
-    for folder in path {
-        let folder = text::from_system(vm, folder);
-        array.push(vm, folder);
-    }
-    Ok(array)
+    text::all_from_system(vm, path)
 }
 
 #[primitive]

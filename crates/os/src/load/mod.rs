@@ -41,12 +41,8 @@ impl Record for Settings {
 
 #[primitive]
 fn load_given_path(vm: &mut Vm) -> Array {
-    let path = Array::new(vm);
-    for folder in &vm.state::<Settings>().get().load_path {
-        let folder = text::from_system(vm, folder);
-        path.push(vm, folder);
-    }
-    path
+    let settings = vm.state::<Settings>();
+    text::all_from_system(vm, &settings.load_path)
 }
 
 fn is_readable(path: &std::path::Path) -> bool {
@@ -145,18 +141,18 @@ pub fn features_so_far(vm: &Vm) -> Option<Array> {
     vm.field(loader, name("features")?)?.cast()
 }
 
-fn ask_loader(vm: &mut Vm, question: &str, arguments: &[Value]) -> Result<Value> {
+fn ask_loader(vm: &mut Vm, question: &str) -> Result<Value> {
     let (runtime, name) = (vm.class(Builtin::Runtime), vm.intern("LOADER"));
     let loader = vm.find_constant(ConstantScope::Own(runtime), name, true)?.and_then(|found| found.value());
-    vm.call(loader.into(), question, arguments)
+    vm.call(loader.into(), question, &[])
 }
 
 #[method(Globals, "$LOAD_PATH" | "$:" | "$-I")]
 fn load_path(vm: &mut Vm) -> Result<Value> {
-    ask_loader(vm, "load_path", &[])
+    ask_loader(vm, "load_path")
 }
 
 #[method(Globals, "$LOADED_FEATURES" | "$\"")]
 fn loaded_features(vm: &mut Vm) -> Result<Value> {
-    ask_loader(vm, "features", &[])
+    ask_loader(vm, "features")
 }

@@ -52,7 +52,7 @@ module Runtime
       @program, @argv = "/bin/sh", ["sh", @program, *@argv.drop(1)]
       launch(replace)
     rescue SystemCallError => error
-      Primitive.set_last_status(Process::Status.allocate.__send__(:__fill, 0, 127 << 8))
+      Primitive.set_last_status(Runtime.child_status(0, 127 << 8))
       # A search of PATH passes over what cannot be run.
       raise Errno::EACCES === error && !@program.include?("/") && !(@folder || @user || @user_group) ? Errno::ENOENT.new(@program) : error, cause: nil
     ensure

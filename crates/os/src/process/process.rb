@@ -87,7 +87,7 @@ module Process
     waiter = Waiter.start do
       wait2(pid)[1]
     rescue Errno::ECHILD
-      Status.allocate.__send__(:__fill, pid, 0)
+      Runtime.child_status(pid, 0)
     end
     waiter[:pid] = pid
     waiter
@@ -146,6 +146,6 @@ module Runtime
     scheduler = Primitive.scheduler_with(:process_wait) if flags & Process::WNOHANG == 0
     return scheduler.process_wait(Primitive.to_int(pid), flags).tap { raise Errno::ECHILD if it&.pid == -1 } if scheduler
 
-    Primitive.process_wait(pid, flags)&.then { |child, bits| Process::Status.allocate.__send__(:__fill, child, bits) }
+    Primitive.process_wait(pid, flags)&.then { |child, bits| child_status(child, bits) }
   end
 end

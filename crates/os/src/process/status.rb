@@ -7,7 +7,7 @@ module Process
       def wait(pid = -1, flags = 0)
         Runtime.wait_for_child(pid, flags || 0)
       rescue Errno::ECHILD
-        allocate.__send__(:__fill, -1, 0)
+        Runtime.child_status(-1, 0)
       end
     end
 
@@ -42,4 +42,9 @@ module Process
       self
     end
   end
+end
+
+module Runtime
+  # `bits` are those that the system gives `wait`.
+  def self.child_status(pid, bits) = Process::Status.allocate.__send__(:__fill, pid, bits)
 end

@@ -110,11 +110,7 @@ module Runtime
     end
 
     def __methods_by_place
-      all = ObjectSpace.each_object(Module).flat_map do |owner|
-        list = ->(name) { Module.instance_method(name).bind_call(owner, false) }
-        (list[:instance_methods] + list[:private_instance_methods]).map { Module.instance_method(:instance_method).bind_call(owner, it) }
-      end
-      all.select { it.name == it.original_name }.group_by { it.source_location&.first(2) }
+      Runtime.all_methods.select { it.name == it.original_name }.group_by { it.source_location&.first(2) }
     end
   end
 end
