@@ -1,8 +1,9 @@
 //! Choosing what a VM may do, and opening it.
 
 use crate::console::Sink;
+use crate::instance::Reach;
 use crate::{Platform, Stream, Vm, sandbox_image};
-use alloc::rc::Rc;
+use alloc::{boxed::Box, rc::Rc};
 use balas_bytecode::image::Image;
 use balas_vm as raw;
 
@@ -111,13 +112,21 @@ impl Builder {
         if let Some(options) = self.os {
             let stack_bytes = self.stack_bytes.unwrap_or_else(|| balas_os::stacks::THREAD.for_frames());
             let raw = crate::host::open(raw::Config { stack_bytes, ..config }, options);
-            return Vm::around(raw, false, self.output, self.limits);
+            return Vm::around(raw, Reach::Os, self.output, self.limits);
         }
-        #[allow(unused_mut)]
-        let mut raw = raw::Vm::new(config);
-        #[cfg(feature = "std")]
-        balas_os::thread::start_main(&mut raw);
-        Vm::around(raw, true, self.output, self.limits)
+        Vm::around(open_sandbox(config), Reach::Sandbox, self.output, self.limits)
+    }
+}
+
+fn open_sandbox(config: raw::Config) -> Box<raw::Vm> {
+    cfg_select! {
+        feature = "std" => {
+            let mut vm = raw::Vm::new(config);
+            // Fibers need a thread to belong to.
+            balas_os::thread::start_main(&mut vm);
+            vm
+        }
+        _ => raw::Vm::new(config),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Giving Ruby code the host's functions, classes, constants and globals.
 
 use crate::hosted::{Function, Hosted};
+use crate::parameters::Callee;
 use crate::{Arguments, FromRuby, IntoRuby, Parameters, Result, Value, Vm};
 use alloc::{boxed::Box, format, rc::Rc};
 use balas_vm::module::constants::ConstantScope;
@@ -60,11 +61,11 @@ pub(crate) fn host_class(vm: &mut raw::Vm, class: raw::Value) -> raw::Result<raw
 }
 
 fn adapt<S: FromRuby, P: Parameters, R: IntoRuby>(
-    is_block: bool,
+    callee: Callee,
     body: impl Fn(&Vm, S, P) -> Result<R> + 'static,
 ) -> Rc<Function> {
     Rc::new(Box::new(move |vm, this, args, block| {
-        let parameters = Arguments::bind(vm, args, block, is_block)?;
+        let parameters = Arguments::bind(vm, args, block, callee)?;
         body(vm, S::from_ruby(&this, vm)?, parameters)?.into_ruby(vm)
     }))
 }
@@ -86,7 +87,12 @@ impl Vm {
         body: impl Fn(&Vm, P) -> Result<R> + 'static,
     ) -> Result<()> {
         let object = Module(self.hold(self.inner().essential(Builtin::Object)));
-        self.define::<P>(&object, Table::Private, name, adapt(false, move |vm, (), parameters| body(vm, parameters)))
+        self.define::<P>(
+            &object,
+            Table::Private,
+            name,
+            adapt(Callee::Method, move |vm, (), parameters| body(vm, parameters)),
+        )
     }
 
     /// Defines an instance method. `body` gets the receiver before the parameters.
@@ -96,7 +102,7 @@ impl Vm {
         name: &str,
         body: impl Fn(&Vm, S, P) -> Result<R> + 'static,
     ) -> Result<()> {
-        self.define::<P>(module, Table::Instance, name, adapt(false, body))
+        self.define::<P>(module, Table::Instance, name, adapt(Callee::Method, body))
     }
 
     /// Defines a method of the class or module itself, as `def self.name` does.
@@ -106,7 +112,7 @@ impl Vm {
         name: &str,
         body: impl Fn(&Vm, S, P) -> Result<R> + 'static,
     ) -> Result<()> {
-        self.define::<P>(module, Table::Singleton, name, adapt(false, body))
+        self.define::<P>(module, Table::Singleton, name, adapt(Callee::Method, body))
     }
 
     /// Makes `new` [wrap](Vm::wrap) what `body` returns, in `class` and its subclasses. It does not call `initialize`.
@@ -161,7 +167,7 @@ impl Vm {
 
     /// Makes a Proc. Like a block, it ignores extra arguments and spreads an Array over several parameters.
     pub fn proc<P: Parameters, R: IntoRuby>(&self, body: impl Fn(&Vm, P) -> Result<R> + 'static) -> Result<Value> {
-        let function = adapt(true, move |vm, (), parameters| body(vm, parameters));
+        let function = adapt(Callee::Block, move |vm, (), parameters| body(vm, parameters));
         self.make(|vm| {
             let function = raw::exec::proc::Function {
                 call: |vm, function, args, block| Hosted::call(vm, function.data, raw::Value::NIL, args, block),

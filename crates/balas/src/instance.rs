@@ -1,6 +1,6 @@
 //! A VM as its host holds it, and the way in: every call from the host passes through [`Vm::limited`].
 
-use crate::console::Console;
+use crate::console::{Console, Sink};
 use crate::error::Recent;
 use crate::value::Handles;
 use crate::{Error, Limits, Result};
@@ -50,30 +50,34 @@ impl Record for Link {
     }
 }
 
-/// The outermost call from the host. Dropping it leaves the VM ready for the next, even in a panic.
-struct Outermost<'a> {
-    vm: &'a Vm,
-    #[cfg(feature = "std")]
-    deadline: Option<crate::watchdog::Deadline>,
+/// What a VM's programs can get at.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    Sandbox,
+    #[cfg(feature = "host")]
+    Os,
 }
 
-impl Drop for Outermost<'_> {
+/// The outermost call from the host. Its deadline goes first, so that none expires once a halt has been ended.
+struct Outermost<'a> {
+    #[cfg(feature = "std")]
+    _deadline: Option<crate::watchdog::Deadline>,
+    _running: Running<'a>,
+}
+
+/// Dropping it leaves the VM ready for the next call, even in a panic.
+struct Running<'a>(&'a Vm);
+
+impl Drop for Running<'_> {
     fn drop(&mut self) {
-        #[cfg(feature = "std")]
-        drop(self.deadline.take());
-        self.vm.inner().end_halt();
-        self.vm.shared.is_running.set(false);
+        self.0.inner().end_halt();
+        self.0.shared.is_running.set(false);
     }
 }
 
 impl Vm {
-    pub(crate) fn around(
-        mut raw: Box<raw::Vm>,
-        is_sandbox: bool,
-        output: Option<crate::console::Sink>,
-        limits: Limits,
-    ) -> Vm {
-        let recent = Recent::starting_at(raw.platform.entropy());
+    pub(crate) fn around(mut raw: Box<raw::Vm>, reach: Reach, output: Option<Sink>, limits: Limits) -> Vm {
+        let (recent, is_sandbox) = (Recent::starting_at(raw.platform.entropy()), reach == Reach::Sandbox);
         let shared = Rc::new(Shared { recent, is_sandbox, has_os: (!is_sandbox).into(), ..Shared::default() });
         let link = raw.state::<Link>();
         link.edit(&mut raw).0 = Some(shared.clone());
@@ -114,20 +118,16 @@ impl Vm {
     }
 
     fn begin(&self) -> Result<Outermost<'_>> {
-        #[allow(unused_mut)]
-        let mut outermost = Outermost {
-            vm: self,
-            #[cfg(feature = "std")]
-            deadline: None,
-        };
-        let limits = self.shared.limits.get();
+        let (running, limits) = (Running(self), self.shared.limits.get());
         self.shared.copied.set(0);
         self.inner().set_steps(limits.steps);
-        #[cfg(feature = "std")]
-        if let Some(time) = limits.time {
-            outermost.deadline = crate::watchdog::Deadline::after(time, self.interrupter())?;
-        }
-        Ok(outermost)
+        Ok(Outermost {
+            #[cfg(feature = "std")]
+            _deadline: limits
+                .time
+                .map_or(Ok(None), |time| crate::watchdog::Deadline::after(time, self.interrupter()))?,
+            _running: running,
+        })
     }
 
     fn unless_halted(&self) -> Result<()> {

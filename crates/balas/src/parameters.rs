@@ -33,9 +33,18 @@ pub struct Arguments {
     block: Value,
 }
 
+/// How a host function treats its arguments.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Callee {
+    /// It checks their count.
+    Method,
+    /// It takes what it can, and spreads a lone Array.
+    Block,
+}
+
 impl Arguments {
-    /// Checks the count, unless these are for a block, which takes what it can.
-    pub(crate) fn bind<P: Parameters>(host: &Vm, args: Args, block: raw::Block, is_block: bool) -> Result<P> {
+    pub(crate) fn bind<P: Parameters>(host: &Vm, args: Args, block: raw::Block, callee: Callee) -> Result<P> {
+        let is_block = callee == Callee::Block;
         let mut arguments = host.enter(|vm| {
             let spread = args.values.first().filter(|_| is_block && P::MAX > 1 && P::MIN > 0 && args.values.len() == 1);
             let given = spread.and_then(|only| only.cast()).map_or(args.positional(), raw::Array::as_slice);
