@@ -69,6 +69,7 @@ fn run() -> Result<ExitCode, Refusal> {
     let vm = || unsafe { ruby.insides() };
     balas_os::crash::install(vm(), template.map(|template| template.as_bytes().to_vec()), &script.name);
     let profile = options.profile.clone().map(|path| profile::start(vm(), path)).transpose()?;
+    // SAFETY: as above.
     let ending = unsafe { ruby.run_program(|vm| session::run(vm, options, script)) };
     profile.map_or(Ok(()), |profile| profile.write(vm()))?;
     ending.map_or_else(|error| Ok(sandbox::stopped(&error)), |ending| ending.exit())

@@ -10,7 +10,7 @@ use balas_os::{load, text};
 use bstr::ByteSlice;
 
 use crate::bytecode;
-use crate::options::{Action, Options, Prelude, Verbosity};
+use crate::options::{Action, Category, Options, Prelude, Verbosity};
 use crate::script::{Origin, Script};
 
 pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
@@ -20,8 +20,7 @@ pub fn run(vm: &mut Vm, mut options: Options, script: Script) -> Result<()> {
     set_arguments(vm, &mut options, &script)?;
     start_prelude(vm, options.prelude)?;
     if options.has('n') || options.has('p') {
-        let runtime = vm.class(Builtin::Runtime);
-        vm.call(runtime.into(), "add_line_editing", &[])?;
+        call_runtime(vm, "add_line_editing", &[])?;
     }
     for feature in &options.requires {
         let feature = string(vm, feature);
@@ -60,8 +59,12 @@ fn start_prelude(vm: &mut Vm, prelude: Prelude) -> Result<()> {
         return Ok(());
     }
     let wanted = [prelude.error_highlight, prelude.did_you_mean, prelude.syntax_suggest];
+    call_runtime(vm, "start_prelude", &wanted.map(|on| (on != Some(false)).into()))
+}
+
+fn call_runtime(vm: &mut Vm, name: &str, arguments: &[Value]) -> Result<()> {
     let runtime = vm.class(Builtin::Runtime);
-    vm.call(runtime.into(), "start_prelude", &wanted.map(|on| (on != Some(false)).into())).map(drop)
+    vm.call(runtime.into(), name, arguments).map(drop)
 }
 
 fn string(vm: &mut Vm, bytes: &[u8]) -> Value {
@@ -115,21 +118,20 @@ fn set_warnings(vm: &mut Vm, options: &Options) -> Result<()> {
         Some(Verbosity::Silent) => None,
         level => Some(level == Some(Verbosity::Verbose)),
     };
-    for (category, on) in &options.warnings {
-        *match category.as_str() {
-            "deprecated" => &mut warnings.deprecated,
-            "experimental" => &mut warnings.experimental,
-            "performance" => &mut warnings.performance,
-            _ => &mut warnings.strict_unused_block,
-        } = *on;
+    for &(category, on) in &options.warnings {
+        match category {
+            Category::Deprecated => warnings.deprecated = on,
+            Category::Experimental => warnings.experimental = on,
+            Category::Performance => warnings.performance = on,
+            Category::StrictUnusedBlock => warnings.strict_unused_block = on,
+        }
     }
     vm.locate_literals = options.locate_literals;
     if options.has('d') {
         set_global(vm, "$DEBUG", Value::TRUE)?;
     }
     if let Some(limit) = options.backtrace_limit {
-        let runtime = vm.class(Builtin::Runtime);
-        vm.call(runtime.into(), "backtrace_limit=", &[Value::small(limit.into())])?;
+        call_runtime(vm, "backtrace_limit=", &[Value::small(limit.into())])?;
     }
     options.complaints.iter().try_for_each(|complaint| vm.warn(complaint))
 }
