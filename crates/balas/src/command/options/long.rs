@@ -12,7 +12,7 @@ impl Options {
             Some((name, value)) => (name, Some(value)),
             None => (word, None),
         };
-        let is_for_one_run = ["compile", "sandbox"].contains(&name) || name.starts_with("max-");
+        let is_for_one_run = ["compile", "profile", "sandbox"].contains(&name) || name.starts_with("max-");
         if origin == Origin::Rubyopt
             && (is_for_one_run || ["copyright", "version", "help", "dump", "yydebug"].contains(&name))
         {

@@ -162,6 +162,7 @@ impl Options {
         self.source_encoding = self.source_encoding.take().or(defaults.source_encoding);
         self.frozen_string_literal = self.frozen_string_literal.or(defaults.frozen_string_literal);
         self.backtrace_limit = self.backtrace_limit.or(defaults.backtrace_limit);
+        self.locate_literals |= defaults.locate_literals;
         self.disable_jit |= defaults.disable_jit;
         self.jit_stats |= defaults.jit_stats;
         self.jit_perf |= defaults.jit_perf;
@@ -235,5 +236,10 @@ mod tests {
     #[test]
     fn rubyopt_cannot_run_code() {
         assert_eq!(parse("x.rb", "-e1").unwrap_err(), "invalid switch in RUBYOPT: -e");
+    }
+
+    #[test]
+    fn rubyopt_cannot_ask_for_a_profile() {
+        assert_eq!(parse("x.rb", "--profile=out").unwrap_err(), "invalid switch in RUBYOPT: --profile");
     }
 }
