@@ -14,13 +14,7 @@ class TracePoint
       raise TypeError, "wrong argument type #{target_thread.class} (expected VM/thread)"
     end
     __start(target_thread, target, target_line)
-    return was_enabled unless block_given?
-
-    begin
-      yield
-    ensure
-      was_enabled ? __start(nil, nil, nil) : __stop
-    end
+    block_given? ? __restoring(was_enabled) { yield } : was_enabled
   end
 
   def disable
@@ -28,13 +22,7 @@ class TracePoint
     raise ArgumentError, "can't disable a targeting TracePoint in a block" if block_given? && Primitive.trace_has_target
 
     __stop
-    return was_enabled unless block_given?
-
-    begin
-      yield
-    ensure
-      was_enabled ? __start(nil, nil, nil) : __stop
-    end
+    block_given? ? __restoring(was_enabled) { yield } : was_enabled
   end
 
   def inspect
@@ -45,5 +33,14 @@ class TracePoint
     when :thread_begin, :thread_end then "#<TracePoint:#{event} #{self.self.inspect}>"
     else "#<TracePoint:#{event} #{path}:#{lineno}#{" in '#{method_id}'" if event == :line && method_id}>"
     end
+  end
+
+  private
+
+  def __restoring(was_enabled)
+    Primitive.attr! :hidden
+    yield
+  ensure
+    was_enabled ? __start(nil, nil, nil) : __stop
   end
 end
