@@ -56,6 +56,8 @@ class File
     def <=>(other) = (mtime <=> other.mtime if Stat === other)
 
     def inspect
+      return "#<#{self.class}: uninitialized>" unless Primitive.stat_is_initialized
+
       fields = %i[dev ino mode nlink uid gid rdev size blksize blocks atime mtime ctime].map do |name|
         value = __send__(name)
         "#{name}=#{name == :mode ? "0#{value.to_s(8)}" : name.end_with?("dev") ? "0x#{value.to_s(16)}" : value.inspect}"

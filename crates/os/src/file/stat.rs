@@ -96,6 +96,11 @@ fn initialize_copy(vm: &mut Vm, this: Gc<StatData>, other: Gc<StatData>) {
     this.edit(vm).0 = other.0;
 }
 
+#[primitive(leaf)]
+fn stat_is_initialized(this: Gc<StatData>) -> bool {
+    this.0.is_some()
+}
+
 #[method(File, "stat", singleton)]
 fn stat(vm: &mut Vm, path: Path) -> Result<Gc<StatData>> {
     query(path, AtFlags::empty()).or_raise_in(vm, "rb_file_s_stat", path).map(|stat| wrap(vm, stat))

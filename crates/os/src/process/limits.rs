@@ -29,10 +29,12 @@ impl FromValue for Limit {
 
 #[primitive]
 fn process_setrlimit(vm: &mut Vm, resource: i32, soft: Limit, hard: Limit) -> Result<()> {
-    sys::process::set_limits(resource, soft.0, hard.0).or_raise(vm)
+    let detail = Str::ascii(vm, "setrlimit");
+    sys::process::set_limits(resource, soft.0, hard.0).or_raise_on(vm, detail)
 }
 
 #[primitive]
 fn process_getrlimit(vm: &mut Vm, resource: i32) -> Result<(u64, u64)> {
-    sys::process::limits(resource).or_raise(vm)
+    let detail = Str::ascii(vm, "getrlimit");
+    sys::process::limits(resource).or_raise_on(vm, detail)
 }

@@ -1,0 +1,2 @@
+# It can be inspected, as error messages need.
+p File::Stat.allocate
