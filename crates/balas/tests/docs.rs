@@ -23,6 +23,17 @@ fn commands_print_what_the_pages_show() {
 }
 
 #[test]
+fn the_fuzzers_seeds_are_written_for_each_target() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = folder.path().join("seed.rb");
+    fs::copy("../../fuzz/seed.rb", &script).unwrap();
+    assert!(Command::new(env!("CARGO_BIN_EXE_balas")).arg(script).status().unwrap().success());
+    for target in ["marshal", "regexp", "pack", "sprintf", "strftime", "numbers"] {
+        assert!(folder.path().join("corpus").join(target).join("seed0").exists(), "{target}");
+    }
+}
+
+#[test]
 fn the_example_of_a_core_method_is_the_real_one() {
     let page = include_str!("../../../docs/core-library.md");
     let example = page.split_once("```rust\n").unwrap().1.split_once("```").unwrap().0;

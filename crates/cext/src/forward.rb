@@ -137,7 +137,7 @@ module Runtime
 
       # Processes, threads and debugging
 
-      def rb_last_status_set(bits, pid) = Primitive.set_last_status(Process::Status.allocate.__send__(:__fill, pid, bits))
+      def rb_last_status_set(bits, pid) = Primitive.set_last_status(Runtime.child_status(pid, bits))
       def rb_make_backtrace = caller(0)
       def rb_backtrace = caller(0).each { |line| $stderr.puts "\tfrom #{line}" }
 

@@ -24,6 +24,9 @@ pub trait Patterns {
     /// Fills `offsets` if there is a match. Other threads may run meanwhile.
     fn search(&self, vm: &mut Vm, regexp: Value, subject: Str, start: Start, offsets: &mut Offsets) -> Result<bool>;
 
+    /// `regexp =~ subject`.
+    fn match_index(&self, vm: &mut Vm, regexp: Value, subject: Str) -> Result<Option<usize>>;
+
     /// The groups with this name; `None` if the pattern names none at all.
     fn groups_named<'a>(&self, regexp: Value, name: &[u8]) -> Option<&'a [usize]>;
 }

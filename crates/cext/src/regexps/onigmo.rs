@@ -50,7 +50,7 @@ unsafe fn search(
             "matching a pattern that rb_reg_prepare_re did not return is not implemented",
         )
     })?;
-    let found = balas_regexp::search_part(vm, regexp, subject, text, start, |vm, offsets| {
+    let found = balas_regexp::search_part(vm, regexp, subject, text, start, |vm, engine::Found { offsets, .. }| {
         let spans = offsets.as_chunks::<2>().0.iter().map(|span| span[0] as isize..span[1] as isize);
         match accepts(offsets[0]) {
             true if region.is_some_and(|region| !unsafe { region.fill(spans) }) => Err(crate::memory::no_memory(vm)),

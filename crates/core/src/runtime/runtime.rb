@@ -1,8 +1,5 @@
 # The operations of compiled code that are easier said in Ruby.
 module Runtime
-  # A number at either end of a flip-flop stands for that line of input.
-  def self.at_line?(number) = $. == number
-
   def self.bad_deconstruction(method)
     raise TypeError, "#{method} must return #{method == :deconstruct ? "Array" : "Hash"}"
   end

@@ -112,7 +112,7 @@ fn rpartition(vm: &mut Vm, this: Str, separator: Value) -> Result<Array> {
 #[method(String, "=~", reads_caller)]
 fn match_index(vm: &mut Vm, this: Str, other: Value) -> Result<Value> {
     if is_regexp(other) {
-        index(vm, this, Pattern::Regexp(other), None).into_value(vm)
+        vm.patterns()?.match_index(vm, other, this).into_value(vm)
     } else if other.is::<Str>() {
         Err(vm.error(Builtin::TypeError, "type mismatch: String given"))
     } else {

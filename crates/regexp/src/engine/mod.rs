@@ -45,6 +45,14 @@ pub enum Start {
     At(usize),
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Found<'a> {
+    /// The start and end of each group in turn.
+    pub offsets: &'a [usize],
+    /// Where the pattern began to match, which `\K` does not move.
+    pub began: usize,
+}
+
 /// A search was stopped by its poll.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Interrupted;
@@ -64,14 +72,14 @@ impl Pattern {
         self.fast.encoding
     }
 
-    /// Looks for a match in `subject`, which must be well-formed. Gives the start and end of each group in turn.
+    /// Looks for a match in `subject`, which must be well-formed.
     pub fn search<'s>(
         &self,
         subject: &[u8],
         start: Start,
         scratch: &'s mut Scratch,
         poll: Poll,
-    ) -> Result<Option<&'s [usize]>, Interrupted> {
+    ) -> Result<Option<Found<'s>>, Interrupted> {
         let (Start::From(origin) | Start::UpTo(origin) | Start::At(origin)) = start;
         let mut candidate = match start {
             _ if origin > subject.len() => None,
@@ -87,7 +95,7 @@ impl Pattern {
                 Outcome::Matched => {
                     // `\K` in a look-behind must not reach behind the search, or repeated searches would never end.
                     scratch.registers[0] = scratch.registers[0].max(origin.min(at));
-                    return Ok(Some(&scratch.registers[..self.tree.groups.len() * 2]));
+                    return Ok(Some(Found { offsets: &scratch.registers[..self.tree.groups.len() * 2], began: at }));
                 }
                 Outcome::Interrupted => return Err(Interrupted),
                 Outcome::TooSlow => matcher.memoize(

@@ -14,7 +14,8 @@ fn compile(pattern: &str) -> Result<Pattern, syntax::Error> {
 fn groups(pattern: &str, text: &str) -> Option<String> {
     let mut scratch = Scratch::default();
     let found = compile(pattern).unwrap().search(text.as_bytes(), Start::From(0), &mut scratch, &mut |_| Ok(()));
-    let groups: Vec<_> = found.unwrap()?.chunks(2).map(|span| text.get(span[0]..span[1]).unwrap_or("-")).collect();
+    let groups: Vec<_> =
+        found.unwrap()?.offsets.chunks(2).map(|span| text.get(span[0]..span[1]).unwrap_or("-")).collect();
     Some(groups.join(","))
 }
 

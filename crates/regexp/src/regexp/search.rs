@@ -69,14 +69,14 @@ fn compile_for(vm: &mut Vm, regexp: Regexp, encoding: Encoding) -> Result<Rc<Pat
     Ok(pattern)
 }
 
-/// Searches, and hands the offsets of a match to `found`.
+/// Searches, and hands a match to `found`.
 #[inline]
 fn search<T>(
     vm: &mut Vm,
     regexp: Regexp,
     subject: Str,
     start: engine::Start,
-    found: impl FnOnce(&mut Vm, &[usize]) -> T,
+    found: impl FnOnce(&mut Vm, engine::Found) -> T,
 ) -> Result<Option<T>> {
     search_part(vm, regexp, subject, subject.bytes(), start, found)
 }
@@ -95,7 +95,7 @@ pub fn search_part<T>(
     subject: Str,
     part: &[u8],
     start: engine::Start,
-    found: impl FnOnce(&mut Vm, &[usize]) -> T,
+    found: impl FnOnce(&mut Vm, engine::Found) -> T,
 ) -> Result<Option<T>> {
     let (pattern, searches) = (pattern_for(vm, regexp, subject)?, vm.state::<Searches>());
     let mut scratch = searches.scratch.take().unwrap_or_default();
@@ -122,8 +122,8 @@ pub fn search_part<T>(
         failure = check(vm, held).err();
         if failure.is_some() { Err(Interrupted) } else { Ok(()) }
     };
-    let offsets = pattern.search(part, start, &mut scratch, &mut poll);
-    let result = offsets.unwrap_or_default().map(|offsets| found(vm, offsets));
+    let outcome = pattern.search(part, start, &mut scratch, &mut poll);
+    let result = outcome.unwrap_or_default().map(|outcome| found(vm, outcome));
     searches.scratch.set(failure.is_none().then_some(scratch));
     failure.map_or(Ok(result), Err)
 }
@@ -142,9 +142,14 @@ impl Patterns for Regexps {
         let regexp = vm.convert(regexp)?;
         let found = search(vm, regexp, subject, start, |_, found| {
             offsets.clear();
-            offsets.extend(found);
+            offsets.extend(found.offsets);
         });
         Ok(found?.is_some())
+    }
+
+    fn match_index(&self, vm: &mut Vm, regexp: Value, subject: Str) -> Result<Option<usize>> {
+        let regexp = vm.convert(regexp)?;
+        match_index(vm, regexp, Subject(Some(subject)))
     }
 
     fn groups_named<'a>(&self, regexp: Value, name: &[u8]) -> Option<&'a [usize]> {
@@ -166,20 +171,26 @@ impl FromValue for Subject {
     }
 }
 
-/// Matches from the character at `from`, and sets `$~`.
-#[primitive(reads_caller)]
-fn regexp_match(vm: &mut Vm, this: Regexp, subject: Subject, from: Index) -> Result<Option<Gc<Match>>> {
+/// Matches from the character at `from`, and sets `$~`. Also gives the offset at which the match [began](engine::Found).
+#[inline]
+fn match_from(vm: &mut Vm, this: Regexp, subject: Subject, from: Index) -> Result<Option<(Gc<Match>, usize)>> {
     let start = subject.0.and_then(|text| Some((text, text.char_offset(from).or((from.0 > 0).then(|| text.len()))?)));
     let found = start.map_or(Ok(None), |(text, at)| {
-        search(vm, this, text, engine::Start::From(at), |vm, offsets| Match::new(vm, this.into(), text, offsets))
+        let keep = |vm: &mut Vm, found: engine::Found| (Match::new(vm, this.into(), text, found.offsets), found.began);
+        search(vm, this, text, engine::Start::From(at), keep)
     })?;
-    vm.set_last_match(found.into());
+    vm.set_last_match(found.map(|(data, _)| data).into());
     Ok(found)
+}
+
+#[primitive(reads_caller)]
+fn regexp_match(vm: &mut Vm, this: Regexp, subject: Subject, from: Index) -> Result<Option<Gc<Match>>> {
+    Ok(match_from(vm, this, subject, from)?.map(|(data, _)| data))
 }
 
 #[method(Regexp, "=~", reads_caller)]
 fn match_index(vm: &mut Vm, this: Regexp, subject: Subject) -> Result<Option<usize>> {
-    Ok(regexp_match(vm, this, subject, Index(0))?.map(|found| found.subject.char_index(found.whole().start)))
+    Ok(match_from(vm, this, subject, Index(0))?.map(|(data, began)| data.subject.char_index(began)))
 }
 
 #[method(Regexp, "===", reads_caller)]
