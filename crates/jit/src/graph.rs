@@ -125,7 +125,9 @@ pub enum Op {
         expected: bool,
         exit: SiteId,
     },
-    BoxFloat,
+    BoxFloat {
+        may_be_nan: bool,
+    },
     /// Leaves unless the input is a Float, and for a NaN at the second site, which has the same snapshot.
     UnboxFloat {
         exit: SiteId,

@@ -68,8 +68,9 @@ impl Layout {
         }
         let has = |wanted: fn(Op) -> bool| graph.nodes.iter().zip(&live).any(|(node, &live)| live && wanted(node.op));
         let makes_calls = has(|op| matches!(op, Op::Call(_)));
-        let allocates =
-            has(|op| matches!(op, Op::Allocate { .. } | Op::BoxFloat | Op::Unpark(_) | Op::Leaf(_) | Op::Rarely(_)));
+        let allocates = has(|op| {
+            matches!(op, Op::Allocate { .. } | Op::BoxFloat { .. } | Op::Unpark(_) | Op::Leaf(_) | Op::Rarely(_))
+        });
         let parking = word::BUFFER + graph.buffer_words;
         Layout {
             live,

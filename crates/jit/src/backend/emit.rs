@@ -300,7 +300,7 @@ impl Emitter<'_> {
                 }
                 self.put(Size::Word, frame_word(word + u32::from(self.is_float(value))), source);
             }
-            Inst::BoxFloat(number) => self.box_float(node, number),
+            Inst::BoxFloat { number, may_be_nan } => self.box_float(node, number, may_be_nan),
             Inst::UnboxFloat(value, site, nan) => self.unbox_float(node, value, site, nan),
             Inst::Allocate { size, cursor } => self.allocate(node, size, cursor),
             Inst::Barrier { owner, value, slot } => self.barrier(owner, value, slot),

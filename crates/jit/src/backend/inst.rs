@@ -56,7 +56,10 @@ pub enum Inst {
     Store(Size, Address, Ssa),
     /// Leaves if the test holds.
     ExitIf(Test, SiteId),
-    BoxFloat(Ssa),
+    BoxFloat {
+        number: Ssa,
+        may_be_nan: bool,
+    },
     UnboxFloat(Ssa, SiteId, Option<SiteId>),
     Allocate {
         size: u32,
@@ -113,7 +116,7 @@ impl Inst {
         match *self {
             Inst::Arith(_, a, b) | Inst::Float(_, a, b) => [a, b].into_iter().for_each(visit),
             Inst::LowestBit(a) | Inst::Unary(_, a) | Inst::IntToFloat(a) | Inst::FloatToInt(a) => visit(a),
-            Inst::BoxFloat(a) | Inst::UnboxFloat(a, ..) | Inst::Park(_, a) => visit(a),
+            Inst::BoxFloat { number: a, .. } | Inst::UnboxFloat(a, ..) | Inst::Park(_, a) => visit(a),
             Inst::AddressOf(address) | Inst::Load(_, address) => address.uses(&mut visit),
             Inst::Store(_, address, value) => {
                 address.uses(&mut visit);

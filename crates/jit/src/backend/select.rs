@@ -90,7 +90,7 @@ impl Selector<'_> {
             (Op::Load(width, offset), &[base]) => Inst::Load(size(width), self.address(base, offset)),
             (Op::Store(width, offset), &[base, value]) => Inst::Store(size(width), self.address(base, offset), value),
             (Op::Guard { expected, exit }, &[test]) => Inst::ExitIf(self.test(test).negated_if(expected), exit),
-            (Op::BoxFloat, &[a]) => Inst::BoxFloat(a),
+            (Op::BoxFloat { may_be_nan }, &[number]) => Inst::BoxFloat { number, may_be_nan },
             (Op::UnboxFloat { exit, nan }, &[a]) => Inst::UnboxFloat(a, exit, nan),
             (Op::Allocate { size, cursor }, _) => Inst::Allocate { size, cursor },
             (Op::Barrier, &[owner, value, ref slot @ ..]) => {

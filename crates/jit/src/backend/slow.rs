@@ -81,7 +81,7 @@ impl Emitter<'_> {
         })
     }
 
-    pub fn box_float(&mut self, node: Ssa, number: Ssa) {
+    pub fn box_float(&mut self, node: Ssa, number: Ssa, may_be_nan: bool) {
         let (number, result, done) = (self.register(number), self.result(node), self.code.label());
         let slow = self.slow_path(runtime::box_float as _, (Some(result), done), |code| {
             code.mov(result, number);
@@ -92,8 +92,10 @@ impl Emitter<'_> {
         self.code.alu(Alu::Add, result, bias);
         self.code.shift(Shift::RotateLeft, result, Value::FLOAT_ROTATION as u8);
         unless_immediate_float(&mut self.code, result, slow);
-        self.code.compare_floats(number, number);
-        self.code.jump_if(Cc::UNORDERED, slow);
+        if may_be_nan {
+            self.code.compare_floats(number, number);
+            self.code.jump_if(Cc::UNORDERED, slow);
+        }
         self.code.bind(done);
     }
 

@@ -16,7 +16,7 @@ impl Builder<'_> {
     pub(super) fn compute(&mut self, op: Op, inputs: &[Ssa]) -> Val {
         let number = self.emit(op, Ty::Float, inputs);
         if self.policy.keeps_boxes {
-            let boxed = self.emit(Op::BoxFloat, Ty::Word, &[number]);
+            let boxed = self.emit(Op::BoxFloat { may_be_nan: true }, Ty::Word, &[number]);
             self.state.learn(Fact::Unboxed(boxed), Val::Float(number));
             return Val::Tagged(boxed);
         }
@@ -56,6 +56,7 @@ impl Builder<'_> {
         match value {
             Val::Float(float) => return float,
             Val::Const(constant) => match constant.as_float() {
+                Some(float) if float.is_nan() && !self.policy.keeps_boxes => self.exit(Reason::NotANumber),
                 Some(float) => return float.ssa(self),
                 None => self.exit(reason),
             },

@@ -18,7 +18,7 @@ impl Builder<'_> {
             Val::Const(value) => value.ssa(self),
             Val::Tagged(ssa) => ssa,
             Val::Float(float) => self.state.known(Fact::Boxed(float)).and_then(Val::ssa).unwrap_or_else(|| {
-                let boxed = self.emit(Op::BoxFloat, Ty::Word, &[float]);
+                let boxed = self.emit(Op::BoxFloat { may_be_nan: false }, Ty::Word, &[float]);
                 self.state.learn(Fact::Boxed(float), Val::Tagged(boxed));
                 boxed
             }),
