@@ -84,9 +84,13 @@ class Array
     result
   end
 
+  # A subclass's `uniq` is not to be called.
+  alias __uniq uniq
+  private :__uniq
+
   def uniq!(&)
     Primitive.check_frozen
-    unique = block_given? ? Primitive.array_copy.uniq(&) : Primitive.array_uniq
+    unique = __uniq(&)
     Primitive.array_replace(unique) unless Primitive.length_of(unique) == Primitive.array_length
   end
 end
