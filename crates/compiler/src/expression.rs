@@ -12,7 +12,14 @@ pub fn is_inert(node: &Node) -> bool {
             | Node::ItLocalVariableReadNode { .. }
             | Node::InstanceVariableReadNode { .. }
             | Node::SelfNode { .. }
-            | Node::NilNode { .. }
+    ) || is_plain_literal(node)
+}
+
+/// Whether it is a literal with no parts.
+pub fn is_plain_literal(node: &Node) -> bool {
+    matches!(
+        node,
+        Node::NilNode { .. }
             | Node::TrueNode { .. }
             | Node::FalseNode { .. }
             | Node::IntegerNode { .. }

@@ -1,6 +1,6 @@
 //! The values of constants under a `shareable_constant_value` comment.
 
-use crate::{Compiler, Want, collection::is_splat};
+use crate::{Compiler, Want, collection::is_splat, expression::is_plain_literal};
 use balas_bytecode::{Insn, Name, Reg, Span};
 use ruby_prism::{ArrayNode, HashNode, Node, ShareableConstantNode};
 
@@ -20,18 +20,7 @@ fn is_deep_literal(node: &Node) -> bool {
         as_hash_node(hash) => hash.elements().iter().all(|element| is_deep_literal(&element)),
         as_assoc_node(pair) => is_deep_literal(&pair.key()) && is_deep_literal(&pair.value()),
         as_range_node(range) => [range.left(), range.right()].iter().flatten().all(is_deep_literal),
-        _ => matches!(
-            node,
-            Node::NilNode { .. }
-                | Node::TrueNode { .. }
-                | Node::FalseNode { .. }
-                | Node::IntegerNode { .. }
-                | Node::FloatNode { .. }
-                | Node::SymbolNode { .. }
-                | Node::StringNode { .. }
-                | Node::InterpolatedStringNode { .. }
-                | Node::SourceFileNode { .. }
-        ),
+        _ => is_plain_literal(node) || matches!(node, Node::InterpolatedStringNode { .. } | Node::SourceFileNode { .. }),
     })
 }
 
