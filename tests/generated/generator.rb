@@ -4,7 +4,7 @@
 class Generator
   LOCALS = %w[a b c d].freeze
   INTEGERS = [0, 1, 2, 3, 7, -1, -5, 255, 2**31, 2**53 + 1, 2**62 - 1, -(2**62)].freeze
-  FLOATS = %w[0.0 -0.0 0.5 1.5 -2.25 1e30 1e300 1e-300].freeze
+  FLOATS = %w[0.0 -0.0 0.5 1.5 -2.25 1e30 1e300 1e-300 Float::NAN].freeze
   METHOD_COUNTS = [1, 1, 2].freeze
 
   PRELUDE = <<~'RUBY'
@@ -171,6 +171,7 @@ class Generator
       *[-> { "#{expression(1)} #{pick(%w[< <= > >= == !=])} #{expression(1)}" }] * 3,
       -> { "#{pick(@visible)}.#{pick(%w[zero? positive? nil? is_a?(Float) is_a?(Integer) is_a?(Comparable)])}" },
       -> { pick(["h.key?(:m)", "s.empty?", "s == \"1\"", "l.frozen?", "defined?(@late)", "e.respond_to?(:put)"]) },
+      -> { "#{pick(["l", "[o.x, h[:k]]", "[#{pick(@visible)}]"])}.include?(#{pick(@visible)})" },
       -> { "!(#{condition}) #{pick(%w[&& ||])} round.odd?" },
       -> { rare }
     )
