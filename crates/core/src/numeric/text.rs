@@ -1,6 +1,6 @@
 //! Numbers as text.
 
-use alloc::{borrow::Cow, format};
+use alloc::{borrow::Cow, format, string::String};
 use balas_vm::*;
 
 /// The shortest text that reads back as `float`, laid out as Ruby does.
@@ -18,10 +18,19 @@ pub fn float_to_text(float: f64, buffer: &mut zmij::Buffer) -> Cow<'_, str> {
     if float == 0.0 || (1e-4..limit).contains(&float.abs()) {
         return buffer.format_finite(float).into();
     }
-    let scientific = format!("{float:e}");
-    let (digits, exponent) = scientific.split_once('e').unwrap_or_default();
-    let point = if digits.contains('.') { "" } else { ".0" };
-    format!("{digits}{point}e{:+03}", exponent.parse::<i32>().unwrap_or_default()).into()
+    // Rust's own `{:e}` would round a tie in the last digit up, and not to even.
+    scientific(buffer.format_finite(float.abs()), if float < 0.0 { "-" } else { "" }).into()
+}
+
+/// Lays out a positive decimal, which may have an exponent already, as `1.25e-07`.
+fn scientific(decimal: &str, sign: &str) -> String {
+    let (mantissa, exponent) = decimal.split_once('e').unwrap_or((decimal, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let digits = digits.trim_start_matches('0');
+    let exponent = exponent.parse::<i32>().unwrap_or_default() + digits.len() as i32 - fraction.len() as i32 - 1;
+    let (first, rest) = digits.trim_end_matches('0').split_at(1);
+    format!("{sign}{first}.{rest:0<1}e{exponent:+03}")
 }
 
 #[method(Float, "to_s" | "inspect", leaf)]
