@@ -9,15 +9,16 @@ INTERPRETER = [RbConfig.ruby, "--disable-jit"].freeze
 QUICK_MODES = %w[--jit --stress=args].freeze
 STRESS_MODES = %w[--stress=jit --stress=jit,args].freeze
 RARE_MODES = { "--stress=gc" => 20, "--stress=jit,gc" => 101 }.freeze
-CPU_SECONDS = 60
 
+# One Ruby for each command, since forking takes far less time than starting.
+RUNNERS = Hash.new do |runners, command|
+  runners[command] = IO.popen([*command, "--disable-gems", "-W0", File.join(__dir__, "runner.rb")], "r+b")
+end
+
+# What the program prints, and its exit status.
 def run(command, program)
-  output = IO.popen([*command, "--disable-gems", "-W0", "-", { err: File::NULL, rlimit_cpu: CPU_SECONDS }], "r+") do |ruby|
-    ruby.write(program)
-    ruby.close_write
-    ruby.read
-  end
-  [output, $?.to_i]
+  Marshal.dump(program, RUNNERS[command])
+  Marshal.load(RUNNERS[command])
 end
 
 # Drops ever shorter runs of lines for as long as the difference stays.
